@@ -1,0 +1,1 @@
+"""Observational memory for agents with high-volume tool outputs."""

@@ -1,0 +1,1 @@
+"""What obsmem does to events. No I/O here, except through a model client that is handed in."""

@@ -1,0 +1,1 @@
+"""Every record that obsmem stores or sends, as versioned pydantic models."""

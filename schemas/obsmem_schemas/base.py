@@ -1,0 +1,21 @@
+"""What all records share."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Value(BaseModel):
+    """An immutable part of a record."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    def to_json(self) -> bytes:
+        return self.__pydantic_serializer__.to_json(self, exclude_none=True)
+
+
+class Record(Value):
+    """Something stored or sent by itself."""
+
+    v: Literal[1] = 1
+    """The format version."""

@@ -1,0 +1,96 @@
+"""The records of the `context` topic, and what a reader makes of them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from obsmem_schemas.base import Record, Value
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.events import Time
+from obsmem_schemas.observations import Block
+
+
+class Moment(Value):
+    """The sizes just after the log changed."""
+
+    time: Time
+    cause: Literal["observation", "reflection"]
+    tail_tokens: int
+    log_tokens: int
+    replaced_tokens: int
+    """What the new block replaced: tail for an observation, log for a reflection."""
+
+
+class Log(Record):
+    """The `memory` record. The one with the highest version is the whole log."""
+
+    type: Literal["memory"] = "memory"
+    session: str
+    version: int = 0
+    generation: int = 0
+    observed_through: int = 0
+    system: Entry | None = None
+    blocks: tuple[Block, ...] = ()
+    held: tuple[int, ...] = ()
+    """Observed entries that stay raw: an unfinished turn's request, and calls that await results."""
+    pinned: tuple[str, ...] = ()
+    task: str | None = None
+    history: tuple[Moment, ...] = ()
+
+
+class Entries(Record):
+    """A run of tail entries. Runs may repeat, so readers go by `seq`."""
+
+    type: Literal["entries"] = "entries"
+    session: str
+    entries: tuple[Entry, ...]
+
+
+class Minute(Value):
+    minute: int
+    """Minutes since 1970, UTC."""
+    raw_tokens: int = 0
+    context_tokens: int = 0
+    model_tokens: int = 0
+
+
+class Usage(Record):
+    """A session's counts, written after the entries and the log that they describe."""
+
+    type: Literal["usage"] = "usage"
+    session: str
+    version: int = -1
+    """The journal offset of the last record applied."""
+    active_at: Time | None = None
+    """When the last entry arrived."""
+    events: int = 0
+    raw_tokens: int = 0
+    tail_tokens: int = 0
+    observation_tokens: int = 0
+    generation: int = 0
+    pending_jobs: int = 0
+    last_seq: int = 0
+    observed_through: int = 0
+    repeats: int = 0
+    dead_letters: int = 0
+    model_tokens: int = 0
+    rejected_replies: int = 0
+    fallbacks: int = 0
+    model_error: str | None = None
+    """Why the latest job could not use the model."""
+    minutes: tuple[Minute, ...] = ()
+    """The last hour, in which only active minutes stand."""
+    marks: dict[str, int] = Field(default_factory=dict)
+    """The highest offset taken from each `topic:partition`."""
+
+
+ContextRecord = Annotated[Log | Entries | Usage, Field(discriminator="type")]
+
+
+class Snapshot(Value):
+    """One session as a reader has it."""
+
+    log: Log
+    tail: tuple[Entry, ...]
+    """The held entries, then those not yet observed. Of every thread, and with system messages."""
+    usage: Usage

@@ -1,0 +1,51 @@
+"""An accepted event: redacted, counted and numbered."""
+
+from obsmem_schemas.base import Record, Value
+from obsmem_schemas.events import Native, Role, Time, ToolCall
+
+
+class Finding(Value):
+    """One thing that a digest found in an output, in the source's own words."""
+
+    text: str
+    rank: float
+    """From 0 to 1, comparable between outputs. Distinct errors rank highest."""
+    line: int
+    """Where it first stands in the original, from 1."""
+    count: int = 1
+    error: bool = False
+
+
+class Entry(Record):
+    seq: int = 0
+    """Its number within the session, from 1, in order of arrival."""
+    time: Time
+    role: Role
+    content: str
+    """What the agent sees: the redacted text or, if `digested`, its digest."""
+    tokens: int
+    """What it costs in a context: the content, the calls and their framing."""
+    raw_tokens: int
+    """What the original would have cost."""
+    id: str | None = None
+    thread: str | None = None
+    tool: str | None = None
+    call_id: str | None = None
+    tool_calls: tuple[ToolCall, ...] | None = None
+    source: str | None = None
+    native: Native | None = None
+    digested: bool = False
+    findings: tuple[Finding, ...] | None = None
+    """The best of what the digest found in the whole original, for the Observer."""
+    body: str | None = None
+    """The name of the original in the archive, if this entry does not hold all of it."""
+    native_archived: bool = False
+    """The native envelope was too large for a record; readers fetch it from `body`."""
+    size: int = 0
+    """About how many bytes it takes as JSON."""
+
+
+class ArchivedEntries(Record):
+    """The entries of one observer job, as the archive keeps them."""
+
+    entries: tuple[Entry, ...]

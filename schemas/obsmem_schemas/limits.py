@@ -1,0 +1,17 @@
+"""The bounds that keep every record smaller than its topic allows."""
+
+MIB = 1024 * 1024
+
+RECORD_BYTES = 8 * MIB
+"""`max.message.bytes` of every topic."""
+
+ENTRY_BYTES = 1 * MIB
+JOB_BYTES = 3 * MIB
+BLOCK_BYTES = 1 * MIB
+
+LOG_BYTES = 2 * MIB
+"""A log this large is reflected whatever its tokens. At twice this, results wait."""
+
+NAME_CHARS = 512
+NESTING_LEVELS = 100
+CALLS_PER_EVENT = 256

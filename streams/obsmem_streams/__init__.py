@@ -1,0 +1,1 @@
+"""Where the processors run: on Kafka, or embedded on SQLite."""
