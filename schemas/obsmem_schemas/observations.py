@@ -32,6 +32,10 @@ class Observation(Value):
     """The `seq` of the entries that it came from."""
     source: str | None = None
     """The `source` of those entries, such as a document's name."""
+    tool: str | None = None
+    """The tool that was called, or whose output it came from."""
+    subject: str | None = None
+    """What it reports the state of, such as one alert. Reflection merges observations that share it."""
     rank: float = 0.5
     """From 0 to 1: what reflection shortens or drops first has the lowest."""
 
