@@ -1,0 +1,1 @@
+"""Calls a model through the openai SDK. Only `client` loads the SDK."""
