@@ -1,0 +1,135 @@
+"""Secrets known by the name that they are given: in assignments, headers, flags and name/value pairs."""
+
+import re
+from collections.abc import Iterator
+
+from obsmem_processors.redaction.rule import LINE_BREAK, QUOTE, Rule, Secret, Value, read_value
+from obsmem_processors.redaction.values import is_code, is_placeholder, looks_random
+
+_KEY_KINDS = "api|access|secret|private|signing|encryption|account|master|license|client|subscription|app|auth|routing"
+_NAME_ENDS = (
+    r"pass(?:word|wd|phrase)?|pwd|secret(?:string|_key_base)?|token|credentials?|auth|dockerconfigjson"
+    rf"|(?:{_KEY_KINDS})[_. -]?key|[?&]sig|amz-signature|goog-signature"
+)
+_NAME = rf"(?:(?i:{_NAME_ENDS})|_KEY|[?&]key)"
+_COLOUR = r"(?:(?:\x1b|\\{1,4}u001b)\[[0-9;]{0,12}m){0,2}"
+_GAP = rf"(?:[ \t]|{LINE_BREAK}){{0,60}}"
+
+_PASSWORD = re.compile(r"(?i:pass(?:word|wd|phrase)|pwd|[a-z][_.-]pass|requirepass)\Z|[a-z]Pass\Z")
+_SURE = re.compile(r"(?i:(?:api|secret|access)[_. -]?key|(?:client|app|api|jwt)[_.-]?secret)\Z|_(?:SECRET|TOKEN)\Z")
+_HARMLESS = re.compile(
+    r"(?:page|next|continu[a-z]+|pagination|sync|cursor|resume|idempotency|cancel[a-z]*|fencing|lock|cache|public|pub"
+    r"|partition|primary|foreign|sort|object|gpg|window|activity|by|com|sur)[_.-]?(?:token|key|pass)\Z|oldpwd\Z",
+    re.IGNORECASE,
+)
+_AFTER_NAME = re.compile(
+    rf"""
+    (?P<quote>{QUOTE})?\]?{_COLOUR}
+    (?: (?P<pair>,?{_GAP}{QUOTE}?(?i:(?:parameter)?value){QUOTE}?[ ]?[:=][ ]?)
+      | (?P<sign>[ \t]{{0,40}}(?::=|=>|[:=])(?![:=>])[ \t]{{0,40}})(?:[|>][+-]?{LINE_BREAK}[ ]{{1,60}})?{_COLOUR}(?:b(?=["']))?
+      | (?P<tag>>)(?=[^<\s]{{1,200}}</)
+      | (?P<space>,[ ]?(?={QUOTE})|,?{LINE_BREAK}[ ]{{0,60}}(?:-[ ]|(?={QUOTE}))|[ ](?:is:?[ ])?)
+    )""",
+    re.VERBOSE,
+)
+_LINE_START = re.compile(rf"(?:\A|{LINE_BREAK}|\")(?P<indent>[ \t]*)(?:- |export )?\Z")
+_LINE_END = re.compile(rf'[ \t]*+(?:{LINE_BREAK}|\Z|\\*"|#)')
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
+_CREDENTIALS = re.compile(r"(?:[\w+/=.~:%-]|\\{1,4}/)++", re.ASCII)
+_COOKIE = re.compile(r"""[ ]?([\w.-]{1,100}+)=([^\s;"'\\]*+);?""")
+
+
+def _named_value(text: str, cue: re.Match[str]) -> Iterator[Secret]:
+    end = cue.end("name")
+    if not (link := _AFTER_NAME.match(text, end)):
+        return
+    before = text[max(0, cue.start() - 80) : cue.start()]
+    line = before.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
+    name = before[len(line) :] + cue["name"]
+    if line.endswith("\\") and name[0] in "nrt":
+        line, name = line + name[0], name[1:]
+    if _HARMLESS.search(name):
+        return
+    in_json = bool(link["quote"] and link["sign"] and link["sign"].strip() == ":" and link["quote"].endswith('"'))
+    # A short look first, so that a long value which is no secret is not read again from each cue inside it.
+    sample = read_value(text[link.end() : link.end() + 300], 0, surely_opens=in_json)
+    if not sample or is_placeholder(sample.text):
+        return
+    if not sample.quoted and (in_json or (link["pair"] and '"' in link["pair"])):
+        if _PASSWORD.search(name) and (number := _NUMBER.match(text, link.end())) and len(number[0]) >= 4:
+            yield Secret(*number.span(), link["quote"] or "")
+        return
+    after = text[link.end() + sample.end : link.end() + sample.end + 20]
+    if _is_secret(name, link, sample, line, after) and (value := read_value(text, link.end(), surely_opens=in_json)):
+        yield Secret(value.start, value.end)
+
+
+def _is_secret(name: str, link: re.Match[str], value: Value, line: str, after: str) -> bool:
+    """The surer the name and the less the line looks like code or prose, the less is asked of the value."""
+    password = bool(_PASSWORD.search(name))
+    if not value.quoted and is_code(value.text):
+        return False
+    if link["space"] and not name.startswith("--"):
+        spoken = password and not link["quote"] and "," not in link["space"]
+        if spoken and value.quoted and name == "PASSWORD":  # SQL
+            return True
+        return spoken and (" is" in link["space"] or name == "requirepass") and _is_unlike_a_word(value.text)
+    if not password and not _SURE.search(name):
+        return len(value.text) >= 12 and looks_random(value.text)
+    if link["space"]:
+        return not value.text.startswith("-") and not (value.text.isalpha() and value.text.isupper())
+    if value.quoted:
+        return not re.search(r"(?i)pass(?:word|phrase)\b.*[ :]| .*pass(?:word|phrase)|^ ", value.text)
+    if link["pair"] or link["tag"] or _is_unlike_a_word(value.text):
+        return True
+    if link["sign"] == "=":
+        return name.isupper() or not after.startswith((",", ")"))
+    # A plain word is a secret only where it has a line of a configuration file to itself.
+    start = _LINE_START.search(line)
+    return bool(start and _LINE_END.match(after) and not ("=" in link["sign"] and start["indent"]))
+
+
+def _is_unlike_a_word(value: str) -> bool:
+    return len(value) >= 4 and (looks_random(value) or bool(re.search(r"\d|\w[!@#$%^&*+]", value)))
+
+
+def _authorization(text: str, cue: re.Match[str]) -> Iterator[Secret]:
+    if not (sample := _CREDENTIALS.match(text, cue.end(), cue.end() + 200)) or is_placeholder(sample[0]):
+        return
+    in_header = (
+        cue["header"] and cue["kind"] and len(sample[0]) >= 6 and not re.fullmatch(r"[a-zA-Z][a-z]*=?", sample[0])
+    )
+    if in_header or (len(sample[0]) >= 16 and looks_random(sample[0])):
+        yield Secret(*(_CREDENTIALS.match(text, cue.end()) or sample).span())
+
+
+def _cookies(text: str, cue: re.Match[str]) -> Iterator[Secret]:
+    position = cue.end()
+    for _ in range(100):
+        if not (cookie := _COOKIE.match(text, position, position + 4096)):
+            return
+        if looks_random(cookie[2]) and cookie[1].lower() not in ("path", "domain", "expires"):
+            yield Secret(*cookie.span(2))
+        position = cookie.end()
+
+
+def _sql_password(text: str, cue: re.Match[str]) -> Iterator[Secret]:
+    if (value := read_value(text, cue.end() - 1)) and not is_placeholder(value.text):
+        yield Secret(value.start, value.end)
+
+
+_HEADER_SIGN = rf"{QUOTE}?\]? ?[:=,] ?\[?{QUOTE}?"
+
+NAME_RULES = (
+    Rule(
+        rf"(?P<name>{_NAME})(?:[\x22'\\:=>\x1b\r\n]|[ \t]{{1,40}}[:=]| is[ :]| [\x22'\\])",
+        _named_value,
+    ),
+    Rule(rf"(?P<name>--[a-z-]{{0,30}}(?:{_NAME_ENDS})|requirepass) ", _named_value),
+    Rule(
+        rf"(?P<header>(?i:authorization){_HEADER_SIGN})(?P<kind>[A-Za-z-]{{3,12}} )?|[Bb]earer ",
+        _authorization,
+    ),
+    Rule(rf"(?i:cookie){_HEADER_SIGN}", _cookies),
+    Rule(r"(?i:identified (?:with [a-z0-9_]{1,40} )?by) '", _sql_password),
+)
