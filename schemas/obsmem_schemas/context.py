@@ -29,6 +29,8 @@ class Log(Record):
     version: int = 0
     generation: int = 0
     observed_through: int = 0
+    changed_at: int = 0
+    """The newest entry when this version was made. Reasoning signed before then is bound to an older prefix."""
     system: Entry | None = None
     blocks: tuple[Block, ...] = ()
     held: tuple[int, ...] = ()
