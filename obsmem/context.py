@@ -1,0 +1,126 @@
+"""What an agent sees of a session: the system message, the blocks, then the tail."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+from obsmem_processors.rendering import anthropic, chat, responses, text, wording
+from obsmem_processors.rendering.conversation import arrange
+from obsmem_processors.rendering.view import ContextTooLarge, View, fit
+from obsmem_schemas.context import Snapshot
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.observations import Block
+
+__all__ = ["Context", "ContextTooLarge", "Format"]
+
+Format = Literal["text", "json", "openai", "responses", "anthropic"]
+
+
+class Context:
+    """One reading of a session. It does not change as the session goes on.
+
+    With `note=True` a provider's format ends with the note, after the cached prefix. The next request then
+    extends this one only up to the note.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        *,
+        thread: str | None = None,
+        max_tokens: int | None = None,
+        now: datetime | None = None,
+    ) -> None:
+        if max_tokens is not None and max_tokens < 1:
+            raise ValueError(f"max_tokens must be at least 1, not {max_tokens}")
+        self._log = log = snapshot.log
+        entries = [
+            entry
+            for entry in snapshot.tail
+            if entry.role != "system" and (thread is None or entry.thread is None or entry.thread == thread)
+        ]
+        blocks = tuple(block for block in log.blocks if block.text)
+        changed_at = max(log.changed_at, log.observed_through, log.system.seq if log.system else 0)
+        note = wording.note(blocks, log.task, now or datetime.now(UTC)) if blocks else None
+        view = View(log.system, blocks, arrange(entries, changed_at), note)
+        self._view = view if max_tokens is None else fit(view, max_tokens)
+
+    @property
+    def session(self) -> str:
+        return self._log.session
+
+    @property
+    def generation(self) -> int:
+        return self._log.generation
+
+    @property
+    def system(self) -> str | None:
+        return self._view.system.content if self._view.system else None
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return self._view.blocks
+
+    @cached_property
+    def tail(self) -> tuple[Entry, ...]:
+        """The entries that are shown, in order of arrival."""
+        entries = (message.entry for message in self._view.messages if message.entry)
+        return tuple(sorted(entries, key=lambda entry: entry.seq))
+
+    @property
+    def note(self) -> str | None:
+        """Today's date, the age of the dated sections and the current task. None without blocks."""
+        return self._view.note
+
+    @cached_property
+    def tokens(self) -> int:
+        """The most that any format takes, with the note."""
+        return self._view.tokens()
+
+    def text(self) -> str:
+        return text.render(self._view)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "session": self.session,
+            "generation": self.generation,
+            "version": self._log.version,
+            "observed_through": self._log.observed_through,
+            "system": self.system,
+            "blocks": [block.model_dump(mode="json", exclude_none=True) for block in self.blocks],
+            "tail": [entry.model_dump(mode="json", exclude_none=True) for entry in self.tail],
+            "note": self.note,
+        }
+
+    def openai(self, *, note: bool = False, cache: bool = False) -> list[Any]:
+        """Chat Completions `messages`. `cache` adds `prompt_cache_breakpoint`, which older models refuse."""
+        return chat.render(self._shown(note), cache=cache)
+
+    def responses(self, *, note: bool = False, cache: bool = False) -> list[Any]:
+        """Responses `input`. `cache` adds `prompt_cache_breakpoint`, which older models refuse."""
+        return responses.render(self._shown(note), cache=cache)
+
+    def anthropic(self, *, note: bool = False, cache: bool = True) -> dict[str, Any]:
+        """The `system` and `messages` arguments of a request. `cache` uses up to all four of its markers."""
+        return anthropic.render(self._shown(note), cache=cache)
+
+    def render(self, format: str, *, note: bool = False) -> Any:
+        """The text or JSON value of a format, by its name."""
+        match format:
+            case "text":
+                return self.text()
+            case "json":
+                return self.to_dict()
+            case "openai" | "responses" | "anthropic":
+                return getattr(self, format)(note=note)
+        raise ValueError(f"unknown format {format!r}: use one of {', '.join(get_args(Format))}")
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<Context of {self.session!r}: {len(self.blocks)} blocks, {len(self.tail)} entries in the tail>"
+
+    def _shown(self, note: bool) -> View:
+        return self._view if note else replace(self._view, note=None)

@@ -1,0 +1,141 @@
+"""Reads events from JSON Lines and from saved transcripts."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, BinaryIO
+
+from obsmem_processors.providers import ToolNames, to_events
+from obsmem_schemas.limits import NESTING_LEVELS
+
+Read = tuple[str, bytes | ValueError]
+
+_MESSAGE_LISTS = ("messages", "traj", "history", "input")
+_TOO_DEEP = f"the JSON is nested more than {NESTING_LEVELS} levels deep"
+_OBJECT_LINE = re.compile(rb"\{.*\}\s*")
+_VALUE_START = re.compile(r"\S")
+
+
+def read_events(stream: BinaryIO, session: str | None) -> Iterator[Read]:
+    """Each event as JSON, or why there is none, with its place. `session` overrides the events' own.
+
+    JSON Lines are streamed. JSON that spans lines is read whole.
+    """
+    reader = _Reader(session)
+    lines = ((number, line.removeprefix(codecs.BOM_UTF8)) for number, line in enumerate(stream, 1))
+    first = _next_filled(lines)
+    if not first or not _is_unfinished(first[-1][1]):
+        return reader.lines(chain(first, lines))
+    head = first + _next_filled(lines)
+    if _OBJECT_LINE.fullmatch(head[-1][1]) and not first[-1][1].rstrip().endswith(b"["):
+        return reader.lines(chain(head, lines))
+    return reader.document([*head, *lines])
+
+
+def _next_filled(lines: Iterator[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    """The lines up to the next that is not blank."""
+    taken = []
+    for line in lines:
+        taken.append(line)
+        if line[1].strip():
+            break
+    return taken
+
+
+def _is_unfinished(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except json.JSONDecodeError as error:
+        return bool(error.doc.strip()) and not error.doc[error.pos :].strip()
+    except (ValueError, RecursionError):
+        pass
+    return False
+
+
+def _broken(error: ValueError | RecursionError) -> ValueError:
+    if isinstance(error, json.JSONDecodeError):
+        return ValueError(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
+    if isinstance(error, UnicodeDecodeError):
+        return ValueError(f"not UTF-8 text: {error.reason} at byte {error.start + 1}")
+    return ValueError(_TOO_DEEP if isinstance(error, RecursionError) else f"not valid JSON: {error}")
+
+
+def _messages_in(value: Any) -> list[Any] | None:
+    """A transcript's messages, or None if `value` is no transcript."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict) and "role" not in value and "call_id" not in value:
+        return next((value[key] for key in _MESSAGE_LISTS if isinstance(value.get(key), list)), None)
+    return None
+
+
+class _Reader:
+    def __init__(self, session: str | None) -> None:
+        self._session = session
+        self._tool_names = ToolNames()
+
+    def lines(self, lines: Iterable[tuple[int, bytes]]) -> Iterator[Read]:
+        for number, padded in lines:
+            if not (line := padded.strip()):
+                continue
+            try:
+                value = json.loads(line.decode(errors="surrogatepass"))
+            except (ValueError, RecursionError) as error:
+                yield f"line {number}", _broken(error)
+            else:
+                yield from self._value(f"line {number}", value, line)
+
+    def document(self, lines: list[tuple[int, bytes]]) -> Iterator[Read]:
+        """One or more JSON values that span lines."""
+        values, number, end = [], 1, 0
+        try:
+            text = b"".join(line for _, line in lines).decode(errors="surrogatepass")
+            while start := _VALUE_START.search(text, end):
+                number += text.count("\n", end, start.start())
+                value, end = json.JSONDecoder().raw_decode(text, start.start())
+                values.append((number, value))
+                number += text.count("\n", start.start(), end)
+        except (ValueError, RecursionError) as error:
+            if not values and any(_OBJECT_LINE.fullmatch(line) for _, line in lines):
+                yield from self.lines(lines)  # JSON Lines after all, of which the first two are broken.
+                return
+            failure = [(f"line {getattr(error, 'lineno', number)}", _broken(error))]
+        else:
+            failure = []
+        for number, value in values:
+            yield from self._value(f"line {number}", value)
+        yield from failure
+
+    def _value(self, place: str, value: Any, line: bytes | None = None) -> Iterator[Read]:
+        if (messages := _messages_in(value)) is None:
+            yield from self._message(place, value, self._session, line)
+            return
+        request = value if isinstance(value, dict) else {}
+        session = self._session or request.get("session")
+        within = "" if place == "line 1" else f"{place}, "
+        if system := request.get("system") or request.get("instructions"):
+            yield from self._message(f"{within}system message", {"role": "system", "content": system}, session)
+        for number, message in enumerate(messages, 1):
+            yield from self._message(f"{within}message {number}", message, session)
+
+    def _message(self, place: str, message: Any, session: str | None, line: bytes | None = None) -> list[Read]:
+        try:
+            return [
+                (place, self._encode(event, session, line if event is message else None))
+                for event in to_events(message)
+            ]
+        except RecursionError:
+            return [(place, ValueError(_TOO_DEEP))]
+        except ValueError as error:
+            return [(place, error)]
+
+    def _encode(self, event: dict[str, Any], session: str | None, line: bytes | None) -> bytes:
+        filled = self._tool_names.fill(str(session or event.get("session")), event)
+        if session is not None and event.get("session") != session:
+            filled = filled | {"session": session}
+        if line is not None and filled is event:
+            return line
+        # For a lone surrogate, `backslashreplace` writes just what JSON's own escape is.
+        return json.dumps(filled, ensure_ascii=False).encode(errors="backslashreplace")
