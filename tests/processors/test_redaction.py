@@ -124,6 +124,8 @@ HARMLESS = [
     f'{{"nextPageToken": "{RANDOM}", "key": "{RANDOM}", "CACHE_KEY": "{HEX}"}}',
     '{"prompt": "Enter password:", "next": "password=", "then": "x"}',
     "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password\n      name: db",
+    "may require authorization: server message: denied",
+    "stale token: com.example.Handle@5e91a3c",
     "secret: kube-system/default-token-x7k2p",
     "https://example.com:8443/users/ada@example.com ssh://git@example.com/repo.git",
     "mysql -u root -p shop; mkdir -p /tmp/x; docker login --password-stdin",
@@ -163,7 +165,7 @@ def test_a_numeric_password_leaves_json_valid():
 
 
 def test_a_secret_is_found_wherever_it_stands_and_however_long_it_is():
-    for offset in range(950, 1250):
+    for offset in range(1250, 1500):
         assert redact(f"{'é' * offset} token={RANDOM * 50} end") == f"{'é' * offset} token={MARKER} end"
 
 

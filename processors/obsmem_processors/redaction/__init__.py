@@ -1,7 +1,7 @@
 """Replaces secrets with a marker, and leaves everything else as it was."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pydantic_core import SchemaValidator, core_schema
 
@@ -9,14 +9,14 @@ from obsmem_processors.redaction.formats import FORMAT_RULES
 from obsmem_processors.redaction.names import NAME_RULES
 from obsmem_processors.redaction.rule import MARKER, Secret
 
-_WINDOW_CHARS = 1_000
-_CUE_CHARS = 200  # No cue is longer, so windows that overlap by this much miss none.
+_PAGE_CHARS = 1_400
+_CUE_CHARS = 70  # No cue is longer, so windows that overlap by this much miss none.
 _RULES = (*FORMAT_RULES, *NAME_RULES)
 _KEPT = re.compile(r'(\\*"|\n|\r)')
 
 
 def _finder(pattern: str) -> Callable[[str], bool]:
-    """Whether a text holds the pattern. Pydantic's Rust engine scans some thirty times faster than `re`."""
+    """Whether a text holds the pattern. Pydantic's Rust engine scans many times faster than `re`."""
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
 
 
@@ -37,22 +37,22 @@ class Redactor:
         return _replace(text, sorted(self._secrets(plain))) if self._has_cue(plain) else text
 
     def _secrets(self, text: str) -> Iterator[Secret]:
-        read_to = [0] * len(self._rules)
-        for start in range(0, len(text), _WINDOW_CHARS):
-            end = start + _WINDOW_CHARS
-            window = text[start : end + _CUE_CHARS]
-            if not self._has_cue(window):
-                continue
-            for number, (has_cue, cue, read) in enumerate(self._rules):
-                if not has_cue(window):
-                    continue
-                position = max(start, read_to[number])
-                while (found := cue.search(text, position, end + _CUE_CHARS)) and found.start() < end:
-                    position = found.end()
-                    for secret in read(text, found):
-                        position = max(position, secret.end)
-                        yield secret
-                    read_to[number] = position
+        """Narrows down with the fast engine, so that `re` reads only the few characters round each cue."""
+        pages = _windows(self._has_cue, text, range(0, len(text), _PAGE_CHARS), _PAGE_CHARS)
+        for has_cue, cue, read in self._rules:
+            position = 0
+            for page in _windows(has_cue, text, pages, _PAGE_CHARS):
+                for start in _windows(has_cue, text, range(page, page + _PAGE_CHARS, _CUE_CHARS), _CUE_CHARS):
+                    end = start + _CUE_CHARS
+                    while (found := cue.search(text, max(start, position), end + _CUE_CHARS)) and found.start() < end:
+                        position = found.end()
+                        for secret in read(text, found):
+                            position = max(position, secret.end)
+                            yield secret
+
+
+def _windows(has_cue: Callable[[str], bool], text: str, starts: Iterable[int], chars: int) -> list[int]:
+    return [start for start in starts if has_cue(text[start : start + chars + _CUE_CHARS])]
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -17,11 +17,11 @@ _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[
 _KEY = re.compile(r"[\w-]++(?:[./+][\w-]{8,}+)*+=*+", re.ASCII)
 _JWT = re.compile(r"[\w-]{8,2000}+\.[\w-]*+(?:\.[\w-]*+){1,3}+", re.ASCII)
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]++")
+_KEY_CHARS = 20_000
 _KEY_TEXT = r"(?:[A-Za-z0-9+/=]|\\{1,4}/)"
-# A line may have a log's prefix before it. Only the last one may be short.
+# Headers or a log's prefix may stand between a key's lines. Only the last lines may be short.
 _KEY_LINE = re.compile(
-    rf"(?:(?!-----END|{LINE_BREAK}).){{0,120}}?(?:{LINE_BREAK}(?:(?!-----END|{LINE_BREAK}).){{0,120}}?){{0,5}}?"
-    rf"(?<![A-Za-z0-9+/=\\])(?:(?<=\n)|\\{{1,4}}n|(?<!\n))({_KEY_TEXT}{{40,}}+)"
+    rf"(?:(?!-----)(?>\\+u\w{{4}}|\\+[^/]|{_KEY_TEXT}++|.)){{0,150}}?({_KEY_TEXT}{{40,}}+)", re.DOTALL
 )
 _LAST_KEY_LINES = re.compile(
     rf"(?:{LINE_BREAK}|[ \t]){{1,80}}+({_KEY_TEXT}++)(?=(?:{LINE_BREAK}|[ \t]){{0,80}}+(?:-----|=))"
@@ -69,7 +69,7 @@ def _jwt(text: str, cue: re.Match[str]) -> Iterator[Secret]:
 def _private_key(text: str, cue: re.Match[str]) -> Iterator[Secret]:
     """Line by line, and with no need of the closing line, which a cut output lacks."""
     position = cue.end()
-    while line := _KEY_LINE.match(text, position):
+    while line := _KEY_LINE.match(text, position, position + _KEY_CHARS):
         yield Secret(*line.span(1))
         position = line.end()
     while line := _LAST_KEY_LINES.match(text, position):

@@ -97,7 +97,7 @@ def _authorization(text: str, cue: re.Match[str]) -> Iterator[Secret]:
     if not (sample := _CREDENTIALS.match(text, cue.end(), cue.end() + 200)) or is_placeholder(sample[0]):
         return
     in_header = (
-        cue["header"] and cue["kind"] and len(sample[0]) >= 6 and not re.fullmatch(r"[a-zA-Z][a-z]*=?", sample[0])
+        cue["header"] and cue["kind"] and len(sample[0]) >= 6 and not re.fullmatch(r"[a-zA-Z][a-z_-]*[=:.]?", sample[0])
     )
     if in_header or (len(sample[0]) >= 16 and looks_random(sample[0])):
         yield Secret(*(_CREDENTIALS.match(text, cue.end()) or sample).span())

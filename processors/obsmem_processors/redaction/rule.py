@@ -44,8 +44,8 @@ def read_value(text: str, start: int, *, surely_opens: bool = False) -> Value | 
     """The quoted or bare value at `start`. A quote there may instead close the JSON string that the name is in."""
     if not (opening := _OPENING.match(text, start)):
         end = bare.end() if (bare := _BARE.match(text, start)) else start
-        while end > start and text[end - 1] in ")}]" and not text.startswith(MARKER, max(start, end - len(MARKER))):
-            end -= 1
+        if MARKER not in text[start:end]:
+            end = start + len(text[start:end].removesuffix(":").rstrip(")}]"))
     elif opening[1] is None:
         start = opening.end()
         end = quoted.end() if (quoted := _SINGLE_QUOTED.match(text, start)) else start

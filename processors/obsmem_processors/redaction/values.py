@@ -6,7 +6,7 @@ from obsmem_processors.redaction.rule import MARKER
 
 _PLACEHOLDER = re.compile(
     r"""
-    \$[A-Z_]+[A-Z0-9_]*\Z | \$[a-z_]+\Z | \$\{ | \$\( | \{\{ | \{[\w.\[\]!:]*\}?\Z | \#\{ | %\(\w+ | %[sdrvq]\Z | %\w+%\Z
+    \$[A-Z_]+[A-Z0-9_]*\Z | \$[a-z_]+\Z | \$\{ | \$\( | \{\{ | \{[\w.\[\]!:]*\}?\Z | \#\{ | %\(\w+ | (?:%[sdrvq]\W?)+\Z | %\w+%\Z
     | <[\w\ .-]*>?\Z | \[[a-zA-Z\ ]*\]?\Z | \([a-z\ ]*\)?\Z | [\W_]+\Z | [xX]+\Z | \$\d\Z
     | (?:~|\.{1,2})?/[a-z._][\w.-]*(?:/[\w.@+-]+)*/?\Z | [A-Z]:\\ | arn:aws
     | (?i:none|null|nil|undefined|true|false|yes|no|on|off|empty|unset|required|optional|redacted|hidden|masked
@@ -14,7 +14,9 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE,
 )
-_CODE = re.compile(r"[-*&!(\[{]*[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[:.]?\Z|[(\[{]")
+_CODE = re.compile(
+    r"[-*&!(\[{]*[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[:.]|@[0-9a-f]{6,8})?\Z|[(\[{]"
+)
 _WORDS = re.compile(
     r"(?:(?:[A-Z]?[a-z]{2,20}+|[A-Z]{2,20}+)\d{0,4}+[-_./: ]*+|[a-zA-Z]?\d{0,4}+[-_./: ]++)++[a-z]?\d{0,4}"
 )
