@@ -1,1 +1,23 @@
 """Observational memory for agents with high-volume tool outputs."""
+
+from obsmem.async_memory import AsyncMemory
+from obsmem.context import Context, ContextTooLarge
+from obsmem.memory import Memory
+from obsmem_processors.digest import register_digester
+from obsmem_processors.providers import UnreadAttachmentWarning
+from obsmem_schemas.errors import InvalidEvent, InvalidRequest, NotFound, ObsmemError, Timeout, Unavailable
+
+__all__ = [
+    "AsyncMemory",
+    "Context",
+    "ContextTooLarge",
+    "InvalidEvent",
+    "InvalidRequest",
+    "Memory",
+    "NotFound",
+    "ObsmemError",
+    "Timeout",
+    "Unavailable",
+    "UnreadAttachmentWarning",
+    "register_digester",
+]

@@ -5,7 +5,12 @@ MIB = 1024 * 1024
 RECORD_BYTES = 8 * MIB
 """`max.message.bytes` of every topic."""
 
-ENTRY_BYTES = 1 * MIB
+CONTENT_BYTES = 3 * MIB // 4
+"""Of one entry as JSON, and the same again for its calls. More is digested, whatever its tokens."""
+
+NATIVE_BYTES = MIB // 4
+"""A larger native envelope stays in the archive."""
+
 JOB_BYTES = 3 * MIB
 BLOCK_BYTES = 1 * MIB
 

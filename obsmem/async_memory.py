@@ -1,0 +1,59 @@
+"""`Memory` for asyncio."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from obsmem.context import Context
+from obsmem.memory import Memory
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _awaited(
+    method: Callable[Concatenate[Memory, _Arguments], _Result],
+) -> Callable[Concatenate["AsyncMemory", _Arguments], Awaitable[_Result]]:
+    @wraps(method)
+    async def twin(self: "AsyncMemory", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        return await asyncio.to_thread(method, self._memory, *args, **kwargs)
+
+    return twin
+
+
+class AsyncMemory:
+    """The same methods as `Memory`. Each runs on a thread, so digesting a large output never blocks the loop."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._memory = Memory(**settings)
+
+    append = _awaited(Memory.append)
+    context = _awaited(Memory.context)
+    recall = _awaited(Memory.recall)
+    flush = _awaited(Memory.flush)
+    forget = _awaited(Memory.forget)
+    strike = _awaited(Memory.strike)
+    pin = _awaited(Memory.pin)
+    unpin = _awaited(Memory.unpin)
+    stats = _awaited(Memory.stats)
+    sessions = _awaited(Memory.sessions)
+    close = _awaited(Memory.close)
+
+    def subscribe(self, session: str | None = None) -> AsyncIterator[Context]:
+        """As `Memory.subscribe`, for `async for`."""
+        changes = self._memory._changes(session)
+
+        async def contexts() -> AsyncIterator[Context]:
+            # Each wait is a second at most, so a cancelled subscriber leaves no thread behind.
+            while (context := await asyncio.to_thread(next, changes, False)) is not False:
+                if isinstance(context, Context):
+                    yield context
+
+        return contexts()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

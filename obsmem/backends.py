@@ -1,0 +1,14 @@
+"""Chooses where sessions live. Each choice is imported only when made, since Kafka's client is slow to load."""
+
+from obsmem_streams.backend import Backend
+from obsmem_streams.settings import Settings
+
+
+def open_backend(settings: Settings) -> Backend:
+    if settings.brokers:
+        from obsmem_streams.kafka.backend import KafkaBackend
+
+        return KafkaBackend(settings)
+    from obsmem_streams.embedded.backend import EmbeddedBackend
+
+    return EmbeddedBackend(settings)

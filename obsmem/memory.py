@@ -1,0 +1,148 @@
+"""The one class that a program needs."""
+
+import json
+import warnings
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
+
+from obsmem import commands
+from obsmem.backends import open_backend
+from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
+from obsmem.context import Context
+from obsmem_processors.intake.parse import parse_event
+from obsmem_processors.providers import ToolNames, to_events
+from obsmem_schemas.context import Usage
+from obsmem_schemas.errors import InvalidEvent
+from obsmem_schemas.events import Event
+from obsmem_schemas.limits import NESTING_LEVELS
+from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_streams.settings import load_settings
+
+
+class Memory:
+    """Embedded by default, on Kafka with `brokers=`, and over HTTP with `url=`. Threads may share one.
+
+    Any setting can be given as an argument. The rest come from `OBSMEM_*` variables.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self._settings = load_settings(**settings)
+        self._backend = open_backend(self._settings)
+        self._tool_names = ToolNames()
+        self._closed = False
+
+    def append(self, session: str, *messages: Any, thread: str | None = None, format: str | None = None) -> None:
+        """Takes events, or a provider's own messages, and returns once they are durable.
+
+        `format` is "openai", "responses" or "anthropic", and is otherwise told from each message.
+        If one is refused, this raises `InvalidEvent` and stores none.
+        """
+        if events := list(self._events(session, messages, thread, format)):
+            self._backend.send(events)
+
+    def context(
+        self, session: str, *, thread: str | None = None, max_tokens: int | None = None, timeout: float = READ_SECONDS
+    ) -> Context:
+        """Includes all that this object has appended, or raises `Timeout`. It never waits for a model."""
+        snapshot = self._backend.snapshot(session_name(session), timeout)
+        if snapshot.usage.model_error:
+            warnings.warn(f"obsmem is observing without the model: {snapshot.usage.model_error}", stacklevel=2)
+        return Context(snapshot, thread=thread, max_tokens=max_tokens)
+
+    def recall(
+        self,
+        session: str,
+        entry: int | None = None,
+        *,
+        lines: str | None = None,
+        grep: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        tool: str | None = None,
+        thread: str | None = None,
+        page: int | None = None,
+    ) -> Recalled:
+        """An original, its `lines` ("A:B"), or the hits of a search. Whole, unless a `page` is asked for."""
+        filters = {"since": since, "until": until, "tool": tool, "thread": thread}
+        query = checked(RecallQuery, entry=entry, lines=lines, grep=grep, page=page, **filters)
+        return self._backend.recall(session_name(session), query, READ_SECONDS)
+
+    def flush(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
+        """Observes the whole tail, and waits for that."""
+        commands.flush(self._backend, session_name(session), timeout)
+
+    def forget(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
+        """Erases the session's state, context and archive."""
+        commands.forget(self._backend, session_name(session), timeout)
+
+    def strike(self, session: str, observation_id: str) -> None:
+        """Takes a wrong observation out of the log. Its sources can still be recalled."""
+        commands.edit(self._backend, session_name(session), "strike", observation_id)
+
+    def pin(self, session: str, observation_id: str) -> None:
+        """Reflection keeps a pinned observation as it is."""
+        commands.edit(self._backend, session_name(session), "pin", observation_id)
+
+    def unpin(self, session: str, observation_id: str) -> None:
+        commands.edit(self._backend, session_name(session), "unpin", observation_id)
+
+    def stats(self, session: str) -> Usage:
+        return self._backend.usage(session_name(session), READ_SECONDS)
+
+    def sessions(self) -> list[str]:
+        return sorted(usage.session for usage in self._backend.usages(READ_SECONDS) if usage.events)
+
+    def subscribe(self, session: str | None = None) -> Iterator[Context]:
+        """The new context whenever this session, or any, changes from now on, until `close`.
+
+        Changes that come faster than they are taken arrive as one.
+        """
+        return (context for context in self._changes(session) if context)
+
+    def close(self) -> None:
+        """Jobs that a model has not finished stay stored, and go on when the memory is next opened."""
+        if not self._closed:
+            self._closed = True
+            self._backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _changes(self, session: str | None) -> Generator[Context | None, None, None]:
+        """Starts listening at once. A None marks a quiet second."""
+        watch = self._backend.watch(session and session_name(session))
+        next(watch)
+
+        def contexts() -> Generator[Context | None, None, None]:
+            try:
+                with closing(watch):
+                    for usages in watch:
+                        yield from (self.context(usage.session) for usage in usages) if usages else [None]
+                        if self._closed:
+                            return
+            except Exception:
+                if not self._closed:  # Otherwise another thread closed the backend under this one.
+                    raise
+
+        return contexts()
+
+    def _events(self, session: str, messages: Iterable[Any], thread: str | None, format: str | None) -> Iterator[Event]:
+        for message in messages:
+            try:
+                events = [self._tool_names.fill(session, event) for event in to_events(message, format)]
+                given = {"session": session} | ({} if thread is None else {"thread": thread})
+                encoded = [json.dumps(each | given, ensure_ascii=False, default=to_jsonable_python) for each in events]
+            except RecursionError:
+                raise InvalidEvent(f"the event is nested more than {NESTING_LEVELS} levels deep") from None
+            except (TypeError, ValueError) as error:
+                raise InvalidEvent(str(error)) from None
+            for text in encoded:
+                # For a lone surrogate, `backslashreplace` writes JSON's own escape.
+                yield parse_event(text.encode(errors="backslashreplace"), self._settings.max_event_bytes)

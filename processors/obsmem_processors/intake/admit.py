@@ -1,0 +1,143 @@
+"""Makes an entry of an event: redacted, counted, and digested if it is large."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic_core import to_json
+
+from obsmem_processors.digest import digest, is_document
+from obsmem_processors.intake.native import readable, redact_envelope
+from obsmem_processors.intake.settings import IntakeSettings
+from obsmem_processors.redaction import Redactor
+from obsmem_processors.tokens import clip, count_tokens
+from obsmem_schemas.entries import Entry, Finding
+from obsmem_schemas.events import DeadLetter, Event, Native, ToolCall
+from obsmem_schemas.limits import CONTENT_BYTES, MIB, NATIVE_BYTES
+
+RECALL_TOOL = "recall"
+_FRAME_TOKENS = 4  # What providers add around a message or a call.
+_DIGEST_TOKENS = range(500, 8_001)
+_EDGE_CHARS = 1_000
+_FINDINGS = 100
+_SAFE_CHARS = CONTENT_BYTES // 6  # A control character takes six bytes in JSON.
+
+
+@dataclass(frozen=True, slots=True)
+class Admitted:
+    entry: Entry
+    original: Event | None
+    """Redacted. Set if the entry does not hold all of it, so that it must go to the archive."""
+
+
+class Intake:
+    def __init__(self, settings: IntakeSettings) -> None:
+        self._settings = settings
+        self._redact = Redactor(settings.redact_patterns).redact if settings.redact else str
+
+    def admit(self, event: Event, arrived: datetime) -> Admitted:
+        was_json = not isinstance(event.content, str)
+        event = self.redact(event)
+        content_tokens = count_tokens(event.content)
+        call_tokens = _count_calls(event.tool_calls)
+        content, shown_tokens, findings = event.content, content_tokens, None
+        if digested := self._is_too_large(event, content_tokens):
+            if was_json:
+                # A line for each value, so that the digest's line numbers lead somewhere.
+                event = event.model_copy(update={"content": json.dumps(json.loads(content), **_ONE_VALUE_A_LINE)})
+            content, findings = self._digest(event, content_tokens)
+            shown_tokens = count_tokens(content)
+        calls, native = event.tool_calls, event.native
+        if calls and (call_tokens > self._settings.document_tokens or len(to_json(calls)) > CONTENT_BYTES):
+            calls = tuple(_shorten(call, len(calls)) for call in calls)
+        if calls != event.tool_calls or (digested and event.role != "tool"):
+            native = None  # It would bring back what was cut.
+        native_tokens = count_tokens(readable(native.value)) if native else 0
+        if native_tokens > self._settings.document_tokens + call_tokens:
+            native, native_tokens = None, 0
+        native_archived = native is not None and len(native.to_json()) > NATIVE_BYTES
+        entry = Entry(
+            time=event.time or arrived,
+            role=event.role,
+            content=content,
+            tokens=_FRAME_TOKENS + shown_tokens + native_tokens + _count_calls(calls),
+            raw_tokens=_FRAME_TOKENS + content_tokens + native_tokens + call_tokens,
+            id=event.id,
+            thread=event.thread,
+            tool=event.tool,
+            call_id=event.call_id,
+            tool_calls=calls or None,
+            source=event.source,
+            native=None if native_archived else native,
+            native_archived=native_archived,
+            digested=digested,
+            findings=findings,
+        )
+        is_whole = not digested and calls == event.tool_calls and entry.native is event.native
+        return Admitted(entry.model_copy(update={"size": len(entry.to_json())}), None if is_whole else event)
+
+    def redact(self, event: Event) -> Event:
+        """Its content is text from here on."""
+        redact = str if event.role == "tool" and event.tool in self._settings.redact_exempt_tools else self._redact
+        changes: dict[str, Any] = {"content": redact(_as_text(event.content))}
+        if event.source:
+            changes["source"] = redact(event.source)
+        if event.tool_calls:
+            changes["tool_calls"] = tuple(
+                call.model_copy(update={"arguments": redact(call.arguments)}) for call in event.tool_calls
+            )
+        if event.native:
+            changes["native"] = Native(format=event.native.format, value=redact_envelope(event.native.value, redact))
+        return event.model_copy(update=changes)
+
+    def dead_letter(self, raw: bytes, reason: str, position: str, session: str | None, time: datetime) -> DeadLetter:
+        # Redacted before it is cut, since half a secret is not recognised.
+        record = self._redact(raw[: 2 * MIB].decode(errors="replace"))[:MIB]
+        whole = len(raw) <= MIB and len(record) < MIB
+        return DeadLetter(time=time, position=position, reason=reason, session=session, record=record, whole=whole)
+
+    def _is_too_large(self, event: Event, tokens: int) -> bool:
+        if event.role == "system":
+            return False
+        if len(event.content) > _SAFE_CHARS and len(to_json(event.content[: CONTENT_BYTES + 1])) > CONTENT_BYTES:
+            return True
+        if event.role != "tool":
+            return tokens > self._settings.document_tokens
+        inline, document = self._inline_tokens(event), self._settings.document_tokens
+        if event.tool == RECALL_TOOL or tokens <= min(inline, document):
+            return False
+        return tokens > (document if is_document(event.content) else inline)
+
+    def _inline_tokens(self, event: Event) -> int:
+        return self._settings.inline_tokens_by_tool.get(event.tool or "", self._settings.inline_tokens)
+
+    def _digest(self, event: Event, tokens: int) -> tuple[str, tuple[Finding, ...]]:
+        most = min(_DIGEST_TOKENS[-1], max(_DIGEST_TOKENS[0], self._inline_tokens(event)))
+        budget = None if most == _DIGEST_TOKENS[-1] else min(most, max(tokens // 5, _DIGEST_TOKENS[0] // 5))
+        made = digest(event.content, budget, tool=event.tool, raw_tokens=tokens)
+        text = made.text[: _SAFE_CHARS - 3 * _EDGE_CHARS]
+        if event.role != "tool":
+            # People put the question before or after what they paste.
+            text = f"{event.content[:_EDGE_CHARS]}\n[…]\n{text}\n[…]\n{event.content[-_EDGE_CHARS:]}"
+        best = (each.model_copy(update={"text": each.text[:_EDGE_CHARS]}) for each in made.findings[:_FINDINGS])
+        return text, tuple(best)
+
+
+_ONE_VALUE_A_LINE: dict[str, Any] = {"ensure_ascii": False, "separators": (",\n", ":")}
+
+
+def _as_text(content: Any) -> str:
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+
+def _count_calls(calls: tuple[ToolCall, ...] | None) -> int:
+    return sum(_FRAME_TOKENS + count_tokens(f"{call.id} {call.name} {call.arguments}") for call in calls or ())
+
+
+def _shorten(call: ToolCall, call_count: int) -> ToolCall:
+    """The arguments stay JSON, which providers insist on."""
+    start = clip(call.arguments[: _SAFE_CHARS // 2 // call_count], _DIGEST_TOKENS[-1] // call_count)
+    if start == call.arguments:
+        return call
+    return call.model_copy(update={"arguments": json.dumps({"shortened": True, "start": start}, ensure_ascii=False)})

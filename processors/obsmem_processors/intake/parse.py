@@ -1,0 +1,63 @@
+"""Validates what a producer sent."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from obsmem_schemas.errors import EventTooLarge, InvalidEvent, explain
+from obsmem_schemas.events import Event
+from obsmem_schemas.limits import CONTENT_BYTES, NESTING_LEVELS
+
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOO_DEEP = f"the event is nested more than {NESTING_LEVELS} levels deep"
+
+
+def parse_event(raw: bytes, max_event_bytes: int) -> Event:
+    if len(raw) > max_event_bytes:
+        raise EventTooLarge(f"the event is too large: {len(raw):,} bytes, and max_event_bytes is {max_event_bytes:,}")
+    fields = load_json(raw)
+    if not isinstance(fields, dict):
+        raise InvalidEvent("an event must be a JSON object")
+    if fields.get("content") is None and ("content" in fields or fields.get("tool_calls")):
+        fields["content"] = ""
+    try:
+        event = Event.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidEvent(explain(error)) from None
+    if event.role == "system" and len(event.to_json()) > CONTENT_BYTES:
+        raise EventTooLarge(f"a system message is kept verbatim, so it may take at most {CONTENT_BYTES:,} bytes")
+    return event
+
+
+def load_json(raw: bytes) -> Any:
+    """A value that can be stored as strict JSON: bad bytes and lone surrogates become U+FFFD, and NaN a string."""
+    text = raw.decode("utf-8-sig", errors="replace")
+    try:
+        value = json.loads(text, parse_constant=str, strict=False)
+    except RecursionError:
+        raise InvalidEvent(_TOO_DEEP) from None
+    except json.JSONDecodeError as error:
+        raise InvalidEvent(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
+    except ValueError:
+        raise InvalidEvent("not valid JSON: a number is too long") from None
+    _check_nesting(value)
+    if _SURROGATE_ESCAPE.search(text):
+        return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    return value
+
+
+def _check_nesting(value: Any) -> None:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(NESTING_LEVELS):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return
+    raise InvalidEvent(_TOO_DEEP)

@@ -1,0 +1,96 @@
+"""Cuts originals into line ranges, search hits and pages."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.errors import NotFound
+from obsmem_schemas.events import Event
+from obsmem_schemas.recall import Recalled, RecallQuery
+
+PAGE_BYTES = 16_000
+MOST_HITS = 500
+_LINES_AROUND = 2
+_CHARS_AROUND = 300
+
+
+def text_of(original: Entry | Event) -> str:
+    calls = [f"{call.name}({call.arguments})" for call in original.tool_calls or ()]
+    return "\n".join([original.content, *calls] if original.content else calls)
+
+
+def line_range(text: str, lines: str) -> str:
+    first, colon, last = lines.partition(":")
+    start, end = max(int(first or 1), 1), int(last) if last else None if colon else int(first)
+    every = re.findall(r"[^\n]*\n|[^\n]+", text) if "\n" in text else [text]
+    if not (chosen := every[start - 1 : end]):
+        raise NotFound(f"there are no lines {lines}: the entry has {len(every):,}")
+    return "".join(chosen)
+
+
+def matches(entry: Entry, query: RecallQuery) -> bool:
+    return (
+        query.tool in (None, entry.tool, *(call.name for call in entry.tool_calls or ()))
+        and query.thread in (None, entry.thread)
+        and (query.since is None or entry.time >= query.since)
+        and (query.until is None or entry.time <= query.until)
+    )
+
+
+def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
+    """Hits with the lines around them, as grep prints them. Empty if there are none."""
+    pattern = re.compile(r"\s*+".join(map(re.escape, "".join(wanted.split()))), re.IGNORECASE)
+    report: list[str] = []
+    hits = 0
+    for entry, text in originals:
+        shown: dict[int, str] = {}
+        for excerpt in _excerpts(text, pattern):
+            if (hits := hits + 1) > MOST_HITS:
+                break
+            shown |= {number: line for number, line in excerpt.items() if number not in shown or line[0] == ":"}
+        if shown:
+            report.append(f"== entry {entry.seq}, {entry.tool or entry.role}, {entry.time:%Y-%m-%d %H:%M} UTC ==\n")
+            report += (f"{number}{line}\n" for number, line in sorted(shown.items()))
+        if hits > MOST_HITS:
+            report.append(f"[Stopped at {MOST_HITS} hits. There are more: narrow the search.]\n")
+            break
+    return "".join(report)
+
+
+def page_of(text: str, page: int | None) -> Recalled:
+    if page is None:
+        return Recalled(text=text)
+    data = text.encode()
+    starts = [0]
+    while len(data) - starts[-1] > PAGE_BYTES:
+        limit = starts[-1] + PAGE_BYTES
+        end = data.rfind(b"\n", limit - PAGE_BYTES // 4, limit) + 1 or limit
+        while data[end] & 0xC0 == 0x80:  # Never inside a character.
+            end -= 1
+        starts.append(end)
+    if page > len(starts):
+        raise NotFound(f"there is no page {page}: the last is {len(starts)}")
+    bounds = [*starts, len(data)]
+    return Recalled(text=data[bounds[page - 1] : bounds[page]].decode(), page=page, pages=len(starts))
+
+
+def _excerpts(text: str, pattern: re.Pattern[str]) -> Iterator[dict[int, str]]:
+    """For each line with a hit, the lines to show by number, marked `:` for a hit and `-` for its surroundings."""
+    lines: list[str] = []
+    index = line_start = 0
+    while hit := pattern.search(text, line_start):
+        lines = lines or text.split("\n")
+        index += text.count("\n", line_start, hit.start())
+        column = hit.start() - text.rfind("\n", 0, hit.start()) - 1
+        last = index + min(hit.group().count("\n"), 10)
+        around = range(max(index - _LINES_AROUND, 0), min(last + _LINES_AROUND + 1, len(lines)))
+        excerpt = {each + 1: ("-", ":")[index <= each <= last] + _near(lines[each], 0) for each in around}
+        yield excerpt | {index + 1: ":" + _near(lines[index], column)}
+        line_start = hit.start() - column + len(lines[index]) + 1
+        index += 1
+
+
+def _near(line: str, column: int) -> str:
+    start = max(column - _CHARS_AROUND, 0)
+    end = start + 3 * _CHARS_AROUND
+    return f" {'…' * (start > 0)}{line[start:end].rstrip()}{'…' * (end < len(line))}"

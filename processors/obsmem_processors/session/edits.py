@@ -1,0 +1,70 @@
+"""What users change by hand: erasing a session, and striking or pinning an observation."""
+
+from datetime import datetime
+
+from obsmem_processors.blocks import make_block
+from obsmem_processors.session.log import start_generation
+from obsmem_processors.session.state import Session, Stepped
+from obsmem_processors.tokens import count_tokens
+from obsmem_schemas.context import Log, Usage
+from obsmem_schemas.jobs import Erasure, SweepJob
+from obsmem_schemas.state import Head
+
+_LINE_TOKENS = 30  # What an observation's date, priority and sources may add to its text.
+
+
+def forget(session: Session, time: datetime) -> Stepped:
+    """An empty head stays, with every numbering going on, so that nothing late can pass for new."""
+    old, through = session.head, session.usage.last_seq
+    generation = session.log.generation + 1
+    log = Log(session=session.name, version=session.log.version + 1, generation=generation, observed_through=through)
+    usage = Usage(
+        session=session.name, generation=generation, last_seq=through, observed_through=through, marks=old.usage.marks
+    )
+    head = Head(
+        usage=usage,
+        thresholds=old.thresholds,
+        sent_through=through,
+        log_version=log.version,
+        first_block=old.first_block + old.block_count,
+        reflected_through=through,
+        seen_pages=old.seen_pages,
+        first_seen_page=old.seen_pages,
+        erasure=Erasure(through=through, generation=generation, marks=usage.marks),
+    )
+    return sweep(Session(head, log), time)
+
+
+def sweep(session: Session, time: datetime) -> Stepped:
+    assert session.head.erasure
+    return session.with_head(sweeping=True), [SweepJob(session=session.name, time=time, erasure=session.head.erasure)]
+
+
+def strike(session: Session, observation_id: str) -> Session:
+    blocks = list(session.log.blocks)
+    for index, block in enumerate(blocks):
+        kept = [each for each in block.observations if each.id != observation_id]
+        if len(kept) < len(block.observations):
+            block_id = f"g{session.log.generation + 1}:{block.first}-{block.last}"
+            blocks[index] = make_block(block_id, block.first, block.last, kept, block.author)
+            return start_generation(unpin(session, observation_id), blocks)
+    return session
+
+
+def pin(session: Session, observation_id: str) -> Session:
+    """Pins may fill a quarter of `reflect_tokens`, which leaves a reflection room for the rest."""
+    texts = {each.id: each.text for block in session.log.blocks for each in block.observations}
+    if observation_id not in texts or observation_id in session.log.pinned:
+        return session
+    pinned = (*session.log.pinned, observation_id)
+    tokens = sum(count_tokens(texts.get(each, "")) + _LINE_TOKENS for each in pinned)
+    if tokens > session.head.thresholds.reflect_tokens // 4:
+        return session
+    # A reflection that is out knows nothing of this pin.
+    return session.with_log(pinned=pinned).with_head(reflection=None)
+
+
+def unpin(session: Session, observation_id: str) -> Session:
+    if observation_id not in session.log.pinned:
+        return session
+    return session.with_log(pinned=tuple(each for each in session.log.pinned if each != observation_id))

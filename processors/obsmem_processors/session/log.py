@@ -1,0 +1,140 @@
+"""The log's side of a session: results come in, and reflector jobs go out."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from obsmem_processors.session import window
+from obsmem_processors.session.state import Session, Stepped
+from obsmem_schemas.context import Moment
+from obsmem_schemas.jobs import Observed, Reflected, ReflectorJob
+from obsmem_schemas.limits import LOG_BYTES
+from obsmem_schemas.observations import Block
+
+_RECENT_CHARS = 4_000
+_HISTORY_MOMENTS = 100
+
+
+def take_observed(session: Session, result: Observed) -> Session:
+    """The first result for a job wins, and waits for those before it."""
+    first = result.block.first
+    is_out = session.log.observed_through < first and result.block.last <= session.head.sent_through
+    if not is_out or first in session.head.waiting:
+        return session
+    waiting = sorted((*session.waiting, result), key=lambda each: each.block.first)
+    return _count_model_use(session, result).with_waiting(tuple(waiting))
+
+
+def take_reflected(session: Session, result: Reflected) -> Session:
+    """Blocks that were appended while the Reflector worked follow its block."""
+    if result.job != session.head.reflection:
+        return session
+    replaced = [block for block in session.log.blocks if block.last <= result.block.last]
+    session = start_generation(session, (result.block, *session.log.blocks[len(replaced) :]))
+    session = _count_model_use(session, result).with_head(reflected_through=result.block.last)
+    moment = Moment(
+        time=result.time,
+        cause="reflection",
+        tail_tokens=session.usage.tail_tokens,
+        log_tokens=session.usage.observation_tokens,
+        replaced_tokens=sum(block.tokens for block in replaced),
+    )
+    return session.with_log(history=_with_moment(session, moment))
+
+
+def start_generation(session: Session, blocks: Sequence[Block]) -> Session:
+    """Also disowns any reflection that is out, since it was made from the old blocks."""
+    return session.with_log(
+        generation=session.log.generation + 1, blocks=tuple(blocks), changed_at=session.usage.last_seq
+    ).with_head(reflection=None, log_bytes=sum(len(block.to_json()) for block in blocks))
+
+
+def advance(session: Session, time: datetime) -> Stepped:
+    """Appends the results that are next in line, then starts a reflection if one is due."""
+    applied = 0
+    for result in session.waiting:
+        if result.block.first != session.log.observed_through + 1 or _is_full(session):
+            break
+        session = _append(session, result)
+        applied += 1
+    if applied:
+        session = session.with_waiting(session.waiting[applied:])
+    if session.head.reflection or not _is_over(session, 1):
+        return session, []
+    job = ReflectorJob(
+        session=session.name,
+        time=time,
+        id=f"{session.log.generation}.{session.log.version}",
+        generation=session.log.generation,
+        blocks=session.log.blocks,
+        pinned=session.log.pinned,
+        max_tokens=session.head.thresholds.reflect_tokens // 2,
+        use_model=may_use_model(session, time),
+    )
+    return session.with_head(reflection=job.id), [job]
+
+
+def may_use_model(session: Session, time: datetime) -> bool:
+    budget = session.head.thresholds.hourly_model_tokens
+    return budget is None or sum(each.model_tokens for each in window.last_hour(session.usage.minutes, time)) < budget
+
+
+def recent_lines(session: Session) -> str:
+    text = "\n".join(block.text for block in session.log.blocks[-20:] if block.text)
+    return text if len(text) <= _RECENT_CHARS else text[-_RECENT_CHARS:].partition("\n")[2]
+
+
+def _is_full(session: Session) -> bool:
+    """Results wait for the Reflector here, which bounds the `memory` record."""
+    return _is_over(session, 2)
+
+
+def _is_over(session: Session, times: int) -> bool:
+    head = session.head
+    # A log that is only a reflection's own work is never too large, or reflection could loop.
+    return session.log.observed_through > head.reflected_through and (
+        session.usage.observation_tokens >= times * head.thresholds.reflect_tokens
+        or head.log_bytes >= times * LOG_BYTES
+    )
+
+
+def _append(session: Session, result: Observed) -> Session:
+    block = result.block
+    moment = Moment(
+        time=result.time,
+        cause="observation",
+        tail_tokens=session.usage.tail_tokens - result.tail_tokens,
+        log_tokens=session.usage.observation_tokens + block.tokens,
+        replaced_tokens=result.tail_tokens,
+    )
+    return (
+        session.with_log(
+            blocks=(*session.log.blocks, block),
+            observed_through=block.last,
+            changed_at=session.usage.last_seq,
+            held=result.held,
+            task=result.task,
+            history=_with_moment(session, moment),
+        )
+        .with_head(
+            observer_jobs=session.head.observer_jobs - 1, log_bytes=session.head.log_bytes + len(block.to_json())
+        )
+        .with_usage(tail_tokens=moment.tail_tokens)
+    )
+
+
+def _with_moment(session: Session, moment: Moment) -> tuple[Moment, ...]:
+    return (*session.log.history, moment)[-_HISTORY_MOMENTS:]
+
+
+def _count_model_use(session: Session, result: Observed | Reflected) -> Session:
+    usage, model = session.usage, result.model
+    session = session.with_usage(fallbacks=usage.fallbacks + (result.block.author in ("fallback", "references")))
+    if model is None:
+        return session
+    tokens = model.input_tokens + model.output_tokens
+    return session.with_usage(
+        model_tokens=usage.model_tokens + tokens,
+        rejected_replies=usage.rejected_replies + model.rejected_replies,
+        model_error=model.error,
+        minutes=window.add(usage.minutes, result.time, model=tokens),
+    )

@@ -1,0 +1,90 @@
+"""A session as numbered rows, for a table.
+
+A row is written once and its number is never used again. So whoever writes last, even a worker that
+has been replaced, cannot overwrite newer state: the highest head wins, and names the rows that count.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from obsmem_processors.session.state import Session
+from obsmem_schemas.base import Record
+from obsmem_schemas.context import Log
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.jobs import Observed
+from obsmem_schemas.observations import Block
+from obsmem_schemas.state import Head, SeenPage
+
+Kind = Literal["head", "log", "block", "entry", "result", "seen"]
+Rows = Mapping[str, Mapping[int, bytes]]
+"""One session's rows, by kind and number."""
+
+_Part = TypeVar("_Part")
+
+
+class Row(NamedTuple):
+    """A record of the table or of the context topic. With no value, it deletes."""
+
+    kind: str
+    number: int
+    value: bytes | None
+
+
+def new_rows(before: Session, after: Session) -> list[Row]:
+    """What to write, in order: the head comes after all that it names."""
+    old, new = before.head, after.head
+    parts: list[tuple[Kind, int, Record]] = []
+    if new.log_version != old.log_version:
+        parts.append(("log", new.log_version, after.log.model_copy(update={"blocks": ()})))
+        blocks = _added(after.log.blocks, new.first_block, old.first_block + old.block_count)
+        parts += (("block", number, block) for number, block in blocks)
+    entries = _added(after.unsent, new.sent_through + 1, old.usage.last_seq + 1)
+    parts += (("entry", seq, entry) for seq, entry in entries)
+    pages = _added(after.seen, new.first_seen_page, old.seen_pages)
+    parts += (("seen", number, SeenPage(ids=page)) for number, page in pages)
+    written = set(old.waiting)
+    parts += (("result", each.block.first, each) for each in after.waiting if each.block.first not in written)
+    parts.append(("head", new.usage.version, new))
+    return [Row(kind, number, part.to_json()) for kind, number, part in parts]
+
+
+def floors(head: Head) -> dict[str, int]:
+    """Rows numbered below these will never be needed again."""
+    return {
+        "head": head.usage.version,
+        "log": head.log_version,
+        "block": head.first_block,
+        "entry": head.sent_through + 1,
+        "result": head.usage.observed_through + 1,
+        "seen": head.first_seen_page,
+    }
+
+
+def newest_head(rows: Rows) -> Head | None:
+    heads = rows.get("head")
+    return Head.model_validate_json(heads[max(heads)]) if heads else None
+
+
+def restore(name: str, rows: Rows) -> Session:
+    if (head := newest_head(rows)) is None:
+        return Session.empty(name)
+
+    def values(kind: Kind, numbers: Sequence[int]) -> Iterator[bytes]:
+        return (rows[kind][number] for number in numbers)
+
+    log = Log.model_validate_json(rows["log"][head.log_version]) if head.log_version else Log(session=name)
+    blocks = values("block", range(head.first_block, head.first_block + head.block_count))
+    entries = values("entry", range(head.sent_through + 1, head.usage.last_seq + 1))
+    pages = values("seen", range(head.first_seen_page, head.seen_pages))
+    return Session(
+        head=head,
+        log=log.model_copy(update={"blocks": tuple(map(Block.model_validate_json, blocks))}),
+        unsent=tuple(map(Entry.model_validate_json, entries)),
+        waiting=tuple(map(Observed.model_validate_json, values("result", head.waiting))),
+        seen=tuple(SeenPage.model_validate_json(page).ids for page in pages),
+    )
+
+
+def _added(parts: Sequence[_Part], first_number: int, first_new_number: int) -> Iterator[tuple[int, _Part]]:
+    start = max(first_number, first_new_number)
+    return enumerate(parts[start - first_number :], start)

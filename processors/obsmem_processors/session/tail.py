@@ -1,0 +1,72 @@
+"""The tail's side of a session: entries come in, and observer jobs go out."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from obsmem_processors.session import window
+from obsmem_processors.session.cuts import Cause, cut_point, holds_after, job_runs, weight
+from obsmem_processors.session.log import may_use_model, recent_lines
+from obsmem_processors.session.state import Effect, Session, Stepped
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.jobs import ObserverJob
+from obsmem_schemas.limits import JOB_BYTES
+
+
+def append(session: Session, entry: Entry, time: datetime) -> Stepped:
+    head, usage = session.head, session.usage
+    entry = entry.model_copy(update={"seq": usage.last_seq + 1})
+    counts = {
+        "last_seq": entry.seq,
+        "events": usage.events + 1,
+        "raw_tokens": usage.raw_tokens + entry.raw_tokens,
+        "tail_tokens": usage.tail_tokens + weight(entry),
+        "active_at": max(time, usage.active_at or time),
+        "minutes": window.add(usage.minutes, time, raw=entry.raw_tokens, context=entry.tokens),
+    }
+    session = replace(session, unsent=(*session.unsent, entry)).with_head(
+        usage=usage.model_copy(update=counts),
+        unsent_tokens=head.unsent_tokens + weight(entry),
+        unsent_bytes=head.unsent_bytes + entry.size,
+    )
+    if entry.role == "system" and (session.log.system is None or session.log.system.content != entry.content):
+        session = session.with_log(system=entry)
+    session, jobs = send_out(session, _due(session), time, "size")
+    return session, [entry, *jobs]
+
+
+def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Stepped:
+    """Hands the oldest `count` unsent entries to the Observer."""
+    if not count:
+        return session, []
+    jobs: list[Effect] = []
+    holds, rest = session.head.holds, session.unsent
+    for run in job_runs(session.unsent[:count]):
+        rest = rest[len(run) :]
+        holds = holds_after(holds, run, rest, cause)
+        jobs.append(
+            ObserverJob(
+                session=session.name,
+                time=time,
+                entries=run,
+                held=tuple(sorted(seq for hold in holds for seq in hold.seqs)),
+                max_tokens=session.head.thresholds.reflect_tokens // 2,
+                recent=recent_lines(session),
+                use_model=may_use_model(session, time),
+            )
+        )
+    session = replace(session, unsent=rest).with_head(
+        sent_through=session.head.sent_through + count,
+        unsent_tokens=sum(weight(entry) for entry in rest),
+        unsent_bytes=sum(entry.size for entry in rest),
+        holds=holds,
+        observer_jobs=session.head.observer_jobs + len(jobs),
+    )
+    return session, jobs
+
+
+def _due(session: Session) -> int:
+    head = session.head
+    count = cut_point(session.unsent, head.thresholds) if head.unsent_tokens >= head.thresholds.observe_tokens else 0
+    if not count and head.unsent_bytes > JOB_BYTES:
+        return len(session.unsent) - 1
+    return count

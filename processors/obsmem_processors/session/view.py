@@ -1,0 +1,60 @@
+"""A reader's copy of one session, built from context records in any number of repeats."""
+
+from obsmem_processors.session.fold import is_superseded
+from obsmem_processors.session.rows import Row
+from obsmem_schemas.context import Entries, Log, Snapshot, Usage
+from obsmem_schemas.entries import Entry
+
+
+class View:
+    """Never goes backwards. Records are decoded only when asked for, as most sessions never are."""
+
+    def __init__(self, name: str) -> None:
+        self._log = Log(session=name)
+        self._usage = Usage(session=name)
+        self._entries: dict[int, Entry] = {}
+        self._newest = {"memory": 0, "usage": -1}
+        self._unread: dict[str, bytes] = {}
+        self._unread_entries: dict[int, bytes] = {}
+
+    def apply(self, row: Row) -> bool:
+        """Returns whether the record was news."""
+        kind, number, value = row
+        if kind == "entries":
+            if value is None:
+                self._unread_entries.pop(number, None)
+                self._entries.pop(number, None)
+                return False
+            if number in self._entries or number in self._unread_entries or self._is_observed(number):
+                return False
+            self._unread_entries[number] = value
+            return True
+        if value is None or number <= self._newest.get(kind, number):
+            return False
+        self._newest[kind] = number
+        self._unread[kind] = value
+        return True
+
+    @property
+    def usage(self) -> Usage:
+        if unread := self._unread.pop("usage", None):
+            self._usage = Usage.model_validate_json(unread)
+        return self._usage
+
+    def snapshot(self) -> Snapshot | None:
+        """None while records are missing, as when compaction overtook the reader; later ones mend that."""
+        if unread := self._unread.pop("memory", None):
+            self._log = Log.model_validate_json(unread)
+            self._entries = {seq: entry for seq, entry in self._entries.items() if not self._is_observed(seq)}
+        while self._unread_entries:
+            run = Entries.model_validate_json(self._unread_entries.popitem()[1])
+            self._entries |= {entry.seq: entry for entry in run.entries if not self._is_observed(entry.seq)}
+        log, usage = self._log, self.usage
+        seqs = (*log.held, *range(log.observed_through + 1, usage.last_seq + 1))
+        tail = tuple(self._entries[seq] for seq in seqs if seq in self._entries)
+        if len(tail) < len(seqs) or log.observed_through < usage.observed_through:
+            return None
+        return Snapshot.model_construct(log=log, tail=tail, usage=usage)
+
+    def _is_observed(self, seq: int) -> bool:
+        return is_superseded("entries", seq, self._log, self._usage.version)

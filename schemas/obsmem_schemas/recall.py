@@ -1,0 +1,41 @@
+"""Asking for originals."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from obsmem_schemas.base import Value
+from obsmem_schemas.events import Time
+
+
+class RecallQuery(Value):
+    entry: int | None = Field(None, ge=1)
+    """The `seq` of an entry. With `grep`, only that entry is searched."""
+    lines: Annotated[str, Field(pattern=r"^([0-9]{1,9}|[0-9]{0,9}:[0-9]{0,9})$")] | None = None
+    """`A:B`, from 1 and both included. Either end may be left out."""
+    grep: Annotated[str, Field(max_length=1000, pattern=r"\S")] | None = None
+    """Text to look for, ignoring case and spacing."""
+    since: Time | None = None
+    until: Time | None = None
+    tool: str | None = None
+    thread: str | None = None
+    page: int | None = Field(None, ge=1)
+    """Without a page, the whole text is returned."""
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.entry is None and self.grep is None:
+            raise ValueError("give an entry, or text to search for")
+        if self.lines is not None and self.grep is not None:
+            raise ValueError("lines go with an entry, not with a search")
+        return self
+
+
+class Recalled(Value):
+    text: str
+    page: int = 1
+    pages: int = 1
+    """The texts of all the pages, end to end, are the whole."""
+
+    def __str__(self) -> str:
+        return self.text

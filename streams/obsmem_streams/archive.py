@@ -1,0 +1,150 @@
+"""The complete redacted originals, compressed, in a folder or an object store.
+
+<session hash>/bodies/<origin>-<offset>   an event that its entry does not hold whole
+<session hash>/entries/<first>-<last>     the entries of an observer job; these names are recall's index
+<session hash>/generations/<number>       a log that a reflection replaced
+<session hash>/staged/<random>            an event on its way to intake, too large for Kafka
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+from uuid import uuid4
+
+import cramjam
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, ObjectStore, from_url
+
+from obsmem_schemas.base import Record
+from obsmem_schemas.entries import ArchivedEntries, Entry
+from obsmem_schemas.errors import Unavailable
+from obsmem_schemas.events import Event
+from obsmem_schemas.jobs import Erasure, ObserverJob, ReflectorJob
+from obsmem_streams.settings import Settings
+
+_SUFFIX = ".json.zst"
+
+
+class Archive:
+    """Its methods block, and raise `Unavailable` when the store fails."""
+
+    def __init__(self, settings: Settings, deployment: str) -> None:
+        """By default each deployment has a folder of its own, since each numbers its entries from 1."""
+        self._location = settings.archive or str(settings.data_dir / "archives" / deployment)
+        self._folder = None if "://" in self._location else Path(self._location).expanduser().absolute()
+        with self._reaching():
+            self._store: ObjectStore = (
+                LocalStore(self._folder, mkdir=True) if self._folder else from_url(self._location)
+            )
+
+    def put_body(self, name: str, event: Event) -> None:
+        self._put(event.session, "bodies", name, event)
+
+    def body(self, session: str, name: str) -> Event | None:
+        stored = self._get(session, "bodies", name)
+        return None if stored is None else Event.model_validate_json(stored)
+
+    def stage(self, event: Event) -> str:
+        name = uuid4().hex
+        self._put(event.session, "staged", name, event)
+        return name
+
+    def staged(self, session: str, name: str) -> bytes | None:
+        return self._get(session, "staged", name)
+
+    def unstage(self, session: str, name: str) -> None:
+        self._delete(_path(session, "staged", name))
+
+    def put_input(self, job: ObserverJob | ReflectorJob) -> None:
+        if isinstance(job, ObserverJob):
+            self._put(job.session, "entries", job.id, ArchivedEntries(entries=job.entries))
+        else:
+            self._put(job.session, "generations", str(job.generation), job)
+
+    def ranges(self, session: str) -> list[range]:
+        """The runs of entries that are here, oldest first."""
+        bounds = (name.split("-") for name in self._names(session, "entries"))
+        return sorted((range(int(first), int(last) + 1) for first, last in bounds), key=lambda run: run.start)
+
+    def entries(self, session: str, run: range) -> tuple[Entry, ...]:
+        stored = self._get(session, "entries", f"{run[0]}-{run[-1]}")
+        return () if stored is None else ArchivedEntries.model_validate_json(stored).entries
+
+    def sweep(self, session: str, erasure: Erasure) -> None:
+        """Spares what came after the erasure: intake may already have archived later events."""
+        marks = {body_name(origin, 0).removesuffix("-0"): mark for origin, mark in erasure.marks.items()}
+        for name in self._names(session, "bodies"):
+            origin, _, offset = name.rpartition("-")
+            if int(offset) <= marks.get(origin, -1):
+                self._delete(_path(session, "bodies", name))
+        for run in self.ranges(session):
+            if run[-1] <= erasure.through:
+                self._delete(_path(session, "entries", f"{run[0]}-{run[-1]}"))
+        for name in self._names(session, "generations"):
+            if int(name) < erasure.generation:
+                self._delete(_path(session, "generations", name))
+
+    def expire(self, before: datetime) -> None:
+        with self._reaching():
+            for page in self._store.list():
+                for stored in page:
+                    # A staged event is not an original yet: intake still needs it.
+                    is_original = stored["path"].endswith(_SUFFIX) and "/staged/" not in stored["path"]
+                    if is_original and stored["last_modified"] < before:
+                        self._delete(stored["path"])
+
+    def _put(self, session: str, kind: str, name: str, record: Record) -> None:
+        path = _path(session, kind, name)
+        with self._reaching():
+            self._store.put(path, bytes(cramjam.zstd.compress(record.to_json(), level=1)), use_multipart=False)
+            if self._folder:
+                _sync(self._folder / path)
+
+    def _get(self, session: str, kind: str, name: str) -> bytes | None:
+        with self._reaching(), suppress(FileNotFoundError):
+            return bytes(cramjam.zstd.decompress(bytes(self._store.get(_path(session, kind, name)).bytes())))
+        return None
+
+    def _names(self, session: str, kind: str) -> list[str]:
+        with self._reaching():
+            paths = [each["path"] for each in self._store.list(f"{_folder_of(session)}/{kind}").collect()]
+        return [path.rpartition("/")[2].removesuffix(_SUFFIX) for path in paths if path.endswith(_SUFFIX)]
+
+    def _delete(self, path: str) -> None:
+        with self._reaching(), suppress(FileNotFoundError):
+            self._store.delete(path)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (BaseError, OSError, cramjam.DecompressionError) as error:
+            cause = str(error).partition("\n")[0]
+            raise Unavailable(f"the archive at {self._location} failed: {cause}") from error
+
+
+def body_name(origin: str, offset: int) -> str:
+    """The same on a replay, and comparable with a session's marks."""
+    return f"{origin.replace(':', '-')}-{offset}"
+
+
+def _folder_of(session: str) -> str:
+    # A hash, so that no session name can reach outside its folder or clash on a case-blind disk.
+    return sha256(session.encode()).hexdigest()[:32]
+
+
+def _path(session: str, kind: str, name: str) -> str:
+    return f"{_folder_of(session)}/{kind}/{name}{_SUFFIX}"
+
+
+def _sync(file: Path) -> None:
+    """obstore leaves a local file in the page cache, and the record that names it is about to become durable."""
+    for path in (file, file.parent):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,32 @@
+"""What `Memory` needs from the place where sessions live."""
+
+from collections.abc import Generator, Sequence
+from typing import Protocol
+
+from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.recall import Recalled, RecallQuery
+
+
+class Backend(Protocol):
+    """Safe to share between threads. Reads include whatever this object has sent, or raise `Timeout`."""
+
+    def send(self, records: Sequence[Event | Command]) -> None:
+        """Returns once the records are durable."""
+
+    def snapshot(self, session: str, timeout: float) -> Snapshot: ...
+
+    def usage(self, session: str, timeout: float) -> Usage: ...
+
+    def usages(self, timeout: float) -> list[Usage]:
+        """Of every session that there has been."""
+
+    def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled: ...
+
+    def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
+        """The sessions that have changed since the last item. It starts with an empty item once it is
+        listening, and yields another whenever a second passes, so that its caller can stop."""
+
+    def dead_letters(self) -> list[DeadLetter]: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,167 @@
+"""Embedded mode: intake, `step` and the jobs, in the caller's process."""
+
+import asyncio
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from datetime import UTC, datetime
+
+import structlog
+
+from obsmem_processors.intake.admit import Admitted, Intake
+from obsmem_processors.session.rows import Row
+from obsmem_processors.session.state import Session
+from obsmem_processors.session.step import next_tick
+from obsmem_processors.session.view import View
+from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.errors import Unavailable
+from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.journal import Arrival, JournalRecord, Tick
+from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_streams import originals
+from obsmem_streams.archive import Archive, body_name
+from obsmem_streams.background import Background
+from obsmem_streams.embedded.runner import Runner
+from obsmem_streams.embedded.store import CACHED_SESSIONS, Store
+from obsmem_streams.expiry import expire_originals
+from obsmem_streams.jobs import JobProcessor
+from obsmem_streams.settings import Settings
+
+log = structlog.get_logger()
+
+_ORIGIN = "embedded:0"
+_WATCH_SECONDS = 0.05
+
+
+class EmbeddedBackend:
+    def __init__(self, settings: Settings) -> None:
+        self._thresholds = settings.thresholds
+        self._has_model = settings.model is not None
+        self._intake = Intake(settings)
+        self._store = Store(settings.data_dir.expanduser() / "obsmem.sqlite")
+        self._archive = Archive(settings, "embedded")
+        concurrency = settings.model_concurrency if self._has_model else 1
+        self._runner = Runner(self._store, JobProcessor(settings, self._archive), concurrency)
+        self._views: dict[str, tuple[int, View]] = {}
+        self._viewing = threading.Lock()
+        self._background = Background()
+        self._background.start(self._keep_time())
+        if settings.originals_seconds:
+            self._background.start(expire_originals(self._archive, settings.originals_seconds))
+
+    def send(self, records: Sequence[Event | Command]) -> None:
+        now = datetime.now(UTC)
+        by_session: dict[str, list[Admitted | Command]] = defaultdict(list)
+        for record in records:  # The slow part, so it is done before the lock is taken.
+            by_session[record.session].append(self._intake.admit(record, now) if isinstance(record, Event) else record)
+        with self._store.transaction():
+            for name, items in by_session.items():
+                session = self._store.session(name)
+                journal = _tick_if_due(session, now)
+                for item in items:
+                    journal.append(self._arrival(name, item, session.usage.version + 1 + len(journal), now))
+                self._store.apply(session, journal)
+        self._run_jobs()
+
+    def snapshot(self, session: str, timeout: float) -> Snapshot:
+        self._catch_up(session)
+        with self._viewing:
+            snapshot = self._view(session).snapshot()
+        assert snapshot, "a transaction writes a whole context"
+        return originals.with_natives(self._archive, snapshot)
+
+    def usage(self, session: str, timeout: float) -> Usage:
+        self._catch_up(session)
+        found = self._usages("session = ?", session)
+        return found[0][1] if found else Usage(session=session)
+
+    def usages(self, timeout: float) -> list[Usage]:
+        return [usage for _, usage in self._usages("session IN (SELECT name FROM sessions)")]
+
+    def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
+        return originals.recall(self._archive, self.snapshot(session, timeout), query)
+
+    def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
+        seen = self._store.query("SELECT coalesce(max(id), 0) FROM context")[0][0]
+        yield []
+        while True:
+            for _ in range(round(1 / _WATCH_SECONDS)):
+                if changed := self._usages("id > ? AND session = coalesce(?, session)", seen, session):
+                    seen = changed[-1][0]
+                    break
+                time.sleep(_WATCH_SECONDS)
+            yield [usage for _, usage in changed]
+
+    def dead_letters(self) -> list[DeadLetter]:
+        """There are none: the caller is told at once of an event that is refused."""
+        return []
+
+    def close(self) -> None:
+        self._background.run(self._runner.close())
+        self._background.close()
+        self._store.close()
+
+    def _arrival(self, name: str, item: Admitted | Command, offset: int, now: datetime) -> Arrival:
+        arrival = Arrival(session=name, time=now, origin=_ORIGIN, offset=offset, thresholds=self._thresholds)
+        if isinstance(item, Command):
+            return arrival.model_copy(update={"command": item})
+        entry = item.entry
+        if item.original:
+            self._archive.put_body(body := body_name(_ORIGIN, offset), item.original)
+            entry = entry.model_copy(update={"body": body})
+        return arrival.model_copy(update={"entry": entry})
+
+    def _view(self, session: str) -> View:
+        seen, view = self._views.pop(session) if session in self._views else (0, View(session))
+        sql = "SELECT id, kind, number, value FROM context WHERE session = ? AND id > ? ORDER BY id"
+        for row_id, *row in self._store.query(sql, session, seen):
+            view.apply(Row(*row))
+            seen = row_id
+        self._views[session] = seen, view
+        if len(self._views) > CACHED_SESSIONS:
+            del self._views[next(iter(self._views))]
+        return view
+
+    def _usages(self, condition: str, *values: object) -> list[tuple[int, Usage]]:
+        rows = self._store.query(f"SELECT id, value FROM context WHERE kind = 'usage' AND {condition}", *values)
+        return [(row_id, Usage.model_validate_json(value)) for row_id, value in sorted(rows)]
+
+    def _catch_up(self, session: str) -> None:
+        """Does what a worker would have done while no process was running."""
+        if self._store.query("SELECT 1 FROM sessions WHERE name = ? AND next_tick <= ?", session, time.time()):
+            self._tick(session)
+        self._run_jobs()
+
+    def _tick(self, name: str) -> None:
+        with self._store.transaction():
+            session = self._store.session(name)
+            if journal := _tick_if_due(session, datetime.now(UTC)):
+                self._store.apply(session, journal)
+
+    def _run_jobs(self) -> None:
+        """Extractive jobs take milliseconds, so the caller sees them done. A model is never waited for."""
+        if self._store.query("SELECT 1 FROM jobs WHERE leased_until < ? LIMIT 1", time.time()):
+            if self._has_model:
+                self._background.start(self._runner.start_jobs())
+            else:
+                self._background.run(self._runner.drain())
+
+    def _tick_quiet_sessions(self) -> None:
+        for (name,) in self._store.query("SELECT name FROM sessions WHERE next_tick <= ? LIMIT 200", time.time()):
+            self._tick(name)
+
+    async def _keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            try:
+                await self._runner.renew_leases()
+                await asyncio.to_thread(self._tick_quiet_sessions)
+                await self._runner.start_jobs()
+            except Unavailable as error:
+                log.warning("upkeep postponed", cause=str(error))
+
+
+def _tick_if_due(session: Session, now: datetime) -> list[JournalRecord]:
+    due = next_tick(session.head)
+    return [Tick(session=session.name, time=now)] if due and due <= now else []

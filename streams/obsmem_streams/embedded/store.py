@@ -1,0 +1,135 @@
+"""The SQLite file. One transaction does what the journal, the table and the topics do on Kafka."""
+
+import sqlite3
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from obsmem_processors.session.fold import fold
+from obsmem_processors.session.rows import Row, floors, restore
+from obsmem_processors.session.state import Session
+from obsmem_processors.session.step import next_tick
+from obsmem_schemas.errors import ObsmemError, Unavailable
+from obsmem_schemas.journal import JournalRecord
+
+FORMAT_VERSION = 1
+CACHED_SESSIONS = 256
+_LOCK_SECONDS = 60
+_TABLES = (
+    "sessions (name TEXT PRIMARY KEY, version INTEGER, next_tick REAL)",
+    "state (session TEXT, kind TEXT, number INTEGER, value BLOB, UNIQUE (session, kind, number))",
+    # AUTOINCREMENT never reuses an id, so readers can use it as Kafka's readers use an offset.
+    "context (id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, kind TEXT, number INTEGER, value BLOB,"
+    " UNIQUE (session, kind, number))",
+    "jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, type TEXT, value BLOB, leased_until REAL DEFAULT 0)",
+)
+_INDEXES = ("due ON sessions (next_tick)", "news ON context (session, id)")
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        self._sessions: dict[str, Session] = {}
+        with self._reaching():
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._db = sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+        if (version := self.query("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
+            raise ObsmemError(f"{path} has format {version}, which needs a newer obsmem")
+        self.query("PRAGMA synchronous = FULL")
+        self.query("PRAGMA secure_delete = ON")
+        if not version:
+            self._create()
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        with self._lock, self._reaching():
+            return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock, self._reaching():
+            self._db.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._db.execute("COMMIT")
+            except BaseException:
+                self._sessions.clear()
+                self._db.rollback()
+                raise
+
+    def session(self, name: str) -> Session:
+        """Call it in a transaction. The cached state is used unless another process has moved on."""
+        stored = self.query("SELECT version FROM sessions WHERE name = ?", name)
+        cached = self._sessions.get(name)
+        if cached and stored == [(cached.usage.version,)]:
+            return cached
+        rows: dict[str, dict[int, bytes]] = defaultdict(dict)
+        for kind, number, value in self.query("SELECT kind, number, value FROM state WHERE session = ?", name):
+            rows[kind][number] = value
+        return restore(name, rows)
+
+    def apply(self, before: Session, records: Sequence[JournalRecord]) -> None:
+        """Call it in the transaction that read `before`."""
+        folded = fold(before, enumerate(records, before.usage.version + 1))
+        name, head = before.name, folded.session.head
+        self._write("state", name, folded.table)
+        self._db.executemany(
+            "DELETE FROM state WHERE session = ? AND kind = ? AND number < ?",
+            [(name, kind, floor) for kind, floor in floors(head).items()],
+        )
+        self._write("context", name, folded.context)
+        if head.erasure != before.head.erasure:
+            self.query("DELETE FROM jobs WHERE session = ?", name)  # They hold erased entries.
+        self._db.executemany(
+            "INSERT INTO jobs (session, type, value) VALUES (?, ?, ?)",
+            [(name, job.type, job.to_json()) for job in folded.jobs],
+        )
+        due = next_tick(head)
+        self.query("REPLACE INTO sessions VALUES (?, ?, ?)", name, head.usage.version, due and due.timestamp())
+        self._sessions.pop(name, None)
+        self._sessions[name] = folded.session
+        if len(self._sessions) > CACHED_SESSIONS:
+            del self._sessions[next(iter(self._sessions))]
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def _write(self, table: str, session: str, rows: list[Row]) -> None:
+        self._db.executemany(
+            f"INSERT INTO {table} (session, kind, number, value) VALUES (?, ?, ?, ?)",
+            [(session, *row) for row in rows if row.value is not None],
+        )
+        self._db.executemany(
+            f"DELETE FROM {table} WHERE session = ? AND kind = ? AND number = ?",
+            [(session, row.kind, row.number) for row in rows if row.value is None],
+        )
+
+    def _create(self) -> None:
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                self.query("PRAGMA journal_mode = WAL")
+                break
+            except Unavailable as error:
+                # SQLite does not wait for this lock, which another process that starts now may hold.
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+        with self.transaction():
+            for table in _TABLES:
+                self.query(f"CREATE TABLE IF NOT EXISTS {table}")
+            for index in _INDEXES:
+                self.query(f"CREATE INDEX IF NOT EXISTS {index}")
+            self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise Unavailable(f"cannot use {self._path}: {error}") from error

@@ -1,0 +1,72 @@
+"""Every setting. Each is an argument, a flag, or `OBSMEM_` plus its name in capitals."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from obsmem_processors.intake.settings import IntakeSettings
+from obsmem_schemas.errors import InvalidRequest, explain
+from obsmem_schemas.thresholds import Thresholds
+from obsmem_streams.model.settings import ModelSettings
+
+_TOPIC_NAME = r"^[A-Za-z0-9._-]{1,200}$"
+
+
+class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="OBSMEM_", env_ignore_empty=True, extra="forbid", frozen=True, use_attribute_docstrings=True
+    )
+
+    data_dir: Path = Path("~/.obsmem")
+    """Where embedded mode keeps its data, and where the archive is by default."""
+    archive: str | None = None
+    """A folder, or s3://bucket/prefix. On Kafka, workers and readers must share it."""
+    originals_seconds: float | None = Field(None, gt=0, le=10**9)
+    """Archived originals older than this are deleted. Never by default."""
+
+    brokers: str | None = None
+    """Kafka's host:port addresses, with commas between. With none, obsmem runs embedded."""
+    topic_prefix: str = Field("obsmem.", pattern=_TOPIC_NAME)
+    """Starts the name of every topic and consumer group."""
+    partitions: int = Field(12, ge=1, le=10_000)
+    """For topics that do not exist yet. It bounds the number of busy workers, and cannot change later."""
+    replicas: int | None = Field(None, ge=1)
+    """For topics that do not exist yet. Three by default, or as many as there are brokers."""
+    session_timeout_seconds: float = Field(10, ge=1, le=300)
+    """How long a worker may be silent before its partitions move."""
+    tls: bool = False
+    """Connect to Kafka over TLS."""
+    tls_ca_file: Path | None = None
+    """Certificates to trust instead of the system's. Implies tls."""
+    sasl_mechanism: Literal["SCRAM-SHA-256", "SCRAM-SHA-512", "PLAIN"] = "SCRAM-SHA-512"
+    """How to log in to Kafka."""
+    sasl_username: str | None = None
+    """With a name, every Kafka client logs in."""
+    sasl_password: SecretStr = SecretStr("")
+    """The password for sasl_username."""
+    plain_topic: str | None = Field(None, pattern=_TOPIC_NAME)
+    """An existing topic of text or JSON whose records a worker takes as tool outputs."""
+    plain_session_field: str | None = None
+    """The field of those records, such as kubernetes.namespace, that names the session. By default the key does."""
+    metrics_address: str | None = Field(None, pattern=r"^.+:[0-9]{1,5}$")
+    """host:port on which a worker serves /metrics, /healthz and /readyz."""
+
+    url: str | None = None
+    """The address of `obsmem serve`, to use it instead of SQLite or Kafka."""
+    api_token: SecretStr | None = None
+    """The bearer token that the server requires and that clients send."""
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(**{name: getattr(self, name) for name in Thresholds.model_fields})
+
+
+def load_settings(**given: Any) -> Settings:
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        raise InvalidRequest(f"bad setting: {explain(error)}") from None
+    except SettingsError as error:
+        raise InvalidRequest(f"bad setting: {error}; lists and objects are written as JSON") from None
