@@ -1,0 +1,173 @@
+"""Logs, build output and any other text: each kind of line once, the errors and the rare lines first."""
+
+import math
+import re
+from collections import Counter
+from functools import cache, partial
+from itertools import chain
+
+from obsmem_processors.digest import failures
+from obsmem_processors.digest.headers import Headers, time_of
+from obsmem_processors.digest.kinds import Kind, group
+from obsmem_processors.digest.lines import Lines, line_count
+from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Extract, Piece, excerpt
+from obsmem_processors.digest.severity import Severity, assess
+from obsmem_processors.digest.slots import Slots
+
+_ERROR_RANKS = {Severity.TROUBLE: ERROR + 0.01, Severity.ERROR: 0.8, Severity.FATAL: 0.89}
+_ERROR_CHARS = 400
+_LINE_CHARS = 220
+_DETAIL_CHARS = 700
+_FEW_LINES = 8
+_MAX_OUTLIERS = 3
+_HEADER_EXAMPLES = 24
+_LONG_ID = re.compile(r"(?<=[0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})")
+_PARTICULARS = re.compile(r"\"[^\"]*\"|'[^']*'|`[^`]*`|(?<!\S)\S*?[\d/_]\S*")
+_CHANGE = re.compile(
+    r"(?i)\b(?:deploy|roll(?:out|back|ed|ing)|upgrad|downgrad|migrat|restart|reload|reboot|shut|scal(?:ed|ing)|chang"
+    r"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect|failover|drain|revok)"
+)
+_DURATION = re.compile(r"(?i)time|took|latency|duration|elapsed|\bin\b|\d(?:ms|s)\b|_ms")
+
+
+def extract(text: str) -> Extract:
+    log = _Log(text)
+    title = f"{'build log' if log.build else 'log'}, {line_count(text):,} lines of {len(log.kinds):,} kinds"
+    if log.ungrouped:
+        title += f" and {log.ungrouped:,} lines of further kinds"
+    return Extract(title + "; L: first line, ×: times", log.pieces())
+
+
+class _Log:
+    def __init__(self, text: str) -> None:
+        self.build = failures.is_build(text)
+        self._lines = lines = Lines(text)
+        self.kinds, self.ungrouped = group(lines)
+        spread = self.kinds[:: len(self.kinds) // _HEADER_EXAMPLES + 1]
+        self._headers = headers = Headers([lines[kind.members[0]] for kind in spread])
+        self._message = cache(lambda index: headers.message(lines[index]))
+        self._word_uses = Counter(chain.from_iterable(kind.template for kind in self.kinds))
+        self._pieces: dict[int, Piece] = {}
+
+    def pieces(self) -> list[Piece]:
+        for kind in self.kinds:
+            self._add_kind(kind)
+        self._add_surroundings(self._demote_similar_errors())
+        return [self._pieces[index] for index in sorted(self._pieces)]
+
+    def _add_kind(self, kind: Kind) -> None:
+        members = kind.members
+        first = members[0] if kind.template else next((i for i in members[:1000] if self._message(i)), members[0])
+        message = self._message(first)
+        if not message or (self.build and failures.is_markup(message)):
+            return
+        severity, focus = assess(message)
+        error = severity >= Severity.TROUBLE
+        rank = self._rank(kind, message, severity)
+        if error and len(members) <= _FEW_LINES:
+            self._add_each(kind, rank, focus)
+            return
+        if len(members) > 1 and not error:
+            message = _LONG_ID.sub("…", message)
+        text = excerpt(message, _ERROR_CHARS if error else _LINE_CHARS, focus)
+        slots = Slots(self._lines, members, self._headers) if len(members) >= _FEW_LINES else None
+        detail = partial(self._detail, kind, first, slots, error, focus)
+        self._pieces[first] = Piece(text, rank, self._lines.number(first), len(members), error, detail=detail)
+        if slots and (error or not self.build):
+            self._add_outliers(slots, rank if error else 0)
+        if self.build and error and failures.VERDICT.search(message):
+            self._add_line(members[-1], rank, error=True)
+
+    def _rank(self, kind: Kind, message: str, severity: Severity) -> float:
+        rarity = 1 / (1 + math.log2(len(kind.members)))
+        own_words = list(map(self._word_uses.__getitem__, kind.template)).count(1)
+        unusual = rarity * (0.4 + 0.6 * min(own_words, 4) / 4)
+        if not self.build:
+            if severity >= Severity.TROUBLE:
+                return _ERROR_RANKS[severity] + 0.08 * unusual
+            changed = rarity > 0.3 and _CHANGE.search(message)
+            return ORDINARY + 0.01 + 0.2 * unusual + (0.15 if changed else 0.1 if severity else 0)
+        lateness = kind.members[-1] / len(self._lines)
+        verdict = failures.VERDICT.search(message)
+        if severity >= Severity.ERROR:
+            return (0.92 if verdict else _ERROR_RANKS[severity]) + 0.04 * unusual + 0.04 * lateness
+        if severity == Severity.TROUBLE:
+            return ERROR + 0.02 * unusual + 0.04 * lateness
+        if verdict or "job name: " in message:
+            return NOTABLE + 0.15 * lateness
+        changed = own_words > 2 and _CHANGE.search(message)
+        return 0.1 * unusual + 0.05 * lateness + (0.14 if severity or changed or failures.STEP.match(message) else 0)
+
+    def _add_each(self, kind: Kind, rank: float, focus: int) -> None:
+        """A rare error is shown for each of its values: every one may be a different thing that broke."""
+        firsts: dict[str, int] = {}
+        for index in kind.members:
+            first = firsts.setdefault(self._message(index), index)
+            if first == index:
+                self._add_line(index, rank - 0.001 * (len(firsts) - 1), error=True, focus=focus)
+            else:
+                self._pieces[first].count += 1
+
+    def _add_line(self, index: int, rank: float, *, error: bool = False, focus: int = 0, note: str = "") -> None:
+        message = self._message(index)
+        text = excerpt(message, _ERROR_CHARS if error or note else _LINE_CHARS, focus) + note
+        line = message if self.build else self._lines[index]
+        piece = Piece(text, rank, self._lines.number(index), error=error)
+        piece.detail = lambda: excerpt(line, _DETAIL_CHARS, focus) + note
+        self._pieces[index] = piece
+
+    def _add_outliers(self, slots: Slots, error_rank: float) -> None:
+        for index, label, outlier in sorted(slots.outliers, key=lambda item: not item[2].extreme)[:_MAX_OUTLIERS]:
+            slow = outlier.extreme and _DURATION.search(f"{label} {outlier.usual}")
+            rank = ERROR - 0.01 if slow else NOTABLE + 0.05 if outlier.extreme or error_rank else NOTABLE - 0.1
+            if index not in self._pieces:
+                note = f"  [{label or 'the value'} is usually {outlier.usual}]"
+                self._add_line(index, rank, focus=self._message(index).rfind(label), note=note)
+            else:
+                self._pieces[index].rank = max(rank, self._pieces[index].rank)
+
+    def _detail(self, kind: Kind, first: int, slots: Slots | None, error: bool, focus: int) -> str:
+        line = self._message(first) if self.build else self._lines[first]
+        if len(kind.members) == 1:
+            return excerpt(line, _DETAIL_CHARS, focus)
+        notes = (slots or Slots(self._lines, kind.members, self._headers)).notes(1_200 if error else 100)
+        last_time = None if self.build else time_of(self._lines[kind.members[-1]])
+        last = f"last L{self._lines.number(kind.members[-1])}" + (f" at {last_time[0]}" if last_time else "")
+        line = line if error else _LONG_ID.sub("…", line)
+        return f"{excerpt(line, _DETAIL_CHARS, focus)}  [{'; '.join([last, *notes])}]"
+
+    def _demote_similar_errors(self) -> list[int]:
+        """Errors that differ only in names give way to other errors. Returns those that lead, worst first."""
+        errors = sorted((item for item in self._pieces.items() if item[1].error), key=lambda item: -item[1].rank)
+        seen: Counter[str] = Counter()
+        leaders = []
+        for index, piece in errors:
+            wording = " ".join(_PARTICULARS.sub("", piece.text).split())
+            seen[wording] += 1
+            if seen[wording] <= 2:
+                leaders.append(index)
+            elif seen[wording] > _FEW_LINES:
+                floor = NOTABLE if self.build else ERROR
+                piece.rank = floor + (piece.rank - floor) * 4 / seen[wording]
+        return leaders
+
+    def _add_surroundings(self, anchors: list[int]) -> None:
+        ranks: dict[int, float] = {}
+        if self.build:
+            for anchor in anchors[:3]:
+                if (step := failures.failed_step(self._message, anchor)) is not None:
+                    ranks[step] = ERROR - 0.005
+        for index, rank in failures.surroundings(self._lines, self._message, anchors or self._ending(), self.build):
+            ranks[index] = max(rank, ranks.get(index, 0))
+        # A trace that is printed many times is shown once.
+        shown = {self._message(index): piece for index, piece in self._pieces.items() if piece.rank >= NOTABLE}
+        for index, rank in sorted(ranks.items(), key=lambda item: -item[1]):
+            message = self._message(index)
+            if message not in shown:
+                if index not in self._pieces:
+                    self._add_line(index, rank)
+                shown[message] = self._pieces[index]
+            shown[message].rank = max(rank, shown[message].rank)
+
+    def _ending(self) -> list[int]:
+        return [len(self._lines)] if self.build else []

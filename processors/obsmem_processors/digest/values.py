@@ -1,0 +1,110 @@
+"""What one field holds across many lines or records: a few values, or a range, and the odd ones out."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from obsmem_processors.digest.pieces import excerpt, listing
+
+_SCALES = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "m": 1e-3, "min": 60.0, "h": 3600.0}
+_SCALES |= {unit + end: 1024.0**power for power, unit in enumerate("KMGT", 1) for end in ("", "i", "B", "iB")}
+_QUANTITY = re.compile(r"^[^\w\n-]?(-?\d{1,15}(?:\.\d+)?(?:e[-+]?\d\d?)?)([a-zµ%]{0,3}|[KMGT]i?B?)[^\w\n]{0,3}$", re.M)
+_LABEL_OF_ID = re.compile(r"(?:^|[^a-z])(?i:[ptug]?id|port|seq|line|thread|version)\W*$|[a-z]I[dD]\W*$")
+_MAX_CHOICES = 6
+_LEAST_FOR_OUTLIERS = 8
+_FAR = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Outlier:
+    place: int
+    usual: str
+    extreme: bool
+    """A number far above the others, rather than a rare choice."""
+
+
+def quantities(values: Sequence[str]) -> list[float] | None:
+    """The values as numbers in one unit, if all of them are numbers."""
+    if not _QUANTITY.fullmatch(values[0]):
+        return None
+    joined = "\n".join(values)
+    if not joined.strip("0123456789.\n") and max(map(len, values)) < 20:
+        try:
+            return list(map(float, values))
+        except ValueError:
+            return None
+    found = _QUANTITY.findall(joined)
+    return [float(number) * _SCALES.get(unit, 1.0) for number, unit in found] if len(found) == len(values) else None
+
+
+class Values:
+    """Takes a field's values in batches, and keeps a bounded summary."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self._counts: Counter[str] = Counter()
+        self._partial = False
+        self._ends: list[tuple[float, str]] = []
+
+    def add(self, values: Sequence[str]) -> list[Outlier]:
+        """Returns those of this batch that stand out."""
+        counts = Counter(values)
+        if len(self._counts) < 1_000:
+            self._counts.update(counts)
+        else:
+            self._partial = True
+        if len(counts) == 1 or _LABEL_OF_ID.search(self.label):
+            return []
+        distinct = list(counts)
+        if numbers := quantities(distinct):
+            ordered = sorted(zip(numbers, distinct, strict=True))
+            self._ends = [min(*self._ends, ordered[0], ordered[0]), max(*self._ends, ordered[-1], ordered[-1])]
+            if len(values) >= _LEAST_FOR_OUTLIERS and (far := _far_above(ordered, counts, values)):
+                return far
+        return _rare_choices(counts, values)
+
+    @property
+    def varies(self) -> bool:
+        return len(self._counts) > 1
+
+    def summary(self, words_chars: int) -> str:
+        """Empty for ids and the like. `words_chars` is the room for a list of many different names."""
+        distinct = len(self._counts)
+        if self._ends and (distinct > 3 or self._partial):
+            return f"{_bare(self._ends[0][1])} to {_bare(self._ends[1][1])}"
+        if distinct > _MAX_CHOICES and not words_chars:
+            return ""
+        counted = (
+            excerpt(_bare(value), 120) + (f" ×{count}" if count > 1 and not self._partial else "")
+            for value, count in self._counts.most_common(200)
+        )
+        return listing(counted, distinct, max(words_chars, 160)) + (", among others" if self._partial else "")
+
+
+def _bare(value: str) -> str:
+    return value.strip("\"'()[]{}:") or value
+
+
+def _far_above(ordered: list[tuple[float, str]], counts: Counter[str], values: Sequence[str]) -> list[Outlier]:
+    """The few numbers above the highest wide gap."""
+    above = 0
+    for place in range(len(ordered) - 1, 0, -1):
+        above += counts[ordered[place][1]]
+        if above > max(1, len(values) // 10):
+            break
+        below, below_text = ordered[place - 1]
+        if ordered[place][0] > _FAR * max(below, 0 if below > 0 else 1):
+            usual = _bare(below_text) if place == 1 else f"{_bare(ordered[0][1])} to {_bare(below_text)}"
+            return [Outlier(values.index(text), usual, extreme=True) for _, text in ordered[: place - 1 : -1][:3]]
+    return []
+
+
+def _rare_choices(counts: Counter[str], values: Sequence[str]) -> list[Outlier]:
+    if len(counts) > _MAX_CHOICES or len(values) < 20:
+        return []
+    rare = [value for value, count in counts.items() if count <= max(1, len(values) // 100)]
+    if len(rare) > 2:
+        return []
+    usual = ", ".join(excerpt(_bare(value), 40) for value, _ in counts.most_common(3) if value not in rare)
+    return [Outlier(values.index(value), usual, extreme=False) for value in rare]
