@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal, get_args
 
-from obsmem_processors.rendering import anthropic, chat, responses, text, wording
-from obsmem_processors.rendering.conversation import arrange
+from obsmem_processors.rendering import anthropic, chat, responses, text, vercel, wording
+from obsmem_processors.rendering.conversation import arrange, visible
 from obsmem_processors.rendering.view import ContextTooLarge, View, fit
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
@@ -14,7 +14,7 @@ from obsmem_schemas.observations import Block
 
 __all__ = ["Context", "ContextTooLarge", "Format"]
 
-Format = Literal["text", "json", "openai", "responses", "anthropic"]
+Format = Literal["text", "json", "openai", "responses", "anthropic", "vercel"]
 
 
 class Context:
@@ -35,15 +35,10 @@ class Context:
         if max_tokens is not None and max_tokens < 1:
             raise ValueError(f"max_tokens must be at least 1, not {max_tokens}")
         self._log = log = snapshot.log
-        entries = [
-            entry
-            for entry in snapshot.tail
-            if entry.role != "system" and (thread is None or entry.thread is None or entry.thread == thread)
-        ]
         blocks = tuple(block for block in log.blocks if block.text)
         changed_at = max(log.changed_at, log.observed_through, log.system.seq if log.system else 0)
         note = wording.note(blocks, log.task, now or datetime.now(UTC)) if blocks else None
-        view = View(log.system, blocks, arrange(entries, changed_at), note)
+        view = View(log.system, blocks, arrange(visible(snapshot.tail, thread), changed_at), note)
         self._view = view if max_tokens is None else fit(view, max_tokens)
 
     @property
@@ -53,6 +48,11 @@ class Context:
     @property
     def generation(self) -> int:
         return self._log.generation
+
+    @property
+    def observed_through(self) -> int:
+        """The last entry that the blocks cover."""
+        return self._log.observed_through
 
     @property
     def system(self) -> str | None:
@@ -86,7 +86,7 @@ class Context:
             "session": self.session,
             "generation": self.generation,
             "version": self._log.version,
-            "observed_through": self._log.observed_through,
+            "observed_through": self.observed_through,
             "system": self.system,
             "blocks": [block.model_dump(mode="json", exclude_none=True) for block in self.blocks],
             "tail": [entry.model_dump(mode="json", exclude_none=True) for entry in self.tail],
@@ -95,15 +95,15 @@ class Context:
 
     def openai(self, *, note: bool = False, cache: bool = False) -> list[Any]:
         """Chat Completions `messages`. `cache` adds `prompt_cache_breakpoint`, which older models refuse."""
-        return chat.render(self._shown(note), cache=cache)
+        return chat.render(view_of(self, note), cache=cache)
 
     def responses(self, *, note: bool = False, cache: bool = False) -> list[Any]:
         """Responses `input`. `cache` adds `prompt_cache_breakpoint`, which older models refuse."""
-        return responses.render(self._shown(note), cache=cache)
+        return responses.render(view_of(self, note), cache=cache)
 
     def anthropic(self, *, note: bool = False, cache: bool = True) -> dict[str, Any]:
         """The `system` and `messages` arguments of a request. `cache` uses up to all four of its markers."""
-        return anthropic.render(self._shown(note), cache=cache)
+        return anthropic.render(view_of(self, note), cache=cache)
 
     def render(self, format: str, *, note: bool = False) -> Any:
         """The text or JSON value of a format, by its name."""
@@ -114,6 +114,8 @@ class Context:
                 return self.to_dict()
             case "openai" | "responses" | "anthropic":
                 return getattr(self, format)(note=note)
+            case "vercel":
+                return vercel.render(view_of(self, note))
         raise ValueError(f"unknown format {format!r}: use one of {', '.join(get_args(Format))}")
 
     def __str__(self) -> str:
@@ -122,5 +124,7 @@ class Context:
     def __repr__(self) -> str:
         return f"<Context of {self.session!r}: {len(self.blocks)} blocks, {len(self.tail)} entries in the tail>"
 
-    def _shown(self, note: bool) -> View:
-        return self._view if note else replace(self._view, note=None)
+
+def view_of(context: Context, note: bool) -> View:
+    """For adapters that render to a framework's own classes."""
+    return context._view if note else replace(context._view, note=None)

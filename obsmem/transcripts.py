@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from obsmem_processors.providers import ToolNames, to_events
+from obsmem_processors.providers.chat import REASONING
 from obsmem_schemas.limits import NESTING_LEVELS
 
 Read = tuple[str, bytes | ValueError]
@@ -15,6 +16,7 @@ Read = tuple[str, bytes | ValueError]
 _MESSAGE_LISTS = ("messages", "traj", "history", "input")
 _TOO_DEEP = f"the JSON is nested more than {NESTING_LEVELS} levels deep"
 _OBJECT_LINE = re.compile(rb"\{.*\}\s*")
+_DECODER = json.JSONDecoder(strict=False)  # As lenient as intake, which has the last word.
 _VALUE_START = re.compile(r"\S")
 
 
@@ -44,9 +46,13 @@ def _next_filled(lines: Iterator[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
     return taken
 
 
+def _load(line: bytes) -> Any:
+    return _DECODER.decode(line.decode(errors="replace"))
+
+
 def _is_unfinished(line: bytes) -> bool:
     try:
-        json.loads(line)
+        _load(line.strip())
     except json.JSONDecodeError as error:
         return bool(error.doc.strip()) and not error.doc[error.pos :].strip()
     except (ValueError, RecursionError):
@@ -57,8 +63,6 @@ def _is_unfinished(line: bytes) -> bool:
 def _broken(error: ValueError | RecursionError) -> ValueError:
     if isinstance(error, json.JSONDecodeError):
         return ValueError(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
-    if isinstance(error, UnicodeDecodeError):
-        return ValueError(f"not UTF-8 text: {error.reason} at byte {error.start + 1}")
     return ValueError(_TOO_DEEP if isinstance(error, RecursionError) else f"not valid JSON: {error}")
 
 
@@ -81,7 +85,7 @@ class _Reader:
             if not (line := padded.strip()):
                 continue
             try:
-                value = json.loads(line.decode(errors="surrogatepass"))
+                value = _load(line)
             except (ValueError, RecursionError) as error:
                 yield f"line {number}", _broken(error)
             else:
@@ -91,10 +95,10 @@ class _Reader:
         """One or more JSON values that span lines."""
         values, number, end = [], 1, 0
         try:
-            text = b"".join(line for _, line in lines).decode(errors="surrogatepass")
+            text = b"".join(line for _, line in lines).decode(errors="replace")
             while start := _VALUE_START.search(text, end):
                 number += text.count("\n", end, start.start())
-                value, end = json.JSONDecoder().raw_decode(text, start.start())
+                value, end = _DECODER.raw_decode(text, start.start())
                 values.append((number, value))
                 number += text.count("\n", start.start(), end)
         except (ValueError, RecursionError) as error:
@@ -118,6 +122,9 @@ class _Reader:
         if system := request.get("system") or request.get("instructions"):
             yield from self._message(f"{within}system message", {"role": "system", "content": system}, session)
         for number, message in enumerate(messages, 1):
+            if isinstance(message, dict):
+                # Only the server that wrote it wants it back, and only in that conversation. OpenAI's has no such keys.
+                message = {key: each for key, each in message.items() if key not in REASONING}
             yield from self._message(f"{within}message {number}", message, session)
 
     def _message(self, place: str, message: Any, session: str | None, line: bytes | None = None) -> list[Read]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from obsmem_processors.providers import anthropic, chat, responses
+from obsmem_processors.providers import anthropic, chat, responses, vercel
 from obsmem_processors.providers.parts import ATTACHMENTS, Json, UnreadAttachmentWarning, only, part_types
 
 __all__ = ["ToolNames", "UnreadAttachmentWarning", "to_events"]
@@ -12,6 +12,7 @@ _READERS: dict[str, Callable[[Json], list[Json]]] = {
     "openai": chat.to_events,
     "responses": responses.to_events,
     "anthropic": anthropic.to_events,
+    "vercel": vercel.to_events,
 }
 _EVENT_FIELDS = ("session", "time", "thread", "source", "tool", "call_id")
 _CHAT_KEYS = frozenset({"tool_call_id", "tool_call_ids", "tool_calls", "function_call", "refusal", "audio", *chat.KEPT})
@@ -107,6 +108,8 @@ def _guess(message: Json) -> str | None:
         is_item = isinstance(kind, str) and (kind == "reasoning" or "content" not in message)
         return "responses" if is_item and ("id" in message or "call_id" in message) else None
     types = part_types(content)
+    if types & {"tool-call", "tool-result"} or "providerOptions" in message:
+        return "vercel"
     if role == "tool":
         has_text = "text" in types and all("text" in part for part in content or () if part["type"] == "text")
         return "openai" if has_text or not _CHAT_KEYS.isdisjoint(message) else None

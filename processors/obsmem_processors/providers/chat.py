@@ -5,7 +5,8 @@ from obsmem_processors.providers.parts import Json, event, only, split, split_ou
 ROLES = {"developer": "system", "function": "tool"}
 
 # Compatible servers want their reasoning back. Any other key is a saved transcript's own, which an endpoint may refuse.
-KEPT = ("name", "reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", "extra_content")
+REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", "extra_content")
+KEPT = ("name", *REASONING)
 
 
 def to_events(message: Json) -> list[Json]:

@@ -14,9 +14,7 @@ Json = dict[str, Any]
 TEXT_TYPES = frozenset({"text", "input_text", "output_text"})
 ATTACHMENTS = {
     **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), "image"),
-    **dict.fromkeys(("image-data", "image-url", "image-file-id"), "image"),
     **dict.fromkeys(("file", "input_file", "document", "container_upload"), "file"),
-    **dict.fromkeys(("file-data", "file-url", "file-id"), "file"),
     **dict.fromkeys(("audio", "input_audio"), "audio"),
     **dict.fromkeys(("video", "input_video"), "video"),
 }
@@ -48,7 +46,10 @@ def split(content: Any) -> tuple[Any, list[Json] | None]:
 def restore(parts: list[Json], text: str, *, digested: bool = False) -> list[Json]:
     """The parts with `text` back in them. A digest has lines of its own, so all of it goes into the first."""
     lines = text.split("\n")
-    as_split = not digested and len(lines) == max((part[_LINES][1] for part in parts if _LINES in part), default=0)
+    line_count = max((part[_LINES][1] for part in parts if _LINES in part), default=0)
+    if text and not line_count:
+        raise ValueError("the envelope has no place for the text")
+    as_split = not digested and len(lines) == line_count
     restored = []
     for hollow in parts:
         part = dict(hollow)

@@ -2,12 +2,19 @@
 
 from obsmem_processors.providers.parts import Json
 from obsmem_processors.rendering import wording
-from obsmem_processors.rendering.common import MARKED_BLOCKS, arguments_object, natively, parts_of, safe_id, safe_name
+from obsmem_processors.rendering.common import (
+    MARKED_BLOCKS,
+    arguments_object,
+    is_signed_thinking,
+    natively,
+    parts_of,
+    safe_id,
+    safe_name,
+)
 from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.view import View
 from obsmem_schemas.events import ToolCall
 
-THINKING = ("thinking", "redacted_thinking")
 _ID_CHARS = 64
 
 
@@ -22,12 +29,12 @@ def render(view: View, *, cache: bool) -> Json:
             blocks = natively(_blocks, message)
             # Thinking is signed together with all that stood before it, and a note stood there only once.
             if message.stale or view.note:
-                blocks = [block for block in blocks if block["type"] not in THINKING]
+                blocks = [block for block in blocks if not is_signed_thinking(block)]
         _append(messages, "assistant" if message.role == "assistant" else "user", blocks)
     if messages and messages[0]["role"] == "assistant":
         messages.insert(0, {"role": "user", "content": _text(wording.OPENING)})
     if cache:
-        end = [block for last in messages[-1:] for block in last["content"] if block["type"] not in THINKING][-1:]
+        end = [block for last in messages[-1:] for block in last["content"] if not is_signed_thinking(block)][-1:]
         for block in system + memory[1:][-MARKED_BLOCKS:] + end:
             block["cache_control"] = {"type": "ephemeral"}
     _append(messages, "user", _text(view.note or ""))
@@ -55,7 +62,7 @@ def _blocks(message: Message) -> list[Json]:
         return [{"type": "tool_result", **envelope, "tool_use_id": call_id, "content": content}]
     if message.role == "tool":
         return _text(message.marked_text())
-    calls = [_call(call) for call in message.calls]
+    calls = list(map(_call, message.calls)) if message.calls else []
     if "content" not in envelope:
         return _text(message.text) + calls
     blocks = [block | calls.pop(0) if block["type"] == "tool_use" else block for block in _restored(message, envelope)]

@@ -1,12 +1,13 @@
 """What the providers' formats share."""
 
 import hashlib
-import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
+
+from pydantic_core import from_json
 
 from obsmem_processors.providers.parts import Json, restore
 from obsmem_processors.rendering.conversation import Message
@@ -32,6 +33,13 @@ def parts_of(message: Message, hollow: Any) -> list[Json]:
     return restore(hollow, message.text, digested=message.digested)
 
 
+def is_signed_thinking(part: Json) -> bool:
+    """Claude's thinking, as Anthropic, LangChain and the AI SDK spell it."""
+    if part["type"] == "reasoning":
+        return "signature" in part.get("extras", ()) or "anthropic" in part.get("providerOptions", ())
+    return part["type"] in ("thinking", "redacted_thinking")
+
+
 @lru_cache(maxsize=4096)
 def safe_id(call_id: str, max_chars: int) -> str:
     if len(call_id) <= max_chars and not _UNSAFE.search(call_id):
@@ -47,10 +55,7 @@ def safe_name(tool: str) -> str:
 def arguments_object(arguments: str) -> Json:
     """For formats that take only an object, whatever the model wrote."""
     try:
-        value = _DECODER.decode(arguments or "{}")
-    except (ValueError, RecursionError):
+        value = from_json(arguments or "{}", allow_inf_nan=False)
+    except ValueError:
         value = arguments
     return value if isinstance(value, dict) else {"input": value}
-
-
-_DECODER = json.JSONDecoder(parse_constant=str)  # NaN is not JSON, and an SDK refuses to send it.

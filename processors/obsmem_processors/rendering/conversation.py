@@ -5,13 +5,16 @@ assistant speaks again, and what else arrives meanwhile follows its results. Onc
 again the model has seen the turn, so it is never changed: a result later than that stands by itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from obsmem_processors.rendering import wording
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Native, ToolCall
+
+WITHDRAWAL = "obsmem.withdraw"
+"""The `tool` of an entry that hides itself and the entry whose `seq` is its `call_id`."""
 
 
 @dataclass(slots=True)
@@ -44,6 +47,14 @@ class Message:
     def origin(self) -> tuple[str | None, str | None]:
         tool, source = (self.entry.tool, self.entry.source) if self.entry else (None, None)
         return self.answers.name if self.answers else tool, source
+
+
+def visible(tail: Sequence[Entry], thread: str | None) -> list[Entry]:
+    """A thread sees its own entries and those of no thread. No thread sees all."""
+    withdrawn = {entry.call_id for entry in tail if entry.tool == WITHDRAWAL}
+    if withdrawn:
+        tail = [entry for entry in tail if entry.tool != WITHDRAWAL and str(entry.seq) not in withdrawn]
+    return [entry for entry in tail if entry.role != "system" and (thread is None or entry.thread in (None, thread))]
 
 
 def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:

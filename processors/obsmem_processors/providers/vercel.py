@@ -1,0 +1,43 @@
+"""The Vercel AI SDK's prompt messages as events. Each part of a tool's message is an event of its own."""
+
+from obsmem_processors.providers.parts import Json, as_text, event, only, split, without
+
+
+def to_events(message: Json) -> list[Json]:
+    role, content = message["role"], message["content"]
+    if isinstance(content, str):
+        return [event(role, content, "vercel")]
+    if role == "tool":
+        return [_result(part) if part["type"] == "tool-result" else _approval(part) for part in content]
+    calls = [
+        {"id": part["toolCallId"], "name": part["toolName"], "arguments": as_text(part.get("input", {}))}
+        for part in content
+        if is_own_call(part)
+    ]
+    hollow = [without(part, "toolCallId", "toolName", "input") if is_own_call(part) else part for part in content]
+    while hollow and hollow[-1] == {"type": "tool-call"}:
+        hollow.pop()  # The plain view ends with the calls anyway.
+    text, parts = split(hollow)
+    return [event(role, text, "vercel", {"content": parts} if parts else None, tool_calls=calls or None)]
+
+
+def is_own_call(part: Json) -> bool:
+    """A call that the agent answers. One that the provider ran has its result in the same message."""
+    return part["type"] == "tool-call" and not part.get("providerExecuted")
+
+
+def _result(part: Json) -> Json:
+    output, envelope = part["output"], only(part, ("providerOptions",))
+    content = output.get("value", "")
+    if output["type"] == "content":
+        content, parts = split(content)
+        envelope |= {"content": parts} if parts else {}
+    elif output["type"] == "execution-denied":
+        content, envelope["failed"] = output.get("reason") or "The user denied this call.", True
+    elif output["type"].startswith("error"):
+        envelope["failed"] = True
+    return event("tool", content, "vercel", envelope, call_id=part["toolCallId"], tool=part["toolName"])
+
+
+def _approval(part: Json) -> Json:
+    return event("user", "[approved]" if part["approved"] else "[denied]", "vercel", {"approval": part})

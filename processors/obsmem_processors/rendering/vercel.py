@@ -1,0 +1,77 @@
+"""The context as a prompt of the Vercel AI SDK (language model specification 4)."""
+
+from obsmem_processors.providers.parts import Json, only
+from obsmem_processors.providers.vercel import is_own_call
+from obsmem_processors.rendering import wording
+from obsmem_processors.rendering.common import (
+    MARKED_BLOCKS,
+    arguments_object,
+    is_signed_thinking,
+    natively,
+    parts_of,
+    safe_id,
+    safe_name,
+)
+from obsmem_processors.rendering.conversation import Message
+from obsmem_processors.rendering.view import View
+from obsmem_schemas.events import ToolCall
+
+_ID_CHARS = 64
+
+
+def render(view: View) -> list[Json]:
+    system: list[Json] = [{"role": "system", "content": view.system.content}] if view.system else []
+    parts = [_text(text) for text in view.memory_parts()]
+    messages: list[Json] = [{"role": "user", "content": parts}] if parts else []
+    for message in view.messages:
+        rendered = natively(_message, message)
+        if message.role == "assistant" and messages and messages[-1]["role"] == "assistant":
+            messages[-1]["content"] += rendered["content"]
+        elif rendered["content"]:
+            messages.append(rendered)
+    if messages and messages[0]["role"] == "assistant":
+        messages.insert(0, {"role": "user", "content": [_text(wording.OPENING)]})
+    # Options under a provider's name are ignored by the others.
+    for part in parts[1:][-MARKED_BLOCKS:]:
+        part["providerOptions"] = _cache_marker()
+    if messages:
+        messages[-1]["providerOptions"] = _cache_marker()
+    return system + messages + ([{"role": "user", "content": [_text(view.note)]}] if view.note else [])
+
+
+def _message(message: Message) -> Json:
+    envelope = message.envelope("vercel")
+    if message.answers:
+        return {"role": "tool", "content": [_result(message, message.answers, envelope)]}
+    if message.role == "tool":
+        return {"role": "user", "content": [_text(message.marked_text())]}
+    if "approval" in envelope:
+        return {"role": "tool", "content": [envelope["approval"]]}
+    calls = [_call("tool-call", call) | {"input": arguments_object(call.arguments)} for call in message.calls]
+    if "content" not in envelope:
+        return {"role": message.role, "content": ([_text(message.text)] if message.text.strip() else []) + calls}
+    parts = [
+        part | calls.pop(0) if is_own_call(part) else part
+        for part in parts_of(message, envelope["content"])
+        if not (message.stale and is_signed_thinking(part))
+    ]
+    return {"role": message.role, "content": parts + calls}
+
+
+def _result(message: Message, call: ToolCall, envelope: Json) -> Json:
+    output: Json = {"type": "error-text" if envelope.get("failed") else "text", "value": message.text}
+    if "content" in envelope:
+        output = {"type": "content", "value": parts_of(message, envelope["content"])}
+    return _call("tool-result", call) | {"output": output} | only(envelope, ("providerOptions",))
+
+
+def _call(kind: str, call: ToolCall) -> Json:
+    return {"type": kind, "toolCallId": safe_id(call.id, _ID_CHARS), "toolName": safe_name(call.name)}
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _cache_marker() -> Json:
+    return {"anthropic": {"cacheControl": {"type": "ephemeral"}}}
