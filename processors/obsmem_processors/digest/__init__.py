@@ -18,8 +18,8 @@ __all__ = ["Digest", "digest", "findings", "is_document", "register_digester", "
 _MAX_BUDGET = 8_000
 _MIN_BUDGET = 100
 _SMALL_TOKENS = 300
-_AMPLE_CHARS_PER_TOKEN = 80  # About a thirtieth of a log's tokens.
-_MIN_AMPLE = 600
+_AMPLE_CHARS_PER_TOKEN = {"log": 80, "json": 200}  # Some thirty tokens each. The other shapes repeat themselves less.
+_MIN_AMPLE = 500
 _COUNT_CHARS = 50_000
 
 
@@ -41,21 +41,20 @@ def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw
     plain = clean(text)
     shape, extract = _extract(plain)
     whole_up_to = _SMALL_TOKENS if budget is None else budget
-    # Measured without colour codes and the like, so that they change nothing.
-    size = raw_tokens if plain == text else _count_up_to(plain, max(whole_up_to, 5 * _MAX_BUDGET) + 10)
+    size = _plain_tokens(plain, len(text) - len(plain), raw_tokens, enough=max(whole_up_to, 5 * _MAX_BUDGET) + 10)
     if size <= whole_up_to:
         whole = text if raw_tokens <= whole_up_to else plain
         return Digest(whole, count_tokens(whole), raw_tokens, shape, tuple(_findings(extract)))
 
+    ample = None
     if budget is None:
         budget = min(max(size // 5 - 1, _MIN_BUDGET), _MAX_BUDGET)  # One token is left for a final newline.
-        ample = budget if shape in shapes.READ_THROUGH else max(len(plain) // _AMPLE_CHARS_PER_TOKEN, _MIN_AMPLE)
-    else:
-        ample = budget
+        if shape in _AMPLE_CHARS_PER_TOKEN:
+            ample = max(len(plain) // _AMPLE_CHARS_PER_TOKEN[shape], _MIN_AMPLE)
     if (custom := run_digester(tool, plain, budget)) is not None:
         result = clip(custom, budget)
         return Digest(result, count_tokens(result), raw_tokens, "custom", _custom_findings(result, plain))
-    result, kept = fit(extract, budget, min(ample, budget))
+    result, kept = fit(extract, budget, ample)
     if (tokens := count_tokens(result)) > budget:
         result = clip(result, budget)
         tokens = count_tokens(result)
@@ -111,7 +110,10 @@ def _custom_findings(result: str, text: str) -> tuple[Finding, ...]:
     return tuple(finding.model_copy(update={"line": line}) for finding, line in zip(found, places, strict=True))
 
 
-def _count_up_to(text: str, enough: int) -> int:
+def _plain_tokens(text: str, removed_chars: int, raw_tokens: int, enough: int) -> int:
+    """The size without colour codes and the like, so that they change nothing. Exact only below `enough`."""
+    if not removed_chars or raw_tokens - 2 * removed_chars >= enough:
+        return raw_tokens
     total = start = 0
     while start < len(text) and total < enough:
         end = text.find("\n", start + _COUNT_CHARS) + 1 or len(text)

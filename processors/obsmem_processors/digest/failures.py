@@ -1,11 +1,13 @@
 """The lines that explain a failure: its stack trace and, in a build, its surroundings."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 
 from obsmem_processors.digest.headers import time_of
 from obsmem_processors.digest.lines import Lines
 from obsmem_processors.digest.pieces import ERROR
+from obsmem_processors.digest.severity import PASSED
 
 _BUILD_MARKS = (
     *("##[", "travis_", "section_start:", "[Pipeline]", "Running with gitlab-runner", "Finished: FAILURE"),
@@ -14,7 +16,8 @@ _BUILD_MARKS = (
     *("test result:", " examples, ", " assertions, ", " passing (", "\nRan ", 'The command "', "failed to solve"),
 )
 _MARKS_WITHIN_CHARS = 20_000
-VERDICT = re.compile(
+_VERDICT_STEMS = ("passed", "fail", "error", "problem", "offens", "exit", "***", "finished:")
+_VERDICT = re.compile(
     r"\b\d+ (?:\w+ )?(?:passed|failed|failing|failures?|errors?|problems?|offenses?)\b|Tests run:|BUILD FAIL"
     r"|[Ee]xit(?:ed)? (?:with )?(?:code|status)|exited with [1-9]|##\[error\]|: \*\*\* |Finished: |Job failed"
 )
@@ -30,7 +33,12 @@ _EXPLAINS = re.compile(r"(?i)\s*(?:expected|received|actual|got|want|left|right|
 _TRACE = re.compile(r"\s|Caused by|Traceback|goroutine |[\w.$]+(?:Error|Exception)\b|[\w./*()]+\(.*\)$")
 _OWN_LEVEL = re.compile(r".{0,40}\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b")
 _WORDY = re.compile(r"\w")
+_SCRIPT = re.compile(r"##\[group\]Run (?:[^#]{1,2000}+|#(?!#\[)){0,200}+##\[endgroup")
+_BOUNDARY = re.compile(r"Post job cleanup|##\[(?:end)?group|Cleaning up |Uploading artifacts")
+DIAGNOSTIC = re.compile(r"\s*(?:\[\w+\] )?[\w./-]+\.\w+(?::\d+:|\(\d+,\d+\):)(?!.{0,8}(?:warning|note):)|\s*\d+\) \S")
 _MAX_ANCHORS = 60
+_LEADING_ANCHORS = 4
+_LINES_BEFORE_VERDICT = 30
 _LINES_BEFORE = 8
 _LINES_AFTER = 16
 _STEP_WITHIN_LINES = 3_000
@@ -41,9 +49,25 @@ def is_build(text: str) -> bool:
     return any(mark in ends for mark in _BUILD_MARKS)
 
 
+def is_verdict(message: str) -> bool:
+    """A tally of tests or an exit code."""
+    lower = message.lower()
+    return any(map(lower.__contains__, _VERDICT_STEMS)) and bool(_VERDICT.search(message))
+
+
 def is_markup(message: str) -> bool:
     """What a CI system prints for its own use, and rules and blank lines."""
     return not _WORDY.search(message) or bool(_MARKUP.match(message))
+
+
+def scripts(text: str) -> set[int]:
+    """The numbers of the lines on which GitHub Actions prints a step's script, which may mention any error."""
+    numbers: set[int] = set()
+    line, counted = 1, 0
+    for found in _SCRIPT.finditer(text):
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        numbers.update(range(line, line + found[0].count("\n")))
+    return numbers
 
 
 def surroundings(
@@ -52,29 +76,34 @@ def surroundings(
     """The index and rank of lines that explain `anchors`, which are errors, the worst first."""
     for order, anchor in enumerate(anchors[:_MAX_ANCHORS]):
         top = ERROR - 0.01 - 0.15 * order / _MAX_ANCHORS
-        for step, reach in ((1, _LINES_AFTER), (-1, _LINES_BEFORE)):
-            distance = 0
-            for index in range(anchor + step, anchor + 3 * step * reach, step):
-                if not 0 <= index < len(lines) or distance == reach:
-                    break
-                text = message(index)
-                if build and text.startswith("Post job"):
-                    break
-                if is_markup(text):
-                    continue
-                if not build and not _continues(lines[index], text):
-                    break
-                distance += 1
-                if _LIBRARY_FRAME.search(text):
-                    yield index, top - 0.03 * distance - 0.1
-                else:
-                    yield index, top - (0.003 if _EXPLAINS.match(text) else 0.012) * distance
+        # What a linter or a script prints before it fails often has no word of failure in it.
+        concludes = build and order < _LEADING_ANCHORS and (anchor == len(lines) or is_verdict(message(anchor)))
+        for step, reach in ((1, _LINES_AFTER), (-1, _LINES_BEFORE_VERDICT if concludes else _LINES_BEFORE)):
+            indexes = range(anchor + step, anchor + 3 * step * reach, step)
+            nearby = islice(_related(lines, message, indexes, build), reach)
+            for distance, (index, text) in enumerate(nearby, 1):
+                slope = 0.03 if _LIBRARY_FRAME.search(text) else 0.003 if _EXPLAINS.match(text) else 0.012
+                yield index, top - slope * distance
+        if build and order < _LEADING_ANCHORS:
+            earlier = range(anchor - 1, max(anchor - _STEP_WITHIN_LINES, -1), -1)
+            commands = (index for index in earlier if STEP.match(message(index)))
+            yield from ((index, top) for index in islice(commands, 2))
 
 
-def failed_step(message: Callable[[int], str], anchor: int) -> int | None:
-    """The command that was running at `anchor`."""
-    earlier = range(anchor - 1, max(anchor - _STEP_WITHIN_LINES, -1), -1)
-    return next((index for index in earlier if STEP.match(message(index))), None)
+def _related(
+    lines: Lines, message: Callable[[int], str], indexes: Iterable[int], build: bool
+) -> Iterator[tuple[int, str]]:
+    """Ends where the step, or the log's entry, does."""
+    for index in indexes:
+        if not 0 <= index < len(lines):
+            return
+        text = message(index)
+        if build and _BOUNDARY.match(text):
+            return
+        if not is_markup(text) and not (build and PASSED.match(text)):
+            if not build and not _continues(lines[index], text):
+                return
+            yield index, text
 
 
 def _continues(line: str, message: str) -> bool:

@@ -18,8 +18,8 @@ class Role(Enum):
 
 
 _ROLES = {
-    Role.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api)version|selflink|(?:container|image|node)_?id"
-    r"|.*(?:avatar|_url)|last-applied-configuration",
+    Role.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api)version|selflink|generatename"
+    r"|(?:container|image|node)_?id|.*(?:avatar|_url)",
     Role.NAME: r"(?:alert|operation|display|full|host|service|span|job)?_?name|title|id|key|pod|host|instance|service",
     Role.STATE: r"status|state|phase|reason|message|msg|errors?|level|severity|type|result|conclusion|outcome|health"
     r"|ready|summary|(?:exit|status|return|error)_?code|stderr|restarts|restart_?count",
@@ -33,6 +33,7 @@ _BAD_STATES = frozenset(
     | {"timeout", "lost", "false", "outofsync"}
 )
 _SETTINGS = re.compile(r"(?:^|\.)(?:spec|args|command|env|labels)\.|policy$|path$|url$")
+_DEEP_SETTING = re.compile(r"(?:^|\.)spec\.(?!containers(?:\[\d+\])?\.resources).+\.")
 _FRACTION = re.compile(r"(\d+)/(\d+)")
 
 
@@ -43,6 +44,8 @@ def _leaf(key: str) -> str:
 @lru_cache(maxsize=4096)
 def role_of(key: str) -> Role:
     leaf = _leaf(key)
+    if _DEEP_SETTING.search(key) and leaf != "image":
+        return Role.NOISE
     return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(leaf)), Role.OTHER)
 
 

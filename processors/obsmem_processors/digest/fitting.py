@@ -10,6 +10,7 @@ from obsmem_processors.tokens import clip, count_tokens
 MAX_PIECES = 5_000
 _FRAME_FROM_TOKENS = 150  # Under this the title would crowd out the content.
 _MAX_MISSES = 25
+_FILLER_TOKENS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +31,8 @@ def rank(pieces: Iterable[Piece]) -> Ranked:
     return Ranked([(-place, piece) for _, place, piece in sorted(heap, reverse=True)], total, errors)
 
 
-def fit(extract: Extract, budget: int, ample: int) -> tuple[str, list[Piece]]:
-    """The digest's text and its pieces, best first. Filler and most detail stop at `ample` tokens."""
+def fit(extract: Extract, budget: int, ample: int | None) -> tuple[str, list[Piece]]:
+    """The digest's text and its pieces, best first. Given `ample`, detail and filler stop at about that many tokens."""
     ranked = rank(extract.pieces)
     framed = budget >= _FRAME_FROM_TOKENS
     title = [f"[{extract.title}]"] if framed else []
@@ -45,9 +46,10 @@ def fit(extract: Extract, budget: int, ample: int) -> tuple[str, list[Piece]]:
             text = clip(first.text.strip(), budget)
             return text, [first] if text else []
     page.fill([item for item in ranked.best[1:] if item[1].rank >= ORDINARY], budget)
-    page.elaborate(errors=True, limit=min(budget, 2 * ample))
-    page.elaborate(errors=False, limit=ample)
-    page.fill([item for item in ranked.best[1:] if item[1].rank < ORDINARY], ample)
+    page.elaborate(errors=True, limit=min(budget, 2 * (ample or budget)))
+    page.elaborate(errors=False, limit=min(budget, ample or budget))
+    filler_limit = min(budget, ample, page.spent + _FILLER_TOKENS) if ample else budget
+    page.fill([item for item in ranked.best[1:] if item[1].rank < ORDINARY], filler_limit)
 
     kept = list(page.pieces.values())
     lines = title + page.lines()

@@ -105,7 +105,7 @@ class _Document:
             if cell is None:
                 nested.append(key)
                 continue
-            role = role_of(key)
+            role = role_of(f"{path}.{key}")
             if is_trouble(f"{path}.{key}", cell):
                 rank = ERROR + 0.1
             elif role in (Role.NAME, Role.STATE):
@@ -145,7 +145,9 @@ class _Document:
             for key, rest in _flatten(item, "", fields):
                 large.append((rest, f"{path}[{keys[place] if keys else place}].{key}", item.start))
             rows.append(records.Record(self._line(item.start), fields))
-        yield from records.pieces(rows, excerpt(path, 80, len(path)))
+        settings = role_of(f"{path}.item") == Role.NOISE
+        for piece in records.pieces(rows, excerpt(path, 80, len(path))):
+            yield replace(piece, rank=piece.rank / 5) if settings and not piece.error else piece
         for order, (rest, rest_path, position) in enumerate(large):
             for piece in self.walk(rest, rest_path, position):
                 yield piece if piece.error or order < _LEAST_RECORDS else replace(piece, rank=piece.rank * 0.6)

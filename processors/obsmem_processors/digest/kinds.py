@@ -25,6 +25,7 @@ _BATCH_LINES = 8_192
 _HEX_DIGITS = b"0123456789abcdef"
 _PLAIN = bytes.maketrans(b"123456789,;|", b"000000000   ")
 _WORD = re.compile(rb"[A-Za-z0-9]+|[\x80-\xff]+")
+_NAMED_ID = re.compile(rb'[=:](?<=.I[Dd].|_id.)[ "]?[a-z0-9]{8,}\b')  # Random, but now and then without a digit.
 _CALENDAR = frozenset(b"Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun".split())
 _ALARM = re.compile(rb"(?i)\b(?:err(?:or)?|fatal|fail(?:ed|ure)?|warn(?:ing)?|panic|crit(?:ical)?)\b")
 _SLOT_WORDS = 6
@@ -55,6 +56,8 @@ class _Words(dict[bytes, bytes]):
     """What is left of each token without its numbers, ids and dates. A path keeps slashes as its mark."""
 
     def __missing__(self, token: bytes) -> bytes:
+        if token.isalpha() and len(token) != 3:
+            return self.setdefault(token, token)
         words = _WORD.findall(token)
         if b"0" in token:
             words = [word for word in words if len(word) > 2 and b"0" not in word and word.strip(_HEX_DIGITS)]
@@ -93,7 +96,10 @@ def _by_template(lines: Lines, indexes: range) -> dict[Template, list[int]]:
     words = _Words().__getitem__
     templates: dict[Template, list[int]] = defaultdict(list)
     for members in alike.values():
-        tokens = raw[members[0] - indexes.start].translate(_PLAIN).split()
+        line = raw[members[0] - indexes.start]
+        if b"ID" in line or b"Id" in line or b"_id" in line:
+            line = _NAMED_ID.sub(b"", line)
+        tokens = line.translate(_PLAIN).split()
         templates[tuple(filter(None, map(words, tokens)))] += members
     return templates
 

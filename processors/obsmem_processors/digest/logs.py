@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain
 
 from obsmem_processors.digest import failures
-from obsmem_processors.digest.headers import Headers, time_of
+from obsmem_processors.digest.headers import Headers, span
 from obsmem_processors.digest.kinds import Kind, group
 from obsmem_processors.digest.lines import Lines, line_count
 from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Extract, Piece, excerpt
@@ -24,8 +24,8 @@ _HEADER_EXAMPLES = 24
 _LONG_ID = re.compile(r"(?<=[0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})")
 _PARTICULARS = re.compile(r"\"[^\"]*\"|'[^']*'|`[^`]*`|(?<!\S)\S*?[\d/_]\S*")
 _CHANGE = re.compile(
-    r"(?i)\b(?:deploy|roll(?:out|back|ed|ing)|upgrad|downgrad|migrat|restart|reload|reboot|shut|scal(?:ed|ing)|chang"
-    r"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect|failover|drain|revok)"
+    rb"(?i)(?:deploy|roll(?:out|back|ed|ing)|upgrad|downgrad|migrat|restart|reload|reboot|shut|scal(?:ed|ing)|chang"
+    rb"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect|failover|drain|revok)"
 )
 _DURATION = re.compile(r"(?i)time|took|latency|duration|elapsed|\bin\b|\d(?:ms|s)\b|_ms")
 
@@ -38,9 +38,15 @@ def extract(text: str) -> Extract:
     return Extract(title + "; L: first line, ×: times", log.pieces())
 
 
+@lru_cache(maxsize=8_192)
+def _tells_of_change(word: bytes) -> bool:
+    return b"/" not in word and bool(_CHANGE.match(word))
+
+
 class _Log:
     def __init__(self, text: str) -> None:
         self.build = failures.is_build(text)
+        self._scripts = failures.scripts(text) if self.build else set()
         self._lines = lines = Lines(text)
         self.kinds, self.ungrouped = group(lines)
         spread = self.kinds[:: len(self.kinds) // _HEADER_EXAMPLES + 1]
@@ -61,21 +67,24 @@ class _Log:
         message = self._message(first)
         if not message or (self.build and failures.is_markup(message)):
             return
-        severity, focus = assess(message)
+        quoted = self.build and (self._lines.number(first) in self._scripts or message.startswith(("+ ", "$ ")))
+        severity, focus = (Severity.NONE, 0) if quoted else assess(message)
         error = severity >= Severity.TROUBLE
-        rank = self._rank(kind, message, severity)
+        rank = 0.0 if quoted and not failures.STEP.match(message) else self._rank(kind, message, severity)
         if error and len(members) <= _FEW_LINES:
             self._add_each(kind, rank, focus)
             return
+        slots = Slots(self._lines, members, self._headers) if len(members) >= _FEW_LINES and not self.build else None
+        if slots and slots.outliers:
+            self._add_outliers(slots, rank if error else 0)
+            first = next(index for index in members if index not in self._pieces)
+            message = self._message(first)
         if len(members) > 1 and not error:
             message = _LONG_ID.sub("…", message)
         text = excerpt(message, _ERROR_CHARS if error else _LINE_CHARS, focus)
-        slots = Slots(self._lines, members, self._headers) if len(members) >= _FEW_LINES else None
         detail = partial(self._detail, kind, first, slots, error, focus)
         self._pieces[first] = Piece(text, rank, self._lines.number(first), len(members), error, detail=detail)
-        if slots and (error or not self.build):
-            self._add_outliers(slots, rank if error else 0)
-        if self.build and error and failures.VERDICT.search(message):
+        if self.build and error and failures.is_verdict(message):
             self._add_line(members[-1], rank, error=True)
 
     def _rank(self, kind: Kind, message: str, severity: Severity) -> float:
@@ -85,18 +94,21 @@ class _Log:
         if not self.build:
             if severity >= Severity.TROUBLE:
                 return _ERROR_RANKS[severity] + 0.08 * unusual
-            changed = rarity > 0.3 and _CHANGE.search(message)
+            changed = rarity > 0.3 and any(map(_tells_of_change, kind.template))
             return ORDINARY + 0.01 + 0.2 * unusual + (0.15 if changed else 0.1 if severity else 0)
         lateness = kind.members[-1] / len(self._lines)
-        verdict = failures.VERDICT.search(message)
+        verdict = failures.is_verdict(message)
         if severity >= Severity.ERROR:
             return (0.92 if verdict else _ERROR_RANKS[severity]) + 0.04 * unusual + 0.04 * lateness
         if severity == Severity.TROUBLE:
             return ERROR + 0.02 * unusual + 0.04 * lateness
         if verdict or "job name: " in message:
             return NOTABLE + 0.15 * lateness
-        changed = own_words > 2 and _CHANGE.search(message)
-        return 0.1 * unusual + 0.05 * lateness + (0.14 if severity or changed or failures.STEP.match(message) else 0)
+        if failures.DIAGNOSTIC.match(message):
+            return ORDINARY + 0.2 * lateness
+        if own_words > 2 and any(map(_tells_of_change, kind.template)):
+            return 0.2 + 0.09 * unusual
+        return 0.1 * unusual + 0.04 * lateness + (0.14 if failures.STEP.match(message) else 0.08 if severity else 0)
 
     def _add_each(self, kind: Kind, rank: float, focus: int) -> None:
         """A rare error is shown for each of its values: every one may be a different thing that broke."""
@@ -120,21 +132,19 @@ class _Log:
         for index, label, outlier in sorted(slots.outliers, key=lambda item: not item[2].extreme)[:_MAX_OUTLIERS]:
             slow = outlier.extreme and _DURATION.search(f"{label} {outlier.usual}")
             rank = ERROR - 0.01 if slow else NOTABLE + 0.05 if outlier.extreme or error_rank else NOTABLE - 0.1
+            note = f"  [{label or 'the value'} is usually {outlier.usual}]"
             if index not in self._pieces:
-                note = f"  [{label or 'the value'} is usually {outlier.usual}]"
                 self._add_line(index, rank, focus=self._message(index).rfind(label), note=note)
-            else:
-                self._pieces[index].rank = max(rank, self._pieces[index].rank)
 
     def _detail(self, kind: Kind, first: int, slots: Slots | None, error: bool, focus: int) -> str:
-        line = self._message(first) if self.build else self._lines[first]
-        if len(kind.members) == 1:
+        lines, members = self._lines, kind.members
+        line = lines[first] if not self.build and (error or len(members) == 1) else self._message(first)
+        if len(members) == 1:
             return excerpt(line, _DETAIL_CHARS, focus)
-        notes = (slots or Slots(self._lines, kind.members, self._headers)).notes(1_200 if error else 100)
-        last_time = None if self.build else time_of(self._lines[kind.members[-1]])
-        last = f"last L{self._lines.number(kind.members[-1])}" + (f" at {last_time[0]}" if last_time else "")
-        line = line if error else _LONG_ID.sub("…", line)
-        return f"{excerpt(line, _DETAIL_CHARS, focus)}  [{'; '.join([last, *notes])}]"
+        times = "" if self.build else span(lines[members[0]], lines[members[-1]])
+        notes = (slots or Slots(lines, members, self._headers)).notes(error=error)
+        line = excerpt(line if error else _LONG_ID.sub("…", line), _DETAIL_CHARS, focus)
+        return f"{line}  [{'; '.join([times or f'last L{lines.number(members[-1])}', *notes])}]"
 
     def _demote_similar_errors(self) -> list[int]:
         """Errors that differ only in names give way to other errors. Returns those that lead, worst first."""
@@ -149,14 +159,11 @@ class _Log:
             elif seen[wording] > _FEW_LINES:
                 floor = NOTABLE if self.build else ERROR
                 piece.rank = floor + (piece.rank - floor) * 4 / seen[wording]
-        return leaders
+        marked = [index for index in leaders if self._pieces[index].rank >= _ERROR_RANKS[Severity.ERROR]]
+        return marked if self.build and marked else leaders
 
     def _add_surroundings(self, anchors: list[int]) -> None:
         ranks: dict[int, float] = {}
-        if self.build:
-            for anchor in anchors[:3]:
-                if (step := failures.failed_step(self._message, anchor)) is not None:
-                    ranks[step] = ERROR - 0.005
         for index, rank in failures.surroundings(self._lines, self._message, anchors or self._ending(), self.build):
             ranks[index] = max(rank, ranks.get(index, 0))
         # A trace that is printed many times is shown once.

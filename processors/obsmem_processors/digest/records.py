@@ -12,9 +12,10 @@ from obsmem_processors.digest.values import Values
 
 _ROW_COLUMNS = 7
 _CELL_CHARS = 160
-_FULL_CHARS = 1_200
+_FULL_CHARS = 600
 _LISTED_ROWS = 80
 _MAX_COLUMNS = 300
+_FINISHED = frozenset(["Completed", "Succeeded"])  # What has finished is not ready, and need not be.
 _PARTICULARS = re.compile(r"(?<!\S)\S*?[\d/\"-]\S*")
 
 
@@ -47,14 +48,17 @@ class _Records:
         self._values: dict[str, Values] = {}
         for key, holding in holders.items():
             self._study(key, holding)
+        for record in records:
+            if record.troubles and not _FINISHED.isdisjoint(record.fields.values()):
+                record.troubles = [key for key in record.troubles if "ready" not in key.lower()]
         common = [key for key in self._values if len(holders[key]) * 2 >= len(records)][:_MAX_COLUMNS]
         self._identity = self._choose_identity(common)
         common.sort(key=lambda key: (self._roles[key] != Role.STATE, self._roles[key] == Role.NOISE, key.count(".")))
         others = [key for key in common if key not in self._identity]
-        depth = min((key.count(".") for key in holders if self._roles[key] == Role.STATE), default=0)
+        depth = min((key.count(".") for key in others if self._roles[key] == Role.STATE), default=0)
         self._states = [key for key in others if self._roles[key] == Role.STATE and key.count(".") <= depth][:5]
         rest = [key for key in others if key not in self._states and self._roles[key] != Role.NOISE]
-        rest.sort(key=lambda key: key.count("."))
+        rest.sort(key=lambda key: (self._roles[key] != Role.STATE, key.count(".")))
         self._columns = self._identity + (self._states or rest[:_ROW_COLUMNS])
         self._extras = [key for key in rest if key not in self._columns][:_ROW_COLUMNS]
         self._names = short_names(list(holders))
@@ -106,11 +110,9 @@ class _Records:
             named = [(self._names[key], self._shared[key]) for key in shared]
             yield Piece("all: " + pairs(named, 120), NOTABLE + 0.1, line, detail=lambda: "all: " + pairs(named, 500))
         for key in self._columns + self._extras:
-            summary = self._values[key].summary(
-                100 if key in self._states and " " not in self._usual.get(key, "") else 0
-            )
-            if summary and len(self._records) > 8 and self._distinct[key] > 1 and len(summary) < 140:
-                rank = NOTABLE + 0.05 if key in self._columns else ORDINARY + 0.02
+            summary = self._values[key].summary(names=key in self._states and self._distinct[key] <= 12)
+            if summary and len(self._records) > 8 and self._distinct[key] > 1 and "…" not in summary:
+                rank = NOTABLE + 0.05 if key in self._columns else ORDINARY - 0.02
                 yield Piece(f"{self._names[key]}: {summary}", rank, line)
 
     def _rows(self) -> Iterator[Piece]:
@@ -140,18 +142,30 @@ class _Records:
                     rank = NOTABLE + 0.02
                 else:
                     rank = ORDINARY + 0.05 if listed <= _LISTED_ROWS else ORDINARY - 0.1
-                text = f"also {name}" if rows else row
+                text = self._follower(record, alike[0], name) if rows else row
                 detail = partial(self._detail, record, row, not rows)
                 rows[name] = Piece(text, rank, record.line, 1, bool(record.troubles), detail=detail, alone=row)
             yield from rows.values()
 
+    def _follower(self, record: Record, leader: Record, name: str) -> str:
+        differing = (
+            excerpt(value, _CELL_CHARS)
+            for key in self._states + [key for key in record.troubles[:4] if key not in self._states]
+            if (value := record.fields.get(key, "")).count(" ") > 2 and value != leader.fields.get(key)
+        )
+        return " | ".join([f"also {name}", *differing])
+
     def _row(self, record: Record) -> str:
         fields = record.fields
-        cells = " | ".join(excerpt(fields.get(key, ""), _CELL_CHARS) for key in self._columns).rstrip(" |")
+        cells = " | ".join(
+            excerpt(fields.get(key, ""), 400 if key in record.troubles else _CELL_CHARS) for key in self._columns
+        ).rstrip(" |")
         troubles = sorted(record.troubles, key=lambda key: (fields[key].lower() == "false", " " in fields[key]))
         told = {fields[key]: key for key in reversed(troubles) if key not in self._columns}
         named = [(self._names[key], fields[key]) for key in troubles if told.get(fields[key]) == key]
         named += [(self._names[key], f"{fields[key]} [usually {usual}]") for key, usual in record.oddities.items()]
+        if not cells:
+            return pairs([(self._names[key], value) for key, value in fields.items()], 300) or "(empty)"
         return f"{cells} | {pairs(named, 300)}" if named else cells
 
     def _detail(self, record: Record, row: str, leads: bool) -> str:
@@ -163,6 +177,8 @@ class _Records:
             if self._roles[key] != Role.NOISE and not (unusual and self._usual.get(key) == record.fields[key])
         ]
         keys.sort(key=lambda key: self._roles[key] != Role.STATE)
+        firsts = {record.fields[key]: key for key in reversed(keys)}
+        keys = [key for key in keys if firsts[record.fields[key]] == key]
         more = pairs([(self._names[key], record.fields[key]) for key in keys], _FULL_CHARS if unusual else 160)
         return f"{row} | {more}" if more else row
 

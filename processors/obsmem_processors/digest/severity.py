@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 
 class Severity(IntEnum):
@@ -13,35 +14,43 @@ class Severity(IntEnum):
     FATAL = 4
 
 
-# Nearly all lines are harmless, and this one quick search of the lower-cased line settles them.
-_SUSPECT = re.compile(
-    r"e(?:rr|xce|xit|xpe|xpir|merg|vict|conn|noent|acces|timed)|f(?:a[it]|orbid|ault)|w(?:arn|rong)|pani|c(?:rit|rash|an[n']|ould|orrupt|ode)"
-    r"|a(?:bort|ssert|lert)|d(?:en[iy]|ead|epre|egrad|own\b|umped)|re(?:fus|ject|set by|try)|t(?:ime[d o]|raceb|hrottl|oo m)|o(?:om|ut of|ffline)"
-    r"|un(?:a[buv]|def|res|hea|reac|han|cau|sch)|no(?:t | su| sp|tready)|in(?:val|suf)|k(?:ill)|s(?:ever|tatus|igse|low)|mis[sm]|lost|back-?off"
-    r"|broken|violat|pending|firing|http/| [45]\d\d\b|[✕✖✗✘×●❌]|\*\*\*|错误|失败|异常|エラー|失敗|오류|실패|ошибк|fehler|échec"
-)
+# Searching a line is slow, and looking up its words is not. A pattern below is tried only if the line has a word
+# with one of the stems that stand here beside the pattern's severity.
+_STEMS = {
+    Severity.FATAL: "fatal|panic|crit|emerg|sigsegv|oomkill|segmentation|^memory",
+    Severity.ERROR: "err|severe|fail|traceback|caused|exception|^ok$|undefined|exit|assert|^http$|status|^make$"
+    "|^(?:get|post|put|patch|delete)$|[✕✖✗✘×❌●]",
+    Severity.TROUBLE: "^err|fail|fatal|panic|exception|^(?:abort|crash|can|could|denied|refused|rejected|forbidden"
+    "|timed|dead|corrupt|violat|un|found|such|space|memory|disk|oom|killed|evicted|expired|insuff|peer|segfault|broken"
+    "|dumped|wrong|notready|firing|econn|enoent|eacces|etimed)|backoff|^off$|[^a-z]|fehler",
+    Severity.WARNING: "warn|^(?:alert|deprecated|invalid|miss|mismatch|timeout|retry|slow|lost|degraded|throttl|pending"
+    "|offline|down$|many|exceeded|exhausted|http$|status)",
+}
+_STEM_PATTERNS = [(severity, re.compile(stems)) for severity, stems in _STEMS.items()]
+_ONLY_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
 _HARMLESS = re.compile(
-    r"\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|warnings?|exceptions?)\b(?![:=] ?[1-9])"
+    r"(?<![\w.:/=-])(?:0|no|without|zero) (?:tests? )?(?:errors?|fail\w*|warnings?|exceptions?)\b(?![:=]| to | in)"
     r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"?\s?[:=]\s?"
-    r"(?:(?:0|null|nil|none|false)\b(?![.:]\d| *[a-z]{2,} )|<nil>|\"\"|\[\])|(?:on|ignore|continue)[-_ ]errors?",
-    re.IGNORECASE,
+    r"(?:(?:0|null|nil|none|false)\b(?![.:/]\d| *[a-z]{2,}(?: |$))|<nil>|\"\"|\[\])|\b(?:on|ignore)[-_]errors?"
 )
-_PASSED = re.compile(r"\W*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK)\s|\s*[✓✔√]|.*(?:\.\.\. ok$| PASSED\b| XFAIL\b)")
+PASSED = re.compile(r"\W*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK):?\s|\s*[✓✔√]|.* (?:\.\.\. ok$|PASSED\b|XFAIL\b)")
 _QUIET_LEVEL = re.compile(
     r"\b(?:INFO|DEBUG|TRACE|NOTICE|Info)\b|(?:level|severity)\W{1,4}(?:info|debug|trace)|\[(?:info|debug|notice)\]"
-    r"|\d [VDI] \w|^I\d{4} "
+    r"|(?:^|\d )[VDI] \w+:|^I\d{4} "
 )
 _FATAL = re.compile(
-    r"\b(?:FATAL|PANIC|CRIT(?:ICAL)?|EMERG(?:ENCY)?|SIGSEGV|OOMKilled|Segmentation fault|Out of memory|panicked at)\b"
-    r"|\b(?:[Ff]atal|[Pp]anic)(?: error)?[:\]]|(?:level|severity)\W{1,4}(?:fatal|panic|crit)|Kernel panic|^F\d{4} "
+    r"\b(?:FATAL\b|PANIC\b|CRIT(?:ICAL)?\b|EMERG(?:ENCY)?\b|SIGSEGV|OOMKilled|Segmentation fault|Out of memory"
+    r"|panicked at|(?:[Ff]atal|[Pp]anic)(?: error)?[:\]]|(?:level|severity)\W{1,4}(?:fatal|panic|crit)|Kernel panic)"
+    r"|^F\d{4} "
 )
 _ERROR = re.compile(
-    r"(?<![\w/.-])(?:ERRORS?|ERR|SEVERE|FAIL(?:ED|URES?)?|[Ee]rror(?= ?[:\[\]]| [A-Z]+\d)|Traceback|Caused by)(?![\w/-])"
-    r"|(?:level|severity)\W{1,4}err|\w(?:Error|Exception|Failure)(?::|$| in )|^\s*(?:[Ee]rror |Failures?\b|not ok )"
-    r"|\d\s+error\s|^E(?:\d{4} |  )|\d [EF] \w+:|^\s*(?:[✕✖✗✘×❌] |● (?!Console))|: \*\*\* |undefined reference"
-    r"|(?<![\w.:-])[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b(?!\()|(?:Failures|Errors): [1-9]"
-    r"|[Ee]xit(?:ed)?(?: with)?(?:[ _]?(?:[Cc]ode|[Ss]tatus))?\"?[:= ]+-?[1-9]|\bAssertion\b.{0,80}failed"
-    r"|(?:HTTP/[\d.]+\"?|[Ss]tatus(?:_?[Cc]ode)?\"?|\b(?:GET|POST|PUT|PATCH|DELETE) \S+)[:= ]+\"?5\d\d\b"
+    r"^(?:\s*(?:[Ee]rror |Failures?\b|not ok |[✕✖✗✘×❌] |● (?!Console))|E\d{4} |E  |(?:[\d:. -]*\d )?[EF] [\w.]+ ?:)"
+    r"|(?<![\w/.-])(?:(?:ERRORS?|ERR|SEVERE|FAIL(?:ED|URES?)?|Traceback|Caused by)(?![\w/-])"
+    r"|[Ee]rror(?: ?[:\[\]]| [A-Z]+\d)|undefined reference|(?:Failures|Errors): [1-9]|Assertion\b.{0,80}failed"
+    r"|\d+:\d+ +error |(?<!:)[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b(?!\()|make(?:\[\d+\])?: \*\*\*"
+    r"|[Ee]xit(?:ed)?(?: with)?(?:[ _]?(?:[Cc]ode|[Ss]tatus))?\"?[:= ]+-?[1-9]"
+    r"|(?:HTTP/[\d.]+|[Ss]tatus(?:_?[Cc]ode)?)\"?[:= ]+\"?5\d\d\b|(?:GET|POST|PUT|PATCH|DELETE) \S+ 5\d\d )"
+    r"|(?:level|severity)\W{1,4}err|E(?<=\wE)(?:rror|xception)(?::|$| in )|F(?<=\wF)ailure(?::|$)"
 )
 _TROUBLE = re.compile(
     r"(?<![\w/.-])(?:err(?:or|ors|ored)?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception|abort(?:ed|ing)?|crash(?:ed)?"
@@ -57,26 +66,36 @@ _WARNING = re.compile(
     r"|degraded|throttl\w+|pending|offline|down|too many|exceeded|exhausted)(?![\w/-])|\wwarning:"
     r"|(?:http/[\d.]+\"?|status\"?)[:= ]+4\d\d\b"
 )
-_LETTER_LEVEL = re.compile(r"[EFW]\d{4} |E  |.{0,40}\d [EFW] \w")
+_LETTER_LEVEL = re.compile(r"[EFW]\d{4} |E  |(?:[\d:. -]*\d )?[EFW] [\w.]+ ?:")
+_MAY_BE_HARMLESS = re.compile(r"0|no|without|zero|nil|null|false|\"\"|\[\]|on[-_ ]e|ignore|continue")
 
 
 def assess(text: str) -> tuple[Severity, int]:
     """The severity of one line, and where in it the telling word stands."""
-    lettered = _LETTER_LEVEL.match(text)
-    if not lettered and not _SUSPECT.search(text.lower()):
+    words = text.encode(errors="replace").translate(_ONLY_LETTERS).split()
+    possible = set[Severity]().union(*map(_possible, words))
+    if lettered := _LETTER_LEVEL.match(text):
+        possible = set(Severity)
+    if not possible or PASSED.match(text):
         return Severity.NONE, 0
-    if _PASSED.match(text):
-        return Severity.NONE, 0
-    if "0" in text or "=" in text or '"' in text or "no " in text or "-" in text or "No " in text:
-        text = _HARMLESS.sub(lambda found: " " * len(found[0]), text)
-    if found := _FATAL.search(text):
-        return Severity.FATAL, found.start()
-    if found := _ERROR.search(text):
-        return Severity.ERROR, found.start()
     lower = text.lower()
-    if found := _TROUBLE.search(lower):
-        quiet = _QUIET_LEVEL.search(text, 0, found.start())
-        return Severity.WARNING if quiet else Severity.TROUBLE, found.start()
-    if found := _WARNING.search(lower) or lettered:
-        return Severity.WARNING, found.start()
+    if ("err" in lower or "fail" in lower or "warn" in lower or "exce" in lower) and _MAY_BE_HARMLESS.search(lower):
+        for found in _HARMLESS.finditer(lower):
+            text = text[: found.start()].ljust(found.end()) + text[found.end() :]
+        lower = text.lower()
+    if Severity.FATAL in possible and (mark := _FATAL.search(text)):
+        return Severity.FATAL, mark.start()
+    if Severity.ERROR in possible and (mark := _ERROR.search(text)):
+        return Severity.ERROR, mark.start()
+    if Severity.TROUBLE in possible and (mark := _TROUBLE.search(lower)):
+        quiet = _QUIET_LEVEL.search(text, 0, mark.start())
+        return Severity.WARNING if quiet else Severity.TROUBLE, mark.start()
+    if Severity.WARNING in possible and (mark := _WARNING.search(lower) or lettered):
+        return Severity.WARNING, mark.start()
     return Severity.NONE, 0
+
+
+@lru_cache(maxsize=8_192)
+def _possible(word: bytes) -> tuple[Severity, ...]:
+    text = word.decode()
+    return tuple(severity for severity, stems in _STEM_PATTERNS if stems.search(text))

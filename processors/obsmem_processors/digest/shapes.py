@@ -6,9 +6,6 @@ from obsmem_processors.digest import tables
 from obsmem_processors.digest.failures import is_build
 from obsmem_processors.digest.headers import TIME
 
-READ_THROUGH = ("prose", "code", "html", "diff", "table")
-"""Shapes with little repetition, whose digests use all of their budget."""
-
 _HEAD_CHARS = 6_000
 _PART_CHARS = 1_500
 _PARTS = 4

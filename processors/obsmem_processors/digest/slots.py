@@ -13,9 +13,11 @@ from obsmem_processors.digest.values import Outlier, Values
 _SEPARATORS = bytes.maketrans(b",;|=\r\n", b"      ")
 _MAX_FIELDS = 100
 _MAX_NOTES = 4
-_NOISE = re.compile(r"\d:\d\d?:\d|\d{4}[-/.]\d\d[-/.]\d|[0-9a-f]{8}-|[0-9a-f]{16}|\d{10}|^\W*[A-Z][a-z]{2}$")
-_NAME = re.compile(r"[^\W\d]{3}")
-_RANDOM = re.compile(r"\d[a-z]+\d|[a-z]\d+[a-z]+\d|^\w+[-_]\d+\W*$")
+_NOISE = re.compile(
+    r"\d:\d\d?:\d|\d{4}[-/.]\d\d[-/.]\d|[0-9a-f]{8}-|[0-9a-f]{16}|\d{10}|\w\)?\[\d+\]:?$|^\W*[A-Z][a-z]{2}$"
+)
+_NAME = re.compile(r"\D+|.*(?:::|[a-z]/[a-z]).*")
+_FEW_IDS = 20
 _LABEL = re.compile(r"[^\W\d][\w.-]*(?=\W*$)")
 
 
@@ -26,7 +28,6 @@ def _spaced(raw: bytes) -> str:
 class Slots:
     def __init__(self, lines: Lines, members: Sequence[int], headers: Headers) -> None:
         self._slots: dict[tuple[int, int], Values] = {}
-        self._examples: dict[tuple[int, int], str] = {}
         self.outliers: list[tuple[int, str, Outlier]] = []
         """The index of each odd line, the label of its odd field, and what is odd about it."""
         for batch in batches(members):
@@ -54,17 +55,15 @@ class Slots:
             if (slot := self._slots.get((width, place))) is None:
                 label = _LABEL.search(columns[place - 1][0][-40:]) if place else None
                 slot = self._slots[width, place] = Values(label[0] if label else "")
-                self._examples[width, place] = column[0]
             self.outliers += [(batch[outlier.place], slot.label, outlier) for outlier in slot.add(column)]
 
-    def notes(self, names_chars: int) -> list[str]:
-        """A summary of each slot. A slot of many names lists as many as `names_chars` allows."""
+    def notes(self, *, error: bool) -> list[str]:
+        """A summary of each slot. For an error that lists every name, since each may be a thing that broke."""
         notes: list[str] = []
-        for (width, place), slot in self._slots.items():
+        for (width, _), slot in self._slots.items():
             if width != next(iter(self._slots))[0] or len(notes) == _MAX_NOTES:
                 break
-            example = self._examples[width, place]
-            named = _NAME.search(example) and not _RANDOM.search(example)
-            if summary := slot.summary(names_chars if named else 0):
+            names = all(map(_NAME.fullmatch, slot.sample()[::2])) or (error and slot.total <= _FEW_IDS)
+            if summary := slot.summary(1_200 if names and error else 80, names=names):
                 notes.append(f"{excerpt(slot.label, 30)}: {summary}" if slot.label else summary)
         return notes

@@ -66,16 +66,16 @@ def _header(text: str, delimiter: str) -> tuple[int, int] | None:
     width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0]
     for place, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
         if len(cells) == width > 1 and sum(map(bool, cells)) > max(1, width // 2):
-            named = not any(_NOT_A_NAME.search(cell) or cell.endswith(".") and cell.count(" ") > 2 for cell in cells)
+            named = not any(_NOT_A_NAME.search(cell) or (cell.endswith(".") and cell.count(" ") > 2) for cell in cells)
             terse = width > 2 or all(cell.count(" ") < 3 for cell in cells)
             return (width, line) if named and terse and count >= max(3, 0.8 * (len(rows) - place)) else None
     return None
 
 
 def _delimited(text: str, delimiter: str) -> Rows:
-    quoting = csv.QUOTE_NONE if delimiter == "|" else csv.QUOTE_MINIMAL
+    quote = None if delimiter == "|" else '"'
     source = io.StringIO(text.replace("\r", " "))
-    reader = csv.reader(source, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+    reader = csv.reader(source, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
     line = 1
     for row in reader:
         if not _RULE.fullmatch("".join(row)):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from obsmem_processors.digest.pieces import excerpt, listing
 
@@ -11,6 +12,7 @@ _SCALES = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "m": 1e-3, "min": 60
 _SCALES |= {unit + end: 1024.0**power for power, unit in enumerate("KMGT", 1) for end in ("", "i", "B", "iB")}
 _QUANTITY = re.compile(r"^[^\w\n-]?(-?\d{1,15}(?:\.\d+)?(?:e[-+]?\d\d?)?)([a-zµ%]{0,3}|[KMGT]i?B?)[^\w\n]{0,3}$", re.M)
 _LABEL_OF_ID = re.compile(r"(?:^|[^a-z])(?i:[ptug]?id|port|seq|line|thread|version)\W*$|[a-z]I[dD]\W*$")
+_BRACKETED = re.compile(r"\w ?[(\[{]|[)\]}] ?\w")
 _MAX_CHOICES = 6
 _LEAST_FOR_OUTLIERS = 8
 _FAR = 5
@@ -64,26 +66,30 @@ class Values:
                 return far
         return _rare_choices(counts, values)
 
-    @property
-    def varies(self) -> bool:
-        return len(self._counts) > 1
-
-    def summary(self, words_chars: int) -> str:
-        """Empty for ids and the like. `words_chars` is the room for a list of many different names."""
+    def summary(self, max_chars: int = 120, *, names: bool = False) -> str:
+        """A range, or the commonest values. Empty if they hardly repeat, as ids don't, unless they are `names`."""
         distinct = len(self._counts)
         if self._ends and (distinct > 3 or self._partial):
             return f"{_bare(self._ends[0][1])} to {_bare(self._ends[1][1])}"
-        if distinct > _MAX_CHOICES and not words_chars:
+        commonest = self._counts.most_common(200 if names else 8)
+        if not names and distinct > _MAX_CHOICES and (self._partial or commonest[0][1] < max(3, self.total / 8)):
             return ""
         counted = (
             excerpt(_bare(value), 120) + (f" ×{count}" if count > 1 and not self._partial else "")
-            for value, count in self._counts.most_common(200)
+            for value, count in commonest
         )
-        return listing(counted, distinct, max(words_chars, 160)) + (", among others" if self._partial else "")
+        return listing(counted, distinct, max_chars) + (", among others" if self._partial else "")
+
+    @property
+    def total(self) -> int:
+        return self._counts.total()
+
+    def sample(self) -> list[str]:
+        return list(islice(self._counts, 10))
 
 
 def _bare(value: str) -> str:
-    return value.strip("\"'()[]{}:") or value
+    return value.strip("\"':" if _BRACKETED.search(value) else "\"':()[]{}") or value
 
 
 def _far_above(ordered: list[tuple[float, str]], counts: Counter[str], values: Sequence[str]) -> list[Outlier]:
@@ -101,7 +107,7 @@ def _far_above(ordered: list[tuple[float, str]], counts: Counter[str], values: S
 
 
 def _rare_choices(counts: Counter[str], values: Sequence[str]) -> list[Outlier]:
-    if len(counts) > _MAX_CHOICES or len(values) < 20:
+    if len(counts) > _MAX_CHOICES or len(values) < (20 if len(counts) == 2 else 50):
         return []
     rare = [value for value, count in counts.items() if count <= max(1, len(values) // 100)]
     if len(rare) > 2:
