@@ -69,6 +69,7 @@ class Usage(Record):
     raw_tokens: int = 0
     tail_tokens: int = 0
     observation_tokens: int = 0
+    system_tokens: int = 0
     generation: int = 0
     pending_jobs: int = 0
     last_seq: int = 0

@@ -54,6 +54,7 @@ class Session:
                 generation=log.generation,
                 observed_through=log.observed_through,
                 observation_tokens=sum(block.tokens for block in log.blocks),
+                system_tokens=log.system.tokens if log.system else 0,
             )
         )
 
