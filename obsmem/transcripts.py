@@ -20,12 +20,13 @@ _DECODER = json.JSONDecoder(strict=False)  # As lenient as intake, which has the
 _VALUE_START = re.compile(r"\S")
 
 
-def read_events(stream: BinaryIO, session: str | None) -> Iterator[Read]:
+def read_events(stream: BinaryIO, session: str | None, transcript_session: str | None = None) -> Iterator[Read]:
     """Each event as JSON, or why there is none, with its place. `session` overrides the events' own.
 
+    A transcript that names no session goes to `transcript_session`.
     JSON Lines are streamed. JSON that spans lines is read whole.
     """
-    reader = _Reader(session)
+    reader = _Reader(session, transcript_session)
     lines = ((number, line.removeprefix(codecs.BOM_UTF8)) for number, line in enumerate(stream, 1))
     first = _next_filled(lines)
     if not first or not _is_unfinished(first[-1][1]):
@@ -76,8 +77,9 @@ def _messages_in(value: Any) -> list[Any] | None:
 
 
 class _Reader:
-    def __init__(self, session: str | None) -> None:
+    def __init__(self, session: str | None, transcript_session: str | None) -> None:
         self._session = session
+        self._transcript_session = transcript_session
         self._tool_names = ToolNames()
 
     def lines(self, lines: Iterable[tuple[int, bytes]]) -> Iterator[Read]:
@@ -118,6 +120,8 @@ class _Reader:
             return
         request = value if isinstance(value, dict) else {}
         session = self._session or request.get("session")
+        if not session and not any(isinstance(message, dict) and "session" in message for message in messages):
+            session = self._transcript_session
         within = "" if place == "line 1" else f"{place}, "
         if system := request.get("system") or request.get("instructions"):
             yield from self._message(f"{within}system message", {"role": "system", "content": system}, session)

@@ -1,0 +1,3 @@
+from obsmem.cli import main
+
+main()

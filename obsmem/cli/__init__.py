@@ -1,0 +1,91 @@
+"""The `obsmem` command. Each command imports what is slow to load only when it runs."""
+
+import io
+import logging
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import structlog
+import typer
+
+from obsmem.cli import dead_letters, digest, edit, read, send, services, stats
+from obsmem.cli.output import complain
+from obsmem.context import ContextTooLarge
+from obsmem_schemas.errors import ObsmemError
+
+app = typer.Typer(
+    help="Observational memory for agents with high-volume tool outputs.",
+    epilog="Every setting is a flag, or OBSMEM_ plus its name in capitals. 'obsmem worker --help' lists them all.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+evaluate = typer.Typer(help="Measure obsmem on your own data.", no_args_is_help=True)
+
+app.command()(send.send)
+app.command()(read.context)
+app.command()(stats.stats)
+app.command()(digest.digest)
+app.command()(read.recall)
+app.command()(read.observations)
+app.command()(edit.strike)
+app.command()(edit.pin)
+app.command()(edit.unpin)
+app.command()(edit.forget)
+app.command()(services.worker)
+app.command()(services.mcp)
+app.command()(dead_letters.dead_letters)
+app.add_typer(evaluate, name="eval")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"obsmem {version('obsmem')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    _prepare_output()
+    try:
+        try:
+            app(prog_name="obsmem")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Or Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (ContextTooLarge, ObsmemError, OSError) as error:
+        complain(error)
+        sys.exit(1)
+
+
+def _prepare_output() -> None:
+    """Results go to standard output as UTF-8, and all else to standard error."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper("iso"),
+            structlog.processors.format_exc_info,
+            structlog.processors.JSONRenderer(),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    )

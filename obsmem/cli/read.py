@@ -1,0 +1,102 @@
+"""The commands that print what a session holds."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
+from obsmem.cli.output import complain, no_session, print_exactly, print_json, print_table, say
+from obsmem.commands import READ_SECONDS, checked
+from obsmem.context import Context, Format, view_of
+from obsmem_processors.rendering import text
+from obsmem_schemas.context import Snapshot
+from obsmem_schemas.errors import NotFound
+from obsmem_schemas.recall import RecallQuery
+from obsmem_streams.backend import Backend
+from obsmem_streams.settings import Settings
+
+_REWRITTEN = "\n=== The context was rewritten ===\n\n"
+
+
+@with_settings(*LOCATION)
+def context(
+    settings: Settings,
+    session: SessionArgument,
+    format: Annotated[Format, typer.Option(help="Text, obsmem's JSON, or a provider's messages.")] = "text",
+    follow: Annotated[bool, typer.Option("--follow", help="Go on printing changes; JSON takes a line each.")] = False,
+    thread: Annotated[str | None, typer.Option(metavar="T", help="Show only this thread's tail.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(metavar="N", min=1, help="Keep to this size.")] = None,
+    note: Annotated[bool, typer.Option("--note", help="End with today's date and the current task.")] = False,
+) -> None:
+    """Print a session's context, as an agent gets it."""
+    shown = ""
+    with opened(settings) as backend:
+        for snapshot in _snapshots(backend, session, follow):
+            current = Context(snapshot, thread=thread, max_tokens=max_tokens)
+            if format != "text":
+                print_json(current.render(format, note=note), one_line=follow)
+                continue
+            whole = text.render(view_of(current, note))
+            whole += "\n" if whole else ""
+            print(whole.removeprefix(shown) if whole.startswith(shown) else _REWRITTEN + whole, end="", flush=True)
+            shown = whole
+
+
+@with_settings(*LOCATION, "archive")
+def recall(
+    settings: Settings,
+    session: SessionArgument,
+    entry: Annotated[int | None, typer.Option(metavar="SEQ", help="An entry's number: the 12 of #12.")] = None,
+    lines: Annotated[str | None, typer.Option(metavar="A:B", help="Only these lines of it, from 1.")] = None,
+    grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Search, ignoring case and spacing.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Search from this ISO 8601 time.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Search up to this one.")] = None,
+    tool: Annotated[str | None, typer.Option(metavar="NAME", help="Search only this tool's entries.")] = None,
+    thread: Annotated[str | None, typer.Option(metavar="T", help="Search only this thread.")] = None,
+    page: Annotated[int | None, typer.Option(metavar="N", help="One page, as agents get it.")] = None,
+) -> None:
+    """Print an original, or search the originals."""
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread}
+    query = checked(RecallQuery, entry=entry, lines=lines, grep=grep, page=page, **filters)
+    with opened(settings) as backend:
+        if not backend.usage(session, READ_SECONDS).events:
+            raise NotFound(no_session(session))
+        recalled = backend.recall(session, query, READ_SECONDS)
+    print_exactly(recalled.text)
+    if grep is not None and not recalled.text:
+        say(f"No hits for {grep!r}.")
+    elif page is not None:
+        say(f"Page {recalled.page} of {recalled.pages}.")
+
+
+@with_settings(*LOCATION)
+def observations(settings: Settings, session: SessionArgument) -> None:
+    """List a session's observations with their ids."""
+    with opened(settings) as backend:
+        snapshot = backend.snapshot(session, READ_SECONDS)
+    if not snapshot.usage.events:
+        raise NotFound(no_session(session))
+    log = snapshot.log
+    print_table(
+        ["id", "time (UTC)", "priority", "from", "observation"],
+        (
+            [each.id, f"{each.time:%Y-%m-%d %H:%M}", priority, each.tool or each.actor, each.text]
+            for block in log.blocks
+            for each in block.observations
+            for priority in ["pinned" if each.id in log.pinned else each.priority]
+        ),
+    )
+
+
+def _snapshots(backend: Backend, session: str, follow: bool) -> Iterator[Snapshot]:
+    with closing(backend.watch(session)) as changes:
+        if follow:
+            next(changes)  # Listens first, so that no change falls between.
+        snapshot = backend.snapshot(session, READ_SECONDS)
+        if not snapshot.usage.events:
+            complain(no_session(session))
+        yield snapshot
+        if follow:
+            yield from (backend.snapshot(session, READ_SECONDS) for changed in changes if changed)

@@ -1,0 +1,46 @@
+"""The commands that run until they are stopped."""
+
+from enum import StrEnum, auto
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from obsmem.cli.options import FLAGS, LOCATION, with_settings
+from obsmem.commands import session_name
+from obsmem.memory import Memory
+from obsmem_schemas.errors import InvalidRequest
+from obsmem_streams.settings import Settings
+
+
+class Role(StrEnum):
+    INTAKE = auto()
+    SESSIONS = auto()
+    JOBS = auto()
+
+
+@with_settings("brokers", *FLAGS)
+def worker(
+    settings: Settings,
+    role: Annotated[list[Role] | None, typer.Option(help="May be repeated. All three by default.")] = None,
+) -> None:
+    """Run the pipeline on Kafka."""
+    if not settings.brokers:
+        raise InvalidRequest("a worker needs Kafka: give --brokers or OBSMEM_BROKERS. Embedded mode needs no worker")
+    from obsmem_streams.kafka.worker import run_worker
+
+    run_worker(settings, {each.value for each in role or Role})
+
+
+@with_settings(*LOCATION)
+def mcp(
+    settings: Settings,
+    session: Annotated[str | None, typer.Option(metavar="S", help="Let the client reach only this session.")] = None,
+) -> None:
+    """Offer recall as an MCP server on standard input and output."""
+    if not find_spec("mcp"):
+        raise InvalidRequest("the MCP server needs an extra: install obsmem[mcp]")
+    from obsmem.integrations.mcp import serve
+
+    with Memory(**{name: getattr(settings, name) for name in settings.model_fields_set}) as memory:
+        serve(memory, None if session is None else session_name(session))
