@@ -2,7 +2,7 @@
 
     ## 2026-03-02
     ! 09:15 #4 user: Never restart the primary in business hours.
-    - #6,9 tool kubectl_logs ×12 until 09:40: ERROR pool exhausted
+    - #6,9 tool kubectl_logs until 09:40: ERROR pool exhausted
 
 Everything before a line's colon is written here, so no text can pass for another line or another speaker.
 """
@@ -21,7 +21,7 @@ LEGEND = (
 )
 
 _MARKS = {"high": "!", "medium": "-", "low": "~"}
-_LISTED_SOURCES = 3
+_LISTED_SOURCES = 2
 _CONTROLS = re.compile(r"[\x00-\x08\n-\x1f\x7f-\x9f\u2028\u2029]+")
 _DELIMITER = re.compile(r"<(?=[\s/\\\u200b-\u200f\u2060\ufeff]*+observations)", re.IGNORECASE)
 
@@ -85,12 +85,14 @@ def _sources(sources: Sequence[int]) -> str:
 
 def _speaker(observation: Observation, previous: Observation | None) -> str:
     """A run of lines from the same entries names their tool and source once."""
-    origin = (observation.sources, observation.tool, observation.source)
-    if previous and (previous.sources, previous.tool, previous.source) == origin:
+    same_names = previous and (previous.tool, previous.source) == (observation.tool, observation.source)
+    if previous and same_names and set(observation.sources) <= set(previous.sources):
         return observation.actor
     tool = f" {observation.tool}" if observation.tool else ""
-    source = f" ({observation.source})" if observation.source else ""
-    return observation.actor + tool + source
+    if not (source := observation.source):
+        return observation.actor + tool
+    is_speaker = observation.actor != "tool" and source.isalpha()
+    return f"{observation.actor}{tool} {source if is_speaker else f'({source})'}"
 
 
 def _repeats(observation: Observation) -> str:

@@ -11,6 +11,9 @@ Actor = Literal["user", "assistant", "tool"]
 Kind = Literal["instruction", "decision", "request", "statement", "plan", "action", "error", "alert", "output"]
 Author = Literal["extractive", "model", "fallback", "references"]
 
+LASTING: tuple[Kind, ...] = ("instruction", "decision")
+"""The kinds that outlast routine events of any age."""
+
 
 class Observation(Value):
     """One fact, decision or action."""

@@ -1,23 +1,100 @@
-"""The extractive Observer."""
+"""The extractive Observer: turns a job's entries into observations made of their own words, without a model.
 
-from obsmem_processors.reflector import reflect
+Entries are sorted into messages, documents, alerts and machine output. Each sort is observed within its own share of
+its tokens, and if the whole is still too large the lowest ranks go.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from obsmem_processors.digest import shape_of
+from obsmem_processors.observer.alerts import Alert, observe_alerts, read_alerts
+from obsmem_processors.observer.budget import fit
+from obsmem_processors.observer.outputs import Call, observe_call, observe_outputs
+from obsmem_processors.observer.passages import Setting, is_document
+from obsmem_processors.observer.prose import observe_prose
+from obsmem_processors.observer.repeats import merge_repeats
+from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import ObserverJob
-from obsmem_schemas.observations import Observation
+from obsmem_schemas.observations import LASTING, Observation
+
+__all__ = ["observe"]
+
+_TOOL_SHRINK = 5
+_CONVERSATION_SHRINK = 3
+_PROSE_SHRINK = 5.4
+"""Chat and documents shrink further than they must, so that a context is a fifth of them with its framing."""
+
+_TINY_TOKENS = 200
+"""A block may always take this much: shrinking so little saves nothing."""
+_INSTRUCTION_TOKENS = 500
+"""And this much if it takes that to keep an instruction whole."""
+_LEAST_DOCUMENT_TOKENS = 200
+
+
+@dataclass
+class _Sorted:
+    messages: list[Entry] = field(default_factory=list)
+    documents: list[Entry] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+    outputs: list[tuple[Entry, Call | None]] = field(default_factory=list)
+    calls: list[Observation] = field(default_factory=list)
+    """Of the calls that have no output in `outputs`."""
 
 
 def observe(job: ObserverJob) -> list[Observation]:
-    observations = [
-        Observation(
-            text=entry.findings[0].text if entry.findings else entry.content[:200],
-            kind="output" if entry.role == "tool" else "statement",
-            actor=entry.role,
-            priority="medium",
-            time=entry.time,
-            sources=(entry.seq,),
-            source=entry.source,
-            rank=0.8 if entry.role == "user" else 0.5,
-        )
-        for entry in job.entries
-        if entry.role != "system" and entry.content
-    ]
-    return reflect(observations, job.max_tokens)
+    """Pure and deterministic. The block made of the result fits `job.max_tokens`."""
+    entries = [entry for entry in job.entries if entry.role != "system"]
+    parts = _sort(entries)
+    tool_share = sum(entry.raw_tokens for entry in entries if entry.role == "tool") // _TOOL_SHRINK
+    said_share = sum(entry.raw_tokens for entry in entries if entry.role != "tool") // _CONVERSATION_SHRINK
+    limit = max(tool_share + said_share, _TINY_TOKENS)
+
+    said = _observe_messages(parts, max(limit, _INSTRUCTION_TOKENS))
+    read_share = max(int(sum(entry.tokens for entry in parts.documents) / _PROSE_SHRINK), _TINY_TOKENS // 2)
+    read = observe_prose(parts.documents, "work", read_share, limit)
+    alerts = observe_alerts(parts.alerts, max(tool_share, _TINY_TOKENS))
+    done = merge_repeats(sorted(parts.calls + observe_outputs(parts.outputs), key=_position))
+
+    if limit < _INSTRUCTION_TOKENS and any(observation.kind == "instruction" for observation in said):
+        limit = _INSTRUCTION_TOKENS
+    return fit(sorted(said + read + alerts + done, key=_position), min(limit, job.max_tokens))
+
+
+def _sort(entries: Sequence[Entry]) -> _Sorted:
+    parts = _Sorted()
+    waiting: dict[str, Call] = {}
+    for entry in entries:
+        for made in entry.tool_calls or ():
+            if unanswered := waiting.pop(made.id, None):
+                parts.calls.append(observe_call(unanswered, None))
+            waiting[made.id] = Call(entry, made)
+        if entry.role != "tool" and not entry.digested:
+            (parts.documents if is_document(entry) else parts.messages).append(entry)
+            continue
+        call = waiting.pop(entry.call_id, None) if entry.call_id else None
+        if entry.role == "tool" and (alerts := read_alerts(entry)):
+            parts.alerts += alerts
+        elif entry.tokens >= _LEAST_DOCUMENT_TOKENS and not entry.digested and shape_of(entry.content) == "prose":
+            parts.documents.append(entry)
+        else:
+            parts.outputs.append((entry, call))
+            continue
+        if call:
+            parts.calls.append(observe_call(call, entry))
+    parts.calls += [observe_call(call, None) for call in waiting.values()]
+    return parts
+
+
+def _observe_messages(parts: _Sorted, lasting_tokens: int) -> list[Observation]:
+    tokens = sum(entry.tokens for entry in parts.messages if entry.content)
+    setting: Setting = "work" if parts.outputs or parts.calls or parts.alerts else "chat"
+    share = tokens / (_CONVERSATION_SHRINK if setting == "work" else _PROSE_SHRINK)
+    if setting == "chat" and tokens <= _TINY_TOKENS:
+        setting = "tiny"
+    return observe_prose(parts.messages, setting, max(int(share), _TINY_TOKENS), lasting_tokens)
+
+
+def _position(observation: Observation) -> int:
+    """A repeated instruction stands where it was last given, after any that it overrules."""
+    return observation.sources[-1 if observation.kind in LASTING else 0]

@@ -1,0 +1,140 @@
+"""Tells what a sentence does: instructs, decides, asks, plans or states.
+
+English is covered in depth and eight other languages by their plainest cues. A sentence with no cue is a statement,
+which is still ranked by its words.
+"""
+
+import re
+
+from obsmem_schemas.observations import Kind
+
+
+class Cue:
+    """Phrases, any of which marks a sentence. `~` ends a phrase that may be part of a longer word."""
+
+    def __init__(self, phrases: str) -> None:
+        listed = [phrase.strip() for phrase in phrases.split(",")]
+        self._parts = re.compile("|".join(phrase[:-1] for phrase in listed if phrase.endswith("~")) or "(?!)")
+        self._phrases: dict[str, list[str]] = {}
+        for phrase in listed:
+            # A set lookup of each phrase's longest word spares nearly all sentences a search.
+            self._phrases.setdefault(max(phrase.split(), key=len), []).append(f" {phrase} ")
+        self._keys = frozenset(self._phrases)
+
+    def marks(self, said: "Said") -> bool:
+        if not self._keys.isdisjoint(said.words):
+            for key in self._keys & said.words:
+                if any(phrase in said.spaced for phrase in self._phrases[key]):
+                    return True
+        return not said.ascii and self._parts.search(said.text) is not None
+
+
+class Said:
+    """A sentence, in the forms that cues look at."""
+
+    __slots__ = ("ascii", "listed", "spaced", "text", "words")
+
+    def __init__(self, text: str, words: list[str]) -> None:
+        self.text = text.lower()
+        self.ascii = text.isascii()
+        self.listed = words
+        self.words = frozenset(words)
+        self.spaced = f" {' '.join(words)} "
+
+
+STANDING = Cue("""
+    from now on, from here on, going forward, in future, for future, henceforth, standing instruction,
+    standing rule, as a rule, house rule, our policy, our rule, our convention, until further notice,
+    under no circumstances, i prefer, i'd prefer, we prefer, i would prefer, my preference, call me, address me,
+    you must use, you must only, you should always, you should never, must always, must never, must not,
+    should always, should never, not allowed to, please always, please never, please remember, remember that i,
+    remember that my, remember that we, remember that our, a partir de ahora, de ahora en adelante, prefiero,
+    désormais, dorénavant, à partir de maintenant, je préfère, ab jetzt, ab sofort, von nun an, künftig,
+    bitte immer, ich bevorzuge, a partir de agora, prefiro, d'ora in poi, отныне, впредь, предпочитаю, 从现在~,
+    今后~, 以后请~, 以后都~, 始终~, 务必~, 永远不要~, 请记住~, 今後~, これからは~, 必ず~, 常に~, 絶対に~, 앞으로~,
+    항상~, 반드시~, 절대~""")
+ALWAYS_ELSEWHERE = Cue("siempre, nunca, toujours, jamais, immer, niemals, sempre, всегда, никогда")
+HABITUAL = Cue("""
+    always, never, whenever, every, each, by default, any time, next time, daily, weekly, monthly, quarterly, ever,
+    in the future, when i ask, when asked, when you write, when you send, if i ask, reports, summaries, answers,
+    replies, responses""")
+DECIDED = Cue("""
+    decided, decision is, decision was, decision to, we agreed, agreed to, agreed that, agreed on, we chose,
+    i chose, opted, settled on, let's go with, we'll go with, i'll go with, we're going with, we went with,
+    approved, we will not, we won't, ruled out, signed off, decidimos, decidido, decidí, décidé, entschieden,
+    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~""")
+CONCLUDED = Cue("""
+    root cause, root causes, caused by, the cause is, the cause was, the culprit, the fix, fixed by, workaround,
+    remediation, diagnosis, conclusion, the issue is, the issue was, the problem is, the problem was, the bug is,
+    the bug was, turned out, rolled back, rolling back, roll back, reverted, silenced, silencing, i fixed,
+    i've fixed, i have fixed, causa raíz, cause racine, ursache, causa raiz, причина, 根本原因~, 原因是~, 原因は~,
+    원인~""")
+REASON = Cue("""
+    because, due to, since it, since the, since they, since this, so that, the reason, to avoid, given that,
+    therefore, that's why, which is why, as it, porque, parce, weil, perché, потому, 因为~, 由于~, ため~, ので~,
+    때문~""")
+REPLACING = Cue("""
+    instead, no longer, anymore, any more, from now on, actually, scratch that, change of plan, correction,
+    rather than, en lugar de, au lieu de, stattdessen, вместо, 改为~, 代わりに~, 대신~""")
+WANTED = Cue("""
+    please, can you, could you, would you, will you, i need, we need, i want, we want, i'd like, i would like,
+    we'd like, i like my, make sure, be sure, you should, should be, por favor, plaît, bitte, пожалуйста, 请~,
+    ください~, 주세요~, 해줘~""")
+INTENDED = Cue("i'll, we'll, i will, we will, going to, gonna, plan to, planning, let's, let me, next step, intend to")
+COURTESY = Cue("hi, hey, hello, thanks, thank you, wow, great, awesome, cool, sure, got it, understood, no problem")
+OURS = Cue("we, we'll, we're, we've, let's")
+
+_OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )*"
+_COMMAND = re.compile(
+    rf"(?:^|[,:;] ){_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
+    r" (?!(?:\w+ed|\w{2,}ing|been|had|seen|saw|felt|feel|got|be afraid|thought|knew|mind|worry|know|think"
+    r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget)\b))"
+    r"|(?:add|answer|ask|avoid|book|build|cancel|change|check|compare|convert|create|delete|deploy|disable|draft|enable"
+    r"|escalate|explain|find|fix|format|generate|group|ignore|implement|include|investigate|leave|list|make|move|mute"
+    r"|notify|only|open|page|put|remove|reply|respond|restart|review|roll|run|scale|send|set|show|silence|skip|sort"
+    r"|stop|summari[sz]e|suppress|switch|treat|update|use|write|keep(?! (?:it )?(?:up|going|on|at)\b| \w+ing\b)) )"
+)
+_LABEL = re.compile(r"(?:\d+\. )?(?:decision|fix|solution|resolution|cause|reason|verdict|recommend\w*)\b[^:]{0,20}:")
+_RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|remember)s?\b[^:]{0,20}:")
+
+
+def user_kind(said: Said) -> Kind:
+    asks = said.text.endswith(("?", "？"))
+    command = _COMMAND.search(said.text)
+    wanted = command is not None or WANTED.marks(said)
+    if (command and command["standing"] and not asks) or (wanted and HABITUAL.marks(said) and not asks):
+        return "instruction"
+    if (STANDING.marks(said) and (wanted or not asks)) or (
+        not asks and (ALWAYS_ELSEWHERE.marks(said) or _RULE_LABEL.match(said.text))
+    ):
+        return "instruction"
+    if not asks and (_decides(said) or (REASON.marks(said) and (wanted or OURS.marks(said)))):
+        return "decision"
+    if wanted or asks:
+        return "request"
+    return "plan" if INTENDED.marks(said) else "statement"
+
+
+def assistant_kind(said: Said, *, working: bool) -> Kind:
+    """A reason marks a conclusion only when the assistant is `working` on something, and not in an essay."""
+    if said.text.endswith(("?", "？")):
+        return "request"
+    intends = INTENDED.marks(said)
+    if (working and REASON.marks(said)) or (_decides(said) and not (intends and _looks_into(said))):
+        return "decision"
+    return "plan" if intends else "statement"
+
+
+def is_small_talk(said: Said) -> bool:
+    return said.text.endswith(("?", "？")) or (len(said.words) < 8 and COURTESY.marks(said))
+
+
+def _decides(said: Said) -> bool:
+    return DECIDED.marks(said) or CONCLUDED.marks(said) or _LABEL.match(said.text) is not None
+
+
+def _looks_into(said: Said) -> bool:
+    """As in "Let me find the root cause", which concludes nothing."""
+    return not said.words.isdisjoint(
+        ("check", "find", "identify", "investigate", "look", "see", "test", "understand", "verify")
+    )

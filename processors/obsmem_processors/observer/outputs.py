@@ -1,0 +1,217 @@
+"""Observes tool calls and machine output: what was called, with what, and what it showed, errors first."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from obsmem_processors.digest import findings
+from obsmem_processors.observer.budget import LINE_TOKENS
+from obsmem_processors.observer.repeats import bounded, template, with_others, without_times
+from obsmem_processors.observer.words import shorten
+from obsmem_processors.tokens import clip, count_tokens
+from obsmem_schemas.entries import Entry, Finding
+from obsmem_schemas.events import ToolCall
+from obsmem_schemas.observations import Kind, Observation
+
+_FATAL = re.compile(
+    r"fatal|panic|critical|emerg|seg(?:mentation )?fault|out ?of ?memory|oomkill|core dump|corrupt|data loss|deadlock"
+)
+_FINDING_CHARS = 400
+_ARGUMENTS_CHARS = 200
+_LEAST_TOKENS = 48
+_LOG_TOKENS = 500
+"""In an output larger than this, lines that differ only in numbers say the same."""
+_MISSES = 8
+"""So many findings in a row that don't fit end the search for one that does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    entry: Entry
+    call: ToolCall
+
+
+@dataclass(slots=True)
+class _Line:
+    entries: list[Entry]
+    text: str
+    kind: Kind
+    rank: float
+    count: int = 1
+    call: Call | None = None
+    alike: list[str] = field(default_factory=list)
+
+
+def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> list[Observation]:
+    reader = _Reader()
+    for entry, call in outputs:
+        reader.read(entry, call)
+    return [_observation(line) for line in reader.lines]
+
+
+def observe_call(call: Call, result: Entry | None) -> Observation:
+    """A call whose result is observed on other lines, or is not in the job."""
+    return Observation(
+        text=f"called {call.call.name}({_arguments(call.call)})",
+        kind="action",
+        actor="assistant",
+        priority="medium",
+        time=call.entry.time,
+        sources=(call.entry.seq, result.seq) if result else (call.entry.seq,),
+        rank=0.45,
+    )
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.lines: list[_Line] = []
+        self._said: dict[tuple[object, ...], _Line] = {}
+        self._shown: dict[str, int] = {}
+
+    def read(self, entry: Entry, call: Call | None) -> None:
+        """An output's share grows with the root of its size: errors may take three times what the rest may."""
+        found = entry.findings or findings(entry.content, tool=entry.tool)
+        if len(found) == 1 and not call:
+            self._say(entry, found[0], _text(found[0]))
+            return
+        start, root = len(self.lines), math.sqrt(entry.raw_tokens)
+        spent, repeated = self._read_errors(entry, found, max(min(6 * root, entry.raw_tokens / 5), 2 * _LEAST_TOKENS))
+        room = max(min(2 * root, entry.raw_tokens / 6), _LEAST_TOKENS) - spent
+        routine, shown_by = self._read_routine(entry, found, call, int(room))
+        if routine:
+            self.lines.append(_Line([entry], routine, "output", 0.2 if spent else 0.3))
+        if not call:
+            return
+        if len(self.lines) == start or (repeated and not spent):
+            earlier = repeated or shown_by
+            outcome = f"as in #{earlier}" if earlier else "no output"
+            self.lines.insert(start, _Line([entry], f"errors {outcome}" if repeated else outcome, "output", 0.3))
+        self.lines[start].call = call
+
+    def _read_errors(self, entry: Entry, found: Sequence[Finding], room: float) -> tuple[int, int | None]:
+        """Gives the tokens spent, and an earlier entry that had one of the errors."""
+        spent = misses = 0
+        repeated = None
+        for finding in found:
+            if not finding.error or misses == _MISSES:
+                continue
+            text = _text(finding)
+            if earlier := self._said.get(_key(entry, finding, text)):
+                repeated = repeated or earlier.entries[0].seq
+            elif spent + (tokens := count_tokens(text) + LINE_TOKENS) <= room or not spent:
+                spent, misses = spent + tokens, 0
+            else:
+                misses += 1
+                continue
+            self._say(entry, finding, text)
+        return spent, repeated
+
+    def _read_routine(self, entry: Entry, found: Sequence[Finding], call: Call | None, room: int) -> tuple[str, int]:
+        """Gives the best of the other findings as one text, and an earlier entry that showed some of them."""
+        routine = [finding for finding in found if not finding.error]
+        if call and (values := [value for value in _leaves(_parsed(call.call)) if len(value) > 15][:8]):
+            routine = [each for each in routine if not _echoes(each.text, values)] or routine
+        kept: list[tuple[int, str]] = []
+        misses = shown_by = 0
+        for finding in routine:
+            if room < LINE_TOKENS or misses == _MISSES:
+                break
+            text = _text(finding)
+            key = template(text) if entry.raw_tokens > _LOG_TOKENS else without_times(text)
+            if key in self._shown:
+                shown_by = shown_by or self._shown[key]
+                continue
+            text += f" (×{finding.count})" if finding.count > 1 else ""
+            if (tokens := count_tokens(text) + 1) > room:
+                misses += 1
+                if kept or room < _LEAST_TOKENS:
+                    continue
+                text = clip(text, room) + "…"
+            self._shown[key] = entry.seq
+            kept.append((finding.line, text))
+            room -= tokens
+        return " | ".join(text for _, text in sorted(kept, key=lambda pair: pair[0])), shown_by
+
+    def _say(self, entry: Entry, finding: Finding, text: str) -> None:
+        if line := self._said.get(key := _key(entry, finding, text)):
+            line.entries.append(entry)
+            line.count += finding.count
+            if not finding.error:  # The first error tells when it began, the latest reading how things stand.
+                text, line.text = line.text, text
+            if finding.count == 1:
+                line.alike.append(text)
+            return
+        rank = 0.5 + 0.25 * finding.rank + 0.1 * bool(_FATAL.search(text.lower())) if finding.error else 0.3
+        line = self._said[key] = _Line([entry], text, "error" if finding.error else "output", rank, finding.count)
+        self.lines.append(line)
+
+
+def _observation(line: _Line) -> Observation:
+    entry, call = line.entries[0], line.call
+    text = with_others(line.text, line.alike) if line.alike else line.text
+    sources = [each.seq for each in line.entries]
+    if call:
+        text = f"({_arguments(call.call)}) → {text}"
+        sources.append(call.entry.seq)
+    error = line.kind == "error"
+    return Observation(
+        text=text,
+        kind="action" if call and not error else line.kind,
+        actor="tool" if entry.role == "system" else entry.role,
+        priority="high" if error and _FATAL.search(line.text.lower()) else "medium" if error or call else "low",
+        time=entry.time,
+        until=max(each.time for each in line.entries) if len(line.entries) > 1 else None,
+        count=line.count,
+        sources=bounded(sources),
+        source=entry.source,
+        tool=entry.tool or (call.call.name if call else None),
+        rank=round(line.rank + (0.0 if not call else 0.02 if error else 0.15), 3),
+    )
+
+
+def _text(finding: Finding) -> str:
+    return shorten(" ".join(finding.text.split()), _FINDING_CHARS)
+
+
+def _key(entry: Entry, finding: Finding, text: str) -> tuple[object, ...]:
+    return entry.role, entry.tool, entry.source, finding.error, template(text)
+
+
+def _echoes(text: str, values: Sequence[str]) -> bool:
+    """Whether a line mostly repeats the call's arguments."""
+    return 4 * sum(len(value) for value in values if value in text) > len(text)
+
+
+def _arguments(call: ToolCall) -> str:
+    """Each gets an equal share, so that a file's content does not crowd out its path."""
+    arguments = _parsed(call)
+    if not isinstance(arguments, dict) or not arguments:
+        return "" if arguments == {} else shorten(" ".join(call.arguments.split()), _ARGUMENTS_CHARS)
+    share = max(_ARGUMENTS_CHARS // len(arguments), 60)
+    parts = []
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else ", ".join(_leaves(value))
+        text = shorten(" ".join(text[: 4 * share].split()), share if isinstance(value, str) else min(share, 80))
+        parts.append(f"{name}=[{text}]" if isinstance(value, list | dict) else f"{name}={text}")
+    return shorten(", ".join(parts), 2 * _ARGUMENTS_CHARS)
+
+
+def _parsed(call: ToolCall) -> Any:
+    try:
+        # JSON may spell half a surrogate pair, which no record can hold.
+        return json.loads(re.sub(r"\\u[dD][89a-fA-F]\w\w", "", call.arguments))
+    except (ValueError, RecursionError):
+        return call.arguments
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict | list):
+            pending += reversed(list(value.values()) if isinstance(value, dict) else value)
+        else:
+            yield value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,95 @@
+"""Says once what was said many times, with a count, a time span and the identifiers that differed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from obsmem_schemas.observations import LASTING, Observation
+
+_MOST_SOURCES = 32
+_MOST_DIFFERING = 3
+_OTHERS_CHARS = 240
+
+_TIME = re.compile(
+    r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+    r"|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \d\d? (?=\d\d:)"
+)
+_VALUE = re.compile(r"(?<![\w-])(?:[^\W\d]|-)*+\d(?:[\w-]|\.(?=\d))*+")
+_OTHERS = " (also with "
+
+
+def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] = ()) -> list[Observation]:
+    """Each stands where it was first said, except that instructions and decisions stand where they were last said."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for position, each in enumerate(observations):
+        apart = each.subject or each.id in pinned
+        key = position if apart else (each.actor, each.kind, each.tool, each.source, each.refers_to, _gist(each))
+        groups[key].append(position)
+    placed = {}
+    for positions in groups.values():
+        alike = [observations[position] for position in positions]
+        placed[positions[-1 if alike[0].kind in LASTING else 0]] = _as_one(alike) if len(alike) > 1 else alike[0]
+    return [placed[position] for position in sorted(placed)]
+
+
+def _gist(observation: Observation) -> str:
+    """In what people and documents say, another number is another fact."""
+    routine = observation.kind in ("action", "error", "output") or observation.actor == "assistant"
+    return template(observation.text) if routine and observation.kind not in LASTING else observation.text.casefold()
+
+
+def _as_one(alike: Sequence[Observation]) -> Observation:
+    """The first error tells when it began; of anything else, the latest tells how things stand."""
+    model, *rest = alike if alike[0].kind == "error" else alike[::-1]
+    best = max(alike, key=lambda observation: observation.rank)
+    text = with_others(model.text, (observation.text for observation in rest))
+    return merged(alike, model, id=alike[0].id, text=text, rank=best.rank, priority=best.priority)
+
+
+def without_times(text: str) -> str:
+    return _TIME.sub("", text) if ":" in text else text
+
+
+def template(text: str) -> str:
+    """Equal for texts that differ only in times and in words that have digits."""
+    return _VALUE.sub("#", without_times(_parted(text)[0]))
+
+
+def with_others(text: str, alike: Iterable[str]) -> str:
+    """`text`, followed by the values that stand in their place in texts of the same template."""
+    text, others = _parted(text)
+    own = _VALUE.findall(without_times(text))
+    chars = sum(len(value) + 2 for value in others)
+    for other in alike:
+        other, listed = _parted(other)
+        differing = [new for old, new in zip(own, _VALUE.findall(without_times(other)), strict=False) if new != old]
+        for value in (["/".join(differing)] if 0 < len(differing) <= _MOST_DIFFERING else []) + listed:
+            if value not in others and value not in own:
+                chars += len(value) + 2
+                others.append(value if chars <= _OTHERS_CHARS else "…")
+            if others[-1:] == ["…"]:
+                return f"{text}{_OTHERS}{', '.join(dict.fromkeys(others))})"
+    return f"{text}{_OTHERS}{', '.join(others)})" if others else text
+
+
+def merged(alike: Sequence[Observation], model: Observation, **changes: object) -> Observation:
+    """`model`, standing for all of them."""
+    spanned = {
+        "time": min(observation.time for observation in alike),
+        "until": max(observation.until or observation.time for observation in alike),
+        "count": sum(observation.count for observation in alike),
+        "sources": bounded(seq for observation in alike for seq in observation.sources),
+    }
+    return model.model_copy(update=spanned | changes)
+
+
+def bounded(sources: Iterable[int]) -> tuple[int, ...]:
+    """In order, and of very many only the first and the last."""
+    ordered = sorted(set(sources))
+    del ordered[_MOST_SOURCES // 2 : max(len(ordered) - _MOST_SOURCES // 2, 0)]
+    return tuple(ordered)
+
+
+def _parted(text: str) -> tuple[str, list[str]]:
+    start, found, others = text.rpartition(_OTHERS)
+    return (start, others[:-1].split(", ")) if found and others.endswith(")") else (text, [])
