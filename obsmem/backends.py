@@ -5,6 +5,10 @@ from obsmem_streams.settings import Settings
 
 
 def open_backend(settings: Settings) -> Backend:
+    if settings.url:
+        from obsmem.http_backend import HttpBackend
+
+        return HttpBackend(settings.url, settings.api_token)
     if settings.brokers:
         from obsmem_streams.kafka.backend import KafkaBackend
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import structlog
 import typer
 
-from obsmem.cli import dead_letters, digest, edit, read, send, services, stats
+from obsmem.cli import dead_letters, demo, digest, edit, read, send, serve, services, stats
 from obsmem.cli.output import complain
 from obsmem.context import ContextTooLarge
 from obsmem_schemas.errors import ObsmemError
@@ -26,6 +26,7 @@ app = typer.Typer(
 )
 evaluate = typer.Typer(help="Measure obsmem on your own data.", no_args_is_help=True)
 
+app.command()(demo.demo)
 app.command()(send.send)
 app.command()(read.context)
 app.command()(stats.stats)
@@ -37,6 +38,7 @@ app.command()(edit.pin)
 app.command()(edit.unpin)
 app.command()(edit.forget)
 app.command()(services.worker)
+app.command()(serve.serve)
 app.command()(services.mcp)
 app.command()(dead_letters.dead_letters)
 app.add_typer(evaluate, name="eval")

@@ -57,6 +57,8 @@ class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
     """The address of `obsmem serve`, to use it instead of SQLite or Kafka."""
     api_token: SecretStr | None = None
     """The bearer token that the server requires and that clients send."""
+    alert_session_labels: list[str] = []
+    """The labels whose values, joined by a slash, name an alert's session, as a JSON list. Else it is `alerts`."""
 
     @property
     def thresholds(self) -> Thresholds:

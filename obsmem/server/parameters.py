@@ -1,0 +1,53 @@
+"""What several routes take."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.requests import ClientDisconnect
+
+from obsmem.commands import JOB_SECONDS, session_name
+from obsmem_schemas.errors import InvalidRequest
+from obsmem_schemas.limits import NAME_CHARS
+from obsmem_streams.backend import Backend
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("obsmem_session", _AnyText())
+
+SESSION_PATH = "/sessions/{id:obsmem_session}"
+"""An id may hold slashes. No path is ambiguous as long as each method's routes differ in their last segment."""
+
+Name = Annotated[str | None, Query(min_length=1, max_length=NAME_CHARS)]
+Seconds = Annotated[float, Query(ge=0, le=JOB_SECONDS, description="How many seconds to wait, before a 504.")]
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+async def _session(
+    id: Annotated[str, Path(description="The session, percent-encoded, or `-` to give it as `session`.")],
+    session: Annotated[str | None, Query(description="For ids such as `..`, which no URL's path keeps.")] = None,
+) -> str:
+    if session is not None and id not in ("-", session):
+        raise InvalidRequest("the path and the query name different sessions")
+    return session_name(id if session is None else session)
+
+
+async def _body(request: Request) -> bytes:
+    if (encoding := request.headers.get("content-encoding", "identity")).lower() != "identity":
+        raise InvalidRequest(f"the body must not be compressed, and its Content-Encoding is {encoding[:50]}")
+    try:
+        return await request.body()
+    except ClientDisconnect:
+        raise InvalidRequest("the body was cut short") from None
+
+
+Sessions = Annotated[Backend, Depends(_backend)]
+Session = Annotated[str, Depends(_session)]
+Body = Annotated[bytes, Depends(_body)]

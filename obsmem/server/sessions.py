@@ -1,0 +1,113 @@
+"""The routes that read a session or give it an order."""
+
+import threading
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic_core import to_json
+
+from obsmem import commands
+from obsmem.commands import READ_SECONDS, checked
+from obsmem.context import Context, Format
+from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions
+from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.events import Command, DeadLetter
+from obsmem_schemas.recall import Recalled, RecallQuery
+
+router = APIRouter()
+
+recalling = threading.Semaphore(4)
+"""However little a recall returns, it holds a whole original in memory."""
+
+_Wait = Annotated[bool, Query(description="If false, answers as soon as the order is durable.")]
+_Time = Annotated[str | None, Query(description="ISO 8601; UTC if it names no zone.")]
+
+
+@router.get("/sessions")
+def sessions(backend: Sessions, erased: bool = False, timeout: Seconds = READ_SECONDS) -> list[Usage]:
+    """The counts of every session, by name. `erased` adds those that hold nothing."""
+    return sorted((each for each in backend.usages(timeout) if each.events or erased), key=lambda each: each.session)
+
+
+@router.get(f"{SESSION_PATH}/context", responses={200: {"content": {"text/plain": {}}}})
+def context(
+    backend: Sessions,
+    session: Session,
+    format: Format = "json",
+    thread: Annotated[str | None, Query(description="Only this thread's part of the tail.")] = None,
+    max_tokens: Annotated[int | None, Query(ge=1)] = None,
+    note: Annotated[bool, Query(description="End a provider's format with today's date and the task.")] = False,
+    timeout: Seconds = READ_SECONDS,
+) -> Response:
+    """What the agent sees, with all that this server has acknowledged. An unknown session is empty."""
+    seen = Context(backend.snapshot(session, timeout), thread=thread, max_tokens=max_tokens)
+    if format == "text":
+        return Response(seen.text(), media_type="text/plain")
+    return Response(to_json(seen.render(format, note=note), inf_nan_mode="strings"), media_type="application/json")
+
+
+@router.get(f"{SESSION_PATH}/snapshot", response_model_exclude_none=True)
+def snapshot(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Snapshot:
+    """The log, the tail and the counts, for clients that render a context themselves."""
+    return backend.snapshot(session, timeout)
+
+
+@router.get(f"{SESSION_PATH}/stats")
+def stats(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Usage:
+    return backend.usage(session, timeout)
+
+
+@router.get(f"{SESSION_PATH}/recall")
+def recall(
+    backend: Sessions,
+    session: Session,
+    entry: Annotated[int | None, Query(ge=1)] = None,
+    lines: Annotated[str | None, Query(description="`A:B`, from 1 and both included.")] = None,
+    grep: Annotated[str | None, Query(description="Text to look for, ignoring case and spacing.")] = None,
+    since: _Time = None,
+    until: _Time = None,
+    tool: str | None = None,
+    thread: str | None = None,
+    page: Annotated[int | None, Query(ge=1, description="Without a page, the whole text is returned.")] = None,
+    timeout: Seconds = READ_SECONDS,
+) -> Recalled:
+    """An original, some of its lines, or the hits of a search."""
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread}
+    query = checked(RecallQuery, entry=entry, lines=lines, grep=grep, page=page, **filters)
+    with recalling:
+        return backend.recall(session, query, timeout)
+
+
+@router.post(f"{SESSION_PATH}/flush", status_code=204)
+def flush(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
+    """Observes the whole tail."""
+    if wait:
+        commands.flush(backend, session, timeout)
+    else:
+        backend.send([Command(session=session, action="flush")])
+
+
+@router.delete(SESSION_PATH, status_code=204)
+def forget(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
+    """Erases the session's state, context and archive."""
+    if wait:
+        commands.forget(backend, session, timeout)
+    else:
+        backend.send([Command(session=session, action="forget")])
+
+
+@router.post(f"{SESSION_PATH}/{{action}}", status_code=204)
+def edit(
+    backend: Sessions, session: Session, action: Literal["strike", "pin", "unpin"], observation: str, wait: _Wait = True
+) -> None:
+    """Strikes a wrong observation, or pins one so that reflection keeps it. `observation` is its id."""
+    if wait:
+        commands.edit(backend, session, action, observation)
+    else:
+        backend.send([checked(Command, session=session, action=action, observation=observation)])
+
+
+@router.get("/dead-letters")
+def dead_letters(backend: Sessions) -> list[DeadLetter]:
+    """The records that Kafka's intake could not take."""
+    return backend.dead_letters()

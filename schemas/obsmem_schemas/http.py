@@ -1,0 +1,42 @@
+"""What the HTTP API's server and its client agree on."""
+
+from obsmem_schemas.base import Value
+from obsmem_schemas.errors import (
+    EventTooLarge,
+    InvalidEvent,
+    InvalidRequest,
+    NotFound,
+    ObsmemError,
+    Timeout,
+    Unavailable,
+)
+
+
+class Overloaded(Unavailable):
+    """The server did nothing with the request, so it is safe to send again."""
+
+
+ERRORS: dict[str, tuple[int, type[ObsmemError]]] = {
+    "too_large": (413, EventTooLarge),
+    "invalid_event": (422, InvalidEvent),
+    "invalid_request": (422, InvalidRequest),
+    "not_found": (404, NotFound),
+    "overloaded": (503, Overloaded),
+    "timeout": (504, Timeout),
+    "unavailable": (503, Unavailable),
+}
+"""By the name that they travel under. A class comes before its bases."""
+
+
+class Problem(Value):
+    """The body of every error."""
+
+    error: str
+    """Its kind, for programs."""
+    message: str
+    """Its cause, for people."""
+
+
+class Accepted(Value):
+    accepted: int
+    """How many events are durable. Repeats among them are dropped later, by `id`."""
