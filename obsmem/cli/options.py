@@ -41,8 +41,8 @@ def with_settings(*shown: str) -> Callable[[Command], Command]:
         @wraps(command)
         def run(**arguments: Any) -> None:
             # Only the flags given: on Kafka, a threshold that was set overrides the worker's.
-            given = {name: _value(name, text) for name in names if (text := arguments.pop(name)) is not None}
-            command(**arguments, settings=load_settings(**given))
+            flags = {name: _value(name, text) for name in names if (text := arguments.pop(name)) is not None}
+            command(**arguments, settings=load_settings(**flags))
 
         parameters = [*own.values(), *(_flag(name, name in shown) for name in names)]
         by_keyword = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
@@ -51,6 +51,11 @@ def with_settings(*shown: str) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def given(settings: Settings) -> dict[str, Any]:
+    """What flags and variables set, as arguments for `Memory` or `load_settings`."""
+    return {name: value for name, value in settings if name in settings.model_fields_set}
 
 
 def opened(settings: Settings) -> closing[Backend]:
@@ -88,10 +93,10 @@ def _is_json(field: FieldInfo) -> bool:
     return get_origin(field.annotation) in (list, dict)
 
 
-def _value(name: str, given: Any) -> Any:
+def _value(name: str, text: Any) -> Any:
     if not _is_json(FLAGS[name]):
-        return given
+        return text
     try:
-        return json.loads(given)
+        return json.loads(text)
     except (ValueError, RecursionError):
         raise InvalidRequest(f"bad setting: {name}: lists and objects are written as JSON") from None

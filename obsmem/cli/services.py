@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.options import FLAGS, LOCATION, with_settings
+from obsmem.cli.options import FLAGS, LOCATION, given, with_settings
 from obsmem.commands import session_name
 from obsmem.memory import Memory
 from obsmem_schemas.errors import InvalidRequest
@@ -42,5 +42,5 @@ def mcp(
         raise InvalidRequest("the MCP server needs an extra: install obsmem[mcp]")
     from obsmem.integrations.mcp import serve
 
-    with Memory(**{name: getattr(settings, name) for name in settings.model_fields_set}) as memory:
+    with Memory(**given(settings)) as memory:
         serve(memory, None if session is None else session_name(session))

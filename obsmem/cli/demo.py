@@ -1,0 +1,108 @@
+"""`obsmem demo`."""
+
+import shlex
+import shutil
+import textwrap
+from itertools import count
+
+from obsmem import commands
+from obsmem.cli.options import LOCATION, given, opened, with_settings
+from obsmem.cli.output import context_tokens, counted, print_table, printable, token_figures
+from obsmem.cli.progress import progress
+from obsmem.commands import JOB_SECONDS, READ_SECONDS
+from obsmem.demo import incident
+from obsmem_schemas.context import Snapshot
+from obsmem_schemas.events import Event
+from obsmem_schemas.recall import RecallQuery
+from obsmem_streams.backend import Backend
+from obsmem_streams.settings import Settings, load_settings
+
+_SESSION = "obsmem-demo"
+
+
+@with_settings(*LOCATION, "model")
+def demo(settings: Settings) -> None:
+    """Run an invented incident through the pipeline, and show the result."""
+    settings = load_settings(**incident.THRESHOLDS | given(settings))
+    print("An agent works on an outage. Its messages and tool outputs stream into obsmem.\n", flush=True)
+    with opened(settings) as backend:
+        session = _unused_session(backend)
+        with progress() as report:
+            rows = []
+            for scene in incident.scenes():
+                report(scene.title)
+                rows.append(_play(backend, session, scene))
+        snapshot = backend.snapshot(session, READ_SECONDS)
+        found = backend.recall(session, RecallQuery(grep=incident.BURIED, tool="kubectl_logs"), READ_SECONDS)
+    print_table(["time", "what happens", ">tokens in", ">context", "obsmem"], rows)
+    _print_memory(snapshot)
+    _print_recall(session, found.text)
+    _print_ending(settings, snapshot)
+
+
+def _unused_session(backend: Backend) -> str:
+    """A new one for each run, so that nothing is ever erased or added to."""
+    names = (_SESSION if number == 1 else f"{_SESSION}-{number}" for number in count(1))
+    return next(name for name in names if not backend.usage(name, READ_SECONDS).last_seq)
+
+
+def _play(backend: Backend, session: str, scene: incident.Scene) -> list[str | int]:
+    before = backend.snapshot(session, READ_SECONDS)
+    common = {"session": session, "thread": scene.thread, "time": scene.time}
+    if before.tail and before.tail[-1].thread != scene.thread:
+        commands.flush(backend, session)  # As the quiet days in between would have done.
+    for message in scene.messages:
+        backend.send([Event.model_validate(message | common)])
+        commands.settle(backend, session, JOB_SECONDS)
+    after = backend.snapshot(session, READ_SECONDS)
+    causes = [moment.cause for moment in after.log.history[len(before.log.history) :]]
+    work = ", ".join(counted(causes.count(cause), cause) for cause in dict.fromkeys(causes))
+    return [f"{scene.time:%b %d %H:%M}", scene.title, after.usage.raw_tokens, context_tokens(after.usage), work]
+
+
+def _print_memory(snapshot: Snapshot) -> None:
+    lines = [line for block in snapshot.log.blocks for line in block.text.split("\n")]
+    total = sum(len(block.observations) for block in snapshot.log.blocks)
+    print(f'\nThe new thread asks: "{incident.QUESTION}"')
+    print(f"Its context starts with a log of {counted(total, 'observation')}. Among them (# names the source entry):")
+    for label, words in incident.LANDMARKS.items():
+        _print_wrapped(f"  {label:<18}", next((line for line in lines if words in line), "(not kept)"))
+
+
+def _print_recall(session: str, hits: str) -> None:
+    print(f"\nThe log is lossy, but the originals are kept:\n  $ obsmem recall {session} --grep '{incident.BURIED}'")
+    for line in hits.splitlines():
+        if line.startswith("==") or incident.BURIED in line:
+            _print_wrapped("  ", line)
+
+
+def _print_ending(settings: Settings, snapshot: Snapshot) -> None:
+    usage, defaults = snapshot.usage, Settings.model_fields
+    has_model = any(block.author == "model" for block in snapshot.log.blocks)
+    print(f"\n{token_figures(usage.raw_tokens, context_tokens(usage))} Generated logs shrink more than real ones.")
+    print(
+        f"It ran {'with a' if has_model else 'with no'} model, observing at {settings.observe_tokens:,} tokens and "
+        f"reflecting at {settings.reflect_tokens:,} (by default {defaults['observe_tokens'].default:,} and "
+        f"{defaults['reflect_tokens'].default:,})."
+    )
+    place = "".join(
+        f" --{name.replace('_', '-')} {shlex.quote(str(value))}"
+        for name, value in given(settings).items()
+        if name in LOCATION
+    )
+    print(printable(f"See all of it with: obsmem context {usage.session}{place}"))
+    print(printable(f"Or in a browser:    obsmem serve{place}"))
+
+
+def _print_wrapped(lead: str, text: str) -> None:
+    width = min(max(shutil.get_terminal_size((120, 24)).columns, 60), 120)
+    print(
+        textwrap.fill(
+            printable(text),
+            width,
+            initial_indent=lead,
+            subsequent_indent=" " * len(lead),
+            max_lines=2,
+            break_on_hyphens=False,
+        )
+    )

@@ -1,0 +1,1 @@
+"""An invented incident, for `obsmem demo`."""
