@@ -85,8 +85,8 @@ def _encoded_private_key(text: str, cue: re.Match[str]) -> Iterator[Secret]:
 
 def _url_credentials(text: str, cue: re.Match[str]) -> Iterator[Secret]:
     start = cue.end("scheme")
-    if (found := _URL_TOKEN.match(text, start)) and looks_random(found[1]):
-        yield Secret(*found.span(1))
+    if (token := _URL_TOKEN.match(text, start)) and looks_random(token[1]):
+        yield Secret(*token.span(1))
     elif (found := _URL_PASSWORD.match(text, start)) and not is_placeholder(found[1]):
         yield Secret(*found.span(1))
 
@@ -110,7 +110,8 @@ FORMAT_RULES = (
     Rule(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", _private_key),
     Rule(r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{26}", _encoded_private_key),
     Rule(
-        r"(?P<scheme>:(?://|\\/\\/))(?:[^ \n\x22/@]{1,40}@|[^ \n\x22/:]{0,40}:[^ \n\x22/][^ \n\x22]{5}|[A-Za-z0-9_-]{41})",
+        r"(?P<scheme>:(?://|\\/\\/))(?:[^ \n\x22/@]{1,40}@"
+        r"|[^ \n\x22/:]{0,40}:[^ \n\x22/][^ \n\x22]{5}|[A-Za-z0-9_-]{41})",
         _url_credentials,
     ),
     Rule(r"@(?:tcp[46]?|unix|cloudsql)\(", _dsn_password),

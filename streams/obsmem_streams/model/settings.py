@@ -14,7 +14,7 @@ class ModelSettings(BaseModel):
     """Guidance for your domain, added to the Observer's prompt."""
     reflector_instructions: str = ""
     """Guidance for your domain, added to the Reflector's prompt."""
-    model_window_tokens: int = Field(32_000, ge=2_000)
+    model_window_tokens: int = Field(64_000, ge=2_000)
     """The most that one request and its reply may take together."""
     model_concurrency: int = Field(16, ge=1, le=1_000)
     """Model calls in flight at once, in each process."""
@@ -25,4 +25,4 @@ class ModelSettings(BaseModel):
     model_timeout_seconds: float = Field(120, gt=0)
     """The longest that one model call may take."""
     model_deadline_seconds: float = Field(600, gt=0)
-    """The longest that a job may take from its first model call. After that, the extractive result is used."""
+    """The longest that a job may take once its turn has come. After that, the extractive result is used."""

@@ -1,0 +1,159 @@
+"""Asks a model about material of any size, and takes no reply that fails a check."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Generic, Protocol, Self, TypeVar
+
+from obsmem_processors.model.client import ModelClient, ModelFailed, PromptTooLong, Request
+from obsmem_processors.model.replies import Form, Rejected, parse, schema_of
+from obsmem_processors.tokens import count_tokens
+from obsmem_schemas.jobs import ModelUse
+
+LEAST_WINDOW_TOKENS = 2_000
+_ATTEMPTS = 2
+_MOST_REPLY_TOKENS = 16_000
+_REASONING_TOKENS = 4_000
+_JSON_FACTOR = 3
+"""How much longer a reply is than the lines that it adds to the log."""
+_FRAME_TOKENS = 150
+"""The chat template, the closing sentence of a request and the note on a retry."""
+
+
+class Part(Protocol):
+    @property
+    def tokens(self) -> int: ...
+
+    def within(self, max_tokens: int) -> Sequence[Self]:
+        """Itself, or the pieces of it that can be sent."""
+
+
+P = TypeVar("P", bound=Part)
+F = TypeVar("F", bound=Form)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Room:
+    """How one request shares out the model's window."""
+
+    window_tokens: int
+
+    @property
+    def reply_tokens(self) -> int:
+        return min(self.window_tokens // 3, _MOST_REPLY_TOKENS)
+
+    @property
+    def answer_tokens(self) -> int:
+        return self.reply_tokens // _JSON_FACTOR
+
+    @property
+    def background_tokens(self) -> int:
+        return min(self.window_tokens // 16, 500)
+
+
+@dataclass(frozen=True)
+class Question(Generic[F, T]):
+    input: str
+    answer_tokens: int
+    form: type[F]
+    accept: Callable[[F], T]
+    """Raises `Rejected`."""
+
+
+@dataclass
+class Tally:
+    """What one job has asked of a model, whether or not it comes to anything."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    replies: int = 0
+    rejected: Counter[str] = field(default_factory=Counter)
+    """Replies, by the reason."""
+    dropped: Counter[str] = field(default_factory=Counter)
+    """Observations and edits, by the reason."""
+
+    def use(self, error: str | None = None) -> ModelUse:
+        return ModelUse(
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            rejected_replies=self.rejected.total(),
+            dropped_observations=self.dropped.total(),
+            error=error,
+        )
+
+
+class RepliesRejected(ModelFailed):
+    pass
+
+
+class Asker:
+    def __init__(self, client: ModelClient, instructions: str, window_tokens: int, tally: Tally) -> None:
+        self.instructions = instructions
+        self.tally = tally
+        self._client = client
+        self._room = Room(window_tokens)
+
+    async def ask(self, parts: Sequence[P], question: Callable[[Sequence[P], Room], Question[F, T]]) -> list[T]:
+        """One answer for each chunk of `parts`, in order."""
+        chunks = list(self._chunks(parts, self._room))
+        try:
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(self._ask_chunk(chunk, question, self._room)) for chunk in chunks]
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        return [answer for task in tasks for answer in task.result()]
+
+    def _chunks(self, parts: Sequence[P], room: Room) -> Iterator[list[P]]:
+        fixed = _count_once(self.instructions) + room.reply_tokens + room.background_tokens + _FRAME_TOKENS
+        if (max_tokens := room.window_tokens - fixed) < _FRAME_TOKENS:
+            raise ModelFailed("the instructions leave no room in the model's window")
+        chunk: list[P] = []
+        tokens = 0
+        for piece in (piece for part in parts for piece in part.within(max_tokens)):
+            if chunk and tokens + piece.tokens > max_tokens:
+                yield chunk
+                chunk, tokens = [], 0
+            chunk.append(piece)
+            tokens += piece.tokens
+        if chunk:
+            yield chunk
+
+    async def _ask_chunk(
+        self, chunk: Sequence[P], question: Callable[[Sequence[P], Room], Question[F, T]], room: Room
+    ) -> list[T]:
+        asked = question(chunk, room)
+        tokens = _count_once(self.instructions) + sum(part.tokens for part in chunk)
+        reply_tokens = min(room.reply_tokens, asked.answer_tokens * _JSON_FACTOR + _REASONING_TOKENS)
+        try:
+            return [await self._answer(asked, tokens, reply_tokens)]
+        except PromptTooLong:
+            if room.window_tokens <= LEAST_WINDOW_TOKENS:
+                raise
+        room = Room(max(LEAST_WINDOW_TOKENS, min(room.window_tokens, tokens + reply_tokens) // 2))
+        # One at a time, so that an endpoint which refuses every size is not asked for each piece.
+        return [each for piece in self._chunks(chunk, room) for each in await self._ask_chunk(piece, question, room)]
+
+    async def _answer(self, question: Question[F, T], tokens: int, reply_tokens: int) -> T:
+        note = reason = ""
+        for _ in range(_ATTEMPTS):
+            request = Request(self.instructions, question.input + note, schema_of(question.form), tokens, reply_tokens)
+            reply = await self._client.complete(request)
+            self.tally.replies += 1
+            self.tally.input_tokens += reply.input_tokens
+            self.tally.output_tokens += reply.output_tokens
+            try:
+                if 0 < reply.input_tokens < tokens // 2:  # Ollama cuts a prompt to its window and says nothing.
+                    self.tally.rejected["its request was cut"] += 1
+                    raise PromptTooLong("the endpoint read only part of the request")
+                return question.accept(parse(reply, question.form))
+            except Rejected as rejection:
+                reason = str(rejection)
+                self.tally.rejected[reason] += 1
+                note = f"\nYour last reply was not used: {reason}. Try again."
+        raise RepliesRejected(f"the model's reply was rejected: {reason}")
+
+
+_count_once = lru_cache(maxsize=16)(count_tokens)

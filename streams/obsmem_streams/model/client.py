@@ -1,0 +1,171 @@
+"""Calls any OpenAI-compatible endpoint, with the only layer of retries for faults in transport."""
+
+import asyncio
+import os
+import random
+from typing import Any
+
+import httpx2
+import openai
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+
+from obsmem_processors.model.client import Misconfigured, ModelFailed, Reply, Request
+from obsmem_processors.tokens import count_tokens
+from obsmem_streams.model.failures import PassingFault, failure_of
+from obsmem_streams.model.limits import RateLimit
+from obsmem_streams.model.settings import ModelSettings
+
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 1.0
+_CHECK_SECONDS = 10
+_OPTIONAL_FIELDS = ("max_tokens", "store", "response_format", "max_completion_tokens")
+"""In the order in which they are given up, where an error names several."""
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: NonNegativeInt | None = None
+    completion_tokens: NonNegativeInt | None = None
+
+
+class _Completion(BaseModel):
+    """The SDK does not validate what it returns, and a proxy may answer 200 with anything."""
+
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+
+class Endpoint:
+    """The connections and limits that all models at `OPENAI_BASE_URL` share."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self.slots = asyncio.Semaphore(settings.model_concurrency)
+        self.rate = RateLimit(settings.model_requests_per_minute, settings.model_tokens_per_minute)
+        base_url, key = os.environ.get("OPENAI_BASE_URL", "").strip(), os.environ.get("OPENAI_API_KEY", "").strip()
+        self.problem = _problem(base_url, key)
+        connections = settings.model_concurrency
+        self.sdk = openai.AsyncOpenAI(
+            base_url=base_url if base_url and not self.problem else "https://api.openai.com/v1",
+            api_key=key or "none",  # Local servers need no key, but the SDK does.
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=10),
+            http_client=openai.DefaultAsyncHttpxClient(
+                limits=httpx2.Limits(max_connections=connections, max_keepalive_connections=connections)
+            ),
+        )
+        self._clients: dict[str, OpenAIClient] = {}
+
+    def client(self, model: str) -> "OpenAIClient":
+        return self._clients.setdefault(model, OpenAIClient(self, model))
+
+    async def close(self) -> None:
+        await self.sdk.close()
+
+
+class OpenAIClient:
+    def __init__(self, endpoint: Endpoint, model: str) -> None:
+        self._endpoint = endpoint
+        self._model = model
+        # Ollama knows only `max_tokens`, which OpenAI refuses. Other endpoints get both until they object.
+        self._refused = {"max_tokens"} if endpoint.sdk.base_url.host == "api.openai.com" else set()
+
+    async def check(self) -> None:
+        """Makes one tiny call, since not every endpoint lists its models. Raises `ModelFailed`."""
+        messages = [{"role": "user", "content": "Say OK."}]
+        await self._send({"messages": messages, **_output_fields(16)}, _CHECK_SECONDS)
+
+    async def complete(self, request: Request) -> Reply:
+        for attempt in range(1, ATTEMPTS):
+            try:
+                return await self._call(request)
+            except PassingFault as fault:
+                if fault.retry_after_seconds is None:
+                    await asyncio.sleep(FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+        return await self._call(request)
+
+    async def _call(self, request: Request) -> Reply:
+        endpoint = self._endpoint
+        schema = {"name": "reply", "strict": True, "schema": request.schema}
+        fields = {
+            "messages": [
+                {"role": "system", "content": request.instructions},
+                {"role": "user", "content": request.input},
+            ],
+            "response_format": {"type": "json_schema", "json_schema": schema},
+            **_output_fields(request.max_output_tokens),
+        }
+        if (paused := endpoint.rate.paused_seconds) > endpoint.settings.model_deadline_seconds:
+            raise ModelFailed(f"the model endpoint asked for no calls in the next {paused:.0f} seconds")
+        async with endpoint.slots:
+            spend = await endpoint.rate.take(request.input_tokens + request.max_output_tokens)
+            try:
+                completion = await self._send(fields, endpoint.settings.model_timeout_seconds)
+            except PassingFault as fault:
+                endpoint.rate.pause(fault.retry_after_seconds or 0)
+                spend.tokens = request.input_tokens
+                raise
+        choice, usage = completion.choices[0], completion.usage or _Usage()
+        text = choice.message.content or ""
+        reply = Reply(
+            text=text,
+            input_tokens=usage.prompt_tokens or request.input_tokens,
+            output_tokens=usage.completion_tokens or count_tokens(text),
+            cut_off=choice.finish_reason == "length",
+            refused=bool(choice.message.refusal) or choice.finish_reason == "content_filter",
+        )
+        spend.tokens = reply.input_tokens + reply.output_tokens
+        return reply
+
+    async def _send(self, fields: dict[str, Any], timeout_seconds: float) -> _Completion:
+        if self._endpoint.problem:
+            raise Misconfigured(self._endpoint.problem)
+        sent = {name: value for name, value in fields.items() if name not in self._refused}
+        messages = sent.pop("messages")
+        try:
+            # The SDK's own timeout is for each read, which a trickling reply would never reach.
+            async with asyncio.timeout(timeout_seconds):
+                response = await self._endpoint.sdk.chat.completions.with_raw_response.create(
+                    model=self._model, messages=messages, extra_body=sent
+                )
+            return _Completion.model_validate_json(response.content)
+        except TimeoutError:
+            raise PassingFault(f"the model did not answer within {timeout_seconds:g} seconds") from None
+        except openai.APIConnectionError:
+            raise PassingFault(f"the connection to the model at {self._endpoint.sdk.base_url.host} failed") from None
+        except ValidationError:
+            raise PassingFault("the model endpoint's answer was no chat completion") from None
+        except openai.APIStatusError as error:
+            failure = failure_of(error, self._model)
+            named = [name for name in _OPTIONAL_FIELDS if name in sent and name in str(error.body)]
+            if type(failure) is not ModelFailed or not named:
+                raise failure from None
+        self._refused.add(named[0])
+        return await self._send(fields, timeout_seconds)
+
+
+def _output_fields(max_tokens: int) -> dict[str, Any]:
+    return {"max_completion_tokens": max_tokens, "max_tokens": max_tokens, "store": False}
+
+
+def _problem(base_url: str, key: str) -> str | None:
+    if not base_url and not key:
+        return "a model is set, but OPENAI_API_KEY is not (a local server needs only OPENAI_BASE_URL)"
+    if not (key.isascii() and key.isprintable()):
+        return "OPENAI_API_KEY holds characters that no key has"
+    try:
+        url = httpx2.URL(base_url)
+        if not base_url or (url.scheme in ("http", "https") and url.host):
+            return None
+    except httpx2.InvalidURL:
+        pass
+    return "OPENAI_BASE_URL is no address that starts with http:// or https://"

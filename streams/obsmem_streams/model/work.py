@@ -1,0 +1,115 @@
+"""Gives jobs to the configured models, and turns every failure into a reason to fall back."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import structlog
+
+from obsmem_processors.digest import is_document
+from obsmem_processors.model import prompts
+from obsmem_processors.model.asking import Asker, Tally
+from obsmem_processors.model.client import Misconfigured, ModelFailed
+from obsmem_processors.model.observer import observe_with_model
+from obsmem_processors.model.reflector import reflect_with_model
+from obsmem_schemas.errors import InvalidRequest, Unavailable
+from obsmem_schemas.jobs import ModelUse, ObserverJob, ReflectorJob
+from obsmem_schemas.observations import Observation
+from obsmem_streams.archive import Archive
+from obsmem_streams.model.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from obsmem_streams.model.client import Endpoint, OpenAIClient
+
+WHOLE_DOCUMENT_TOKENS = 500_000
+"""The most that one job fetches from the archive to read whole. Beyond it, the model reads extracts."""
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    observations: list[Observation] | None = None
+    """None if the work is left to the extractive Observer or Reflector."""
+    task: str | None = None
+    use: ModelUse | None = None
+    """None if no model was tried."""
+
+
+class ModelWork:
+    def __init__(self, settings: ModelSettings, archive: Archive) -> None:
+        self._settings = settings
+        self._archive = archive
+        self._turns = asyncio.Semaphore(settings.model_concurrency)
+        self._endpoint: Endpoint | None = None
+
+    async def check(self) -> None:
+        for model in dict.fromkeys(filter(None, (self._settings.model, self._settings.reflector_model))):
+            try:
+                await self._client(model).check()
+            except Misconfigured as error:
+                raise InvalidRequest(str(error)) from None
+            except ModelFailed as error:
+                log.warning("the model could not be checked", reason=str(error))
+
+    async def run(self, job: ObserverJob | ReflectorJob) -> Outcome:
+        settings = self._settings
+        model = settings.model if isinstance(job, ObserverJob) else settings.reflector_model or settings.model
+        if not model or not job.use_model:
+            return Outcome()
+        tally = Tally()
+        try:
+            # The deadline starts with the job's turn, so that no job falls back only for having waited in a backlog.
+            async with self._turns, asyncio.timeout(settings.model_deadline_seconds):
+                return await self._ask(job, model, tally)
+        except Unavailable:
+            raise
+        except Misconfigured as error:
+            log.error("the model is misconfigured; using the extractive result", reason=str(error))
+            return Outcome(use=tally.use(str(error)))
+        except ModelFailed as error:
+            reason = str(error)
+        except TimeoutError:
+            reason = f"the model did not finish the job within {settings.model_deadline_seconds:g} seconds"
+        except Exception as error:  # No reply, however odd, may cost a job its result.
+            reason = f"the model's work ended in an unexpected {type(error).__name__}"
+        finally:
+            if tally.rejected or tally.dropped:
+                caught = {"rejected": dict(tally.rejected), "dropped": dict(tally.dropped)}
+                log.info("checks caught model faults", job=job.id, replies=tally.replies, **caught)
+        log.warning("the model failed; using the extractive result", job=job.id, reason=reason)
+        return Outcome(use=tally.use(reason))
+
+    async def close(self) -> None:
+        if self._endpoint:
+            await self._endpoint.close()
+
+    async def _ask(self, job: ObserverJob | ReflectorJob, model: str, tally: Tally) -> Outcome:
+        settings, client = self._settings, self._client(model)
+        if isinstance(job, ReflectorJob):
+            prompt = prompts.extend(prompts.REFLECTOR, settings.reflector_instructions)
+            edited = await reflect_with_model(job, Asker(client, prompt, settings.model_window_tokens, tally))
+            return Outcome(edited, use=tally.use())
+        prompt = prompts.extend(prompts.OBSERVER, settings.observer_instructions)
+        originals = await asyncio.to_thread(self._originals, job) if any(e.digested for e in job.entries) else {}
+        written = await observe_with_model(job, originals, Asker(client, prompt, settings.model_window_tokens, tally))
+        return Outcome(written.observations, written.task, tally.use())
+
+    def _client(self, model: str) -> "OpenAIClient":
+        from obsmem_streams.model.client import Endpoint  # The SDK is slow to load, and most runs never need it.
+
+        self._endpoint = self._endpoint or Endpoint(self._settings)
+        return self._endpoint.client(model)
+
+    def _originals(self, job: ObserverJob) -> dict[int, str]:
+        """The messages and documents that were too large for the tail."""
+        originals = {}
+        room = WHOLE_DOCUMENT_TOKENS
+        for entry in job.entries:
+            if not entry.digested or not entry.body or entry.raw_tokens > room:
+                continue
+            event = self._archive.body(job.session, entry.body)
+            if event and is_document(event.content):
+                originals[entry.seq] = event.content
+                room -= entry.raw_tokens
+        return originals
