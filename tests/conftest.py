@@ -1,7 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.cluster import Broker, Deployment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -14,3 +17,22 @@ def _own_environment(monkeypatch, tmp_path):
         if name.startswith(("OBSMEM_", "OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("OBSMEM_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def java():
+    if not (shutil.which("java") and shutil.which("mvn")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("a real broker needs Java 17+ and Maven")
+
+
+@pytest.fixture(scope="session")
+def kafka(java, tmp_path_factory):
+    """The address of a real broker."""
+    with Broker(tmp_path_factory.mktemp("broker")) as broker:
+        yield broker.address
+
+
+@pytest.fixture
+def deployment(kafka, tmp_path):
+    with Deployment(kafka, tmp_path / "deployment", session_timeout_seconds=4) as deployment:
+        yield deployment

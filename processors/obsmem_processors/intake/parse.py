@@ -16,8 +16,7 @@ _TOO_DEEP = f"the event is nested more than {NESTING_LEVELS} levels deep"
 
 
 def parse_event(raw: bytes, max_event_bytes: int) -> Event:
-    if len(raw) > max_event_bytes:
-        raise EventTooLarge(f"the event is too large: {len(raw):,} bytes, and max_event_bytes is {max_event_bytes:,}")
+    check_size(raw, max_event_bytes)
     fields = load_json(raw)
     if not isinstance(fields, dict):
         raise InvalidEvent("an event must be a JSON object")
@@ -30,6 +29,11 @@ def parse_event(raw: bytes, max_event_bytes: int) -> Event:
     if event.role == "system" and len(event.to_json()) > CONTENT_BYTES:
         raise EventTooLarge(f"a system message is kept verbatim, so it may take at most {CONTENT_BYTES:,} bytes")
     return event
+
+
+def check_size(raw: bytes, max_event_bytes: int) -> None:
+    if len(raw) > max_event_bytes:
+        raise EventTooLarge(f"the event is too large: {len(raw):,} bytes, and max_event_bytes is {max_event_bytes:,}")
 
 
 def load_json(raw: bytes) -> Any:

@@ -1,0 +1,5 @@
+"""The pipeline on Apache Kafka.
+
+To follow an event, read `backend.py` (the client), `intake.py`, `sessions.py` and `runner.py`.
+`worker.py` starts the last three.
+"""

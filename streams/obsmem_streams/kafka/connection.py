@@ -1,0 +1,76 @@
+"""How every client reaches the brokers."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import KafkaError
+
+from obsmem_schemas.errors import InvalidRequest, Unavailable
+from obsmem_streams.settings import Settings
+
+CONNECT_SECONDS = 15
+
+# Otherwise Python prints aiokafka's warnings beside the one line that we raise.
+logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+
+def brokers(settings: Settings) -> list[str]:
+    return [address.strip().removeprefix("kafka://") for address in (settings.brokers or "").split(",")]
+
+
+def tls_context(settings: Settings) -> ssl.SSLContext | None:
+    if not settings.tls and not settings.tls_ca_file:
+        return None
+    try:
+        return ssl.create_default_context(cafile=settings.tls_ca_file)
+    except OSError as error:
+        raise InvalidRequest(f"cannot read tls_ca_file {settings.tls_ca_file}: {error}") from None
+
+
+def connection(settings: Settings) -> dict[str, Any]:
+    """The arguments that aiokafka's producer, consumer and admin client share."""
+    context = tls_context(settings)
+    transport = "SSL" if context else "PLAINTEXT"
+    arguments = {"bootstrap_servers": brokers(settings), "client_id": "obsmem", "ssl_context": context}
+    if settings.sasl_username is None:
+        return arguments | {"security_protocol": transport}
+    return arguments | {
+        "security_protocol": f"SASL_{transport}",
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.sasl_username,
+        "sasl_plain_password": settings.sasl_password.get_secret_value(),
+    }
+
+
+@asynccontextmanager
+async def reaching(settings: Settings, seconds: float = CONNECT_SECONDS) -> AsyncIterator[None]:
+    """Turns a failure or a hang into one line."""
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise Unavailable(f"Kafka at {settings.brokers} did not answer within {seconds:g} s") from None
+    except (KafkaError, OSError, ValueError) as error:
+        cause = str(error)
+        if "Unable to bootstrap" in cause:
+            cause = "no broker accepted the connection; check the address, and the TLS and SASL settings"
+        raise Unavailable(f"cannot use Kafka at {settings.brokers}: {cause}") from None
+
+
+async def read_to_end(settings: Settings, topic: str, starts: dict[int, int]) -> AsyncIterator[list[Any]]:
+    """Batches of what these partitions hold now, from these offsets on."""
+    async with AIOKafkaConsumer(**connection(settings), auto_offset_reset="earliest") as consumer:
+        partitions = [TopicPartition(topic, partition) for partition in starts]
+        consumer.assign(partitions)
+        ends = await consumer.end_offsets(partitions)
+        firsts = await consumer.beginning_offsets(partitions)
+        for each in partitions:
+            consumer.seek(each, max(starts[each.partition], firsts[each]))
+        while unread := [each for each in partitions if await consumer.position(each) < ends[each]]:
+            for records in (await consumer.getmany(*unread, timeout_ms=500, max_records=2_000)).values():
+                yield records

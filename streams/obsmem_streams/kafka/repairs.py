@@ -1,0 +1,171 @@
+"""Everything that we change in Faust, all of it in its consumer. This file alone uses private API.
+
+Faust keeps group membership, co-partitioning, agents and table recovery. Its delivery is replaced,
+because as it comes it can lose records:
+
+- It commits past an offset that is still in flight, acknowledges a record whose agent raised, and
+  acknowledges those that it skips during a rebalance. Here an offset is committed only when the
+  handler of its batch has returned.
+- It fetches and seeks in different tasks, and empties its queues when the flow resumes, so records
+  can be dropped or overtaken around a rebalance. Here one task does both, and delivers nothing from
+  an input topic until recovery has ended.
+- Its buffers are bounded in records, not bytes, and one full queue stalls every topic. Here each
+  partition has at most one fetch out, which also keeps its order while partitions run side by side.
+- It starts two tasks for each record. Here an agent's event is a whole fetch.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import faust
+from aiokafka.errors import IllegalStateError
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP
+
+from obsmem_streams import metrics
+
+_GRACE_SECONDS = 10
+_FETCH_WAIT_MS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One fetch from one partition."""
+
+    topic: str
+    partition: int
+    records: list[Any]
+
+
+class BatchConsumer(driver.Consumer):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._assigned_in = self._resuming_in = self._recovered_in = -1  # Counts of rebalances.
+        self._seeks: dict[TP, int] = {}
+        self._placed: set[TP] = set()
+        self._out: set[TP] = set()
+        self._handling: set[asyncio.Future[None]] = set()
+        self._finished: dict[TP, int] = {}
+        self._changed = asyncio.Event()
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self._recovered_in == self.app.rebalancing_count)
+
+    async def handle(self, batch: Batch, handler: Callable[[Batch], Awaitable[None]]) -> None:
+        """If the handler raises, the partition is never fetched or committed again."""
+        task = asyncio.ensure_future(handler(batch))
+        self._handling.add(task)
+        await asyncio.wait([task])
+        self._handling.discard(task)
+        if not task.cancelled():
+            task.result()
+            partition = TP(batch.topic, batch.partition)
+            self._finished[partition] = batch.records[-1].offset + 1
+            self._out.discard(partition)
+            self._changed.set()
+
+    async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
+        finished, self._finished = self._finished, {}
+        return bool(finished) and await self._commit(finished)
+
+    async def wait_empty(self) -> None:
+        """Before partitions move or the worker stops. Cancelling a handler is as safe as a crash."""
+        if handling := set(self._handling):
+            await asyncio.wait(handling, timeout=_GRACE_SECONDS)
+            for task in handling:
+                task.cancel()
+            await asyncio.wait(handling)
+        await self.commit()
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self._assigned_in = self.app.rebalancing_count
+        for stale in (self._seeks, self._placed, self._out, self._finished):
+            stale.clear()
+        for topic in self.app.topics._topic_name_index:  # type: ignore[attr-defined]
+            metrics.forget_lag(topic)
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def seek_wait(self, partitions: Mapping[TP, int]) -> None:
+        self._seeks |= partitions
+        self._changed.set()
+
+    async def perform_seek(self) -> None:
+        self._resuming_in = self._assigned_in
+
+    def on_recovered(self) -> None:
+        self._recovered_in = self._resuming_in
+        self._changed.set()
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's watchdog goes by acknowledgements, which are not used."""
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        # A partition that is left out of one fetch waits for it to end, which Faust lets take 1.5 s.
+        self._thread._ensure_consumer()._fetcher._fetch_max_wait_ms = _FETCH_WAIT_MS
+        while not (self.should_stop or fetcher.should_stop):
+            self._changed.clear()
+            rebalance = self.app.rebalancing_count
+            with suppress(IllegalStateError):  # The partitions moved meanwhile.
+                fetched = await self._fetch(rebalance) if rebalance == self._assigned_in else None
+                for key, records in (fetched or {}).items():
+                    # After a rebalance every partition is placed anew, so nothing is lost by dropping these.
+                    if self.app.rebalancing_count == rebalance and self.flow_active:
+                        await self._deliver(TP(*key), records)
+                if fetched is not None:
+                    continue
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), 0.05)
+
+    async def _fetch(self, rebalance: int) -> Mapping[Any, list[Any]] | None:
+        seeks, self._seeks = self._seeks, {}
+        inputs = {each for each in self.assignment() if not self._is_changelog_tp(each)} if self.is_ready else set()
+        if unplaced := inputs - self._placed:
+            seeks |= await self._thread.call_thread(self._committed_or_first, unplaced)
+        if seeks:
+            await self._thread.seek_wait(seeks)
+            if self.app.rebalancing_count != rebalance:
+                return None
+            self._placed |= seeks.keys()
+        wanted = (self._placed & self._get_active_partitions()) - self._out
+        if not wanted or not self.flow_active:
+            return None
+        # A fetch cannot be woken when a busy partition comes free, so it is kept short then.
+        return await self._getmany(wanted, timeout=0.01 if self._out else 0.2)
+
+    async def _committed_or_first(self, partitions: set[TP]) -> dict[TP, int]:
+        consumer = self._thread._ensure_consumer()
+        firsts = await consumer.beginning_offsets(list(partitions))
+        return {each: await consumer.committed(each) or firsts[each] for each in partitions}
+
+    async def _deliver(self, partition: TP, records: list[Any]) -> None:
+        message: Any = self._to_message(partition, records[-1])
+        message.key, message.value = None, Batch(partition.topic, partition.partition, records)
+        if not self._is_changelog_tp(partition):
+            self._out.add(partition)
+            metrics.LAG.labels(*partition).set(max(0, (self.highwater(partition) or 0) - message.offset - 1))
+        await self.callback(message)
+        await asyncio.sleep(0)
+
+
+class _Transport(driver.Transport):
+    Consumer = BatchConsumer
+
+
+class BatchApp(faust.App):
+    """Its topics must be declared with `acks=False` and the raw serializer, and their values are `Batch`."""
+
+    @property
+    def batches(self) -> BatchConsumer:
+        assert isinstance(self.consumer, BatchConsumer)
+        return self.consumer
+
+    def on_rebalance_end(self) -> None:
+        super().on_rebalance_end()
+        self.batches.on_recovered()
+
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)

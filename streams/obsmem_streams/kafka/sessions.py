@@ -1,0 +1,122 @@
+"""The sessions agent: from `journal` to `context` and the job topics."""
+
+import asyncio
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+
+from pydantic import ValidationError
+
+from obsmem_processors.session.fold import fold
+from obsmem_processors.session.rows import Row, floors
+from obsmem_processors.session.step import next_tick
+from obsmem_schemas.codec import read_journal_record
+from obsmem_schemas.errors import ObsmemError
+from obsmem_schemas.jobs import Job, ObserverJob
+from obsmem_schemas.journal import JournalRecord, Tick
+from obsmem_streams.kafka.publisher import Outgoing
+from obsmem_streams.kafka.repairs import Batch, BatchApp
+from obsmem_streams.kafka.services import Services
+from obsmem_streams.kafka.strays import Strays
+from obsmem_streams.kafka.table import SessionTable
+from obsmem_streams.kafka.topics import to_rows
+
+_TICK_AGAIN = timedelta(seconds=60)
+_KEEP_DECODED = timedelta(seconds=120)
+
+
+class SessionsAgent:
+    def __init__(self, services: Services, app: BatchApp) -> None:
+        self._services = services
+        self._app = app
+        changelog = services.topics.sessions_changelog
+        self._table = SessionTable(
+            app,
+            name="sessions",
+            partitions=changelog.partitions,
+            changelog_topic=app.topic(changelog.name, acks=False, allow_empty=True),
+            recovery_buffer_size=2,  # Fetches. At 1, Faust would go on reading the changelog after recovery.
+        )
+        app.tables.add(self._table)
+        self._strays = Strays(services, self._table)
+
+    async def handle(self, batch: Batch) -> None:
+        """A crash between any two steps replays the batch, which writes the same records again."""
+        services, topics, partition = self._services, self._services.topics, batch.partition
+
+        # 1. Fold each session's records. Nothing has changed yet.
+        by_session: dict[str, list[tuple[int, JournalRecord]]] = defaultdict(list)
+        effects: list[Outgoing] = []
+        for record in batch.records:
+            try:
+                decoded = read_journal_record(record.value or b"")
+                by_session[decoded.session].append((record.offset, decoded))
+            except ValidationError as error:
+                effects.append(services.unreadable(record, error))
+        changes = []
+        for name, records in by_session.items():
+            stored = self._table.stored(partition, name)
+            folded = fold(stored.session, records)
+            effects += to_rows(topics.context, partition, name, folded.context)
+            effects += map(self._to_jobs, folded.jobs)
+            rows: list[Row] = folded.table + stored.tombstones(folded.session.head)
+            changes.append((stored, folded.session, rows))
+
+        # 2. Publish the effects, and wait for the broker. After step 3 no replay would make them again.
+        await services.publisher.publish(effects)
+
+        # 3. Write the table: parts, then the head that names them, then tombstones.
+        changelog = topics.sessions_changelog
+        await services.publisher.publish(
+            [record for stored, _, rows in changes for record in to_rows(changelog, partition, stored.name, rows)]
+        )
+        for stored, session, rows in changes:
+            for row in rows:
+                stored.apply(row)
+            stored.decoded, stored.swept_to, stored.tick_at = session, floors(session.head), next_tick(session.head)
+
+        # 4. Returning lets the offset be committed.
+
+    async def keep_time(self) -> None:
+        """Sends ticks to quiet sessions, and tidies up after each rebalance."""
+        tidied = None
+        async with asyncio.TaskGroup() as group:
+            tidying: asyncio.Task[None] | None = None
+            while True:
+                await asyncio.sleep(1)
+                if not self._app.batches.is_ready:
+                    continue
+                if tidied != self._app.rebalancing_count:
+                    tidied = self._app.rebalancing_count
+                    if tidying:
+                        tidying.cancel()
+                    tidying = group.create_task(self._strays.remove(self._take_over()))
+                await self._services.publisher.publish(self._ticks())
+
+    def _take_over(self) -> set[int]:
+        owned = {each.partition for each in self._app.tables.recovery.active_offsets}  # type: ignore[attr-defined]
+        self._table.keep_only(owned)
+        journal = self._services.topics.journal
+        for partition in owned:
+            for stored in self._table.partition(partition).values():
+                if journal.partition_of(stored.name) != partition:
+                    raise ObsmemError(f"the number of partitions of {journal.name} has changed, which splits sessions")
+                stored.tick_at = next_tick(head) if (head := stored.head) else None
+        return owned
+
+    def _ticks(self) -> list[Outgoing]:
+        now = datetime.now(UTC)
+        quiet_since = now - _KEEP_DECODED
+        ticks = []
+        for sessions in self._table.data.values():
+            for stored in sessions.values():
+                if stored.tick_at and stored.tick_at <= now:
+                    stored.tick_at = now + _TICK_AGAIN
+                    ticks.append(self._services.to_journal(Tick(session=stored.name, time=now)))
+                elif stored.decoded and (stored.decoded.usage.active_at or quiet_since) <= quiet_since:
+                    stored.decoded = None  # Its rows alone take far less memory.
+        return ticks
+
+    def _to_jobs(self, job: Job) -> Outgoing:
+        topics = self._services.topics
+        topic = topics.observer_jobs if isinstance(job, ObserverJob) else topics.reflector_jobs
+        return Outgoing(topic.name, topic.partition_of(job.session), job.session.encode(), job.to_json())

@@ -1,0 +1,67 @@
+"""Deletes the records that a crashed or replaced worker left behind.
+
+Such a worker may write a record after its tombstone, or one that no replay knows of. Readers ignore
+these, but compaction would keep them, erased text included. A rebalance follows every such write.
+"""
+
+import asyncio
+from collections import defaultdict
+
+from obsmem_processors.session.fold import is_superseded
+from obsmem_processors.session.rows import Row
+from obsmem_streams.kafka.connection import read_to_end
+from obsmem_streams.kafka.services import Services
+from obsmem_streams.kafka.table import SessionTable, Stored
+from obsmem_streams.kafka.topics import read_row, to_rows
+
+_ROUND_SECONDS = 2
+
+
+class Strays:
+    def __init__(self, services: Services, table: SessionTable) -> None:
+        self._services = services
+        self._table = table
+        self._checked_to: dict[int, int] = {}
+
+    async def remove(self, partitions: set[int]) -> None:
+        for partition in partitions:
+            await self._from_table(partition)
+        await asyncio.gather(*map(self._from_context, partitions))
+
+    async def _from_table(self, partition: int) -> None:
+        changelog = self._services.topics.sessions_changelog
+        tombstones = []
+        for stored in self._table.partition(partition).values():
+            rows = stored.tombstones(head) if (head := stored.head) else []
+            tombstones += to_rows(changelog, partition, stored.name, rows)
+        await self._services.publisher.publish(tombstones)
+
+    async def _from_context(self, partition: int) -> None:
+        topic, end = self._services.topics.context, self._checked_to.get(partition, 0)
+        keys: set[bytes] = set()
+        async for records in read_to_end(self._services.settings, topic.name, {partition: end}):
+            for record in records:
+                (keys.discard if record.value is None else keys.add)(record.key)
+            end = records[-1].offset + 1
+        live: dict[str, list[Row]] = defaultdict(list)
+        for session, row in filter(None, (read_row(key, None) for key in keys)):
+            live[session].append(row)
+        while live:
+            tombstones = []
+            for session, rows in list(live.items()):
+                stale, live[session] = _sort(self._table.stored(partition, session), rows)
+                tombstones += to_rows(topic, partition, session, stale)
+            await self._services.publisher.publish(tombstones)
+            if live := {session: rows for session, rows in live.items() if rows}:
+                await asyncio.sleep(_ROUND_SECONDS)
+        self._checked_to[partition] = end
+
+
+def _sort(stored: Stored, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """Those to delete now, and those from beyond this worker's state, which a replay has yet to pass."""
+    if (head := stored.head) is None:
+        return [], rows
+    current = {"memory": head.log_version, "usage": head.usage.version, "entries": head.usage.observed_through + 1}
+    behind = [row for row in rows if row.number < current.get(row.kind, 0)]
+    ahead = [row for row in rows if row.kind != "entries" and row.number > current.get(row.kind, row.number)]
+    return [row for row in behind if is_superseded(row.kind, row.number, stored.session.log, head.usage.version)], ahead

@@ -1,0 +1,136 @@
+"""Starts the roles of one worker, and stops them on a signal or when any of them fails."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AsyncExitStack, suppress
+
+import structlog
+from aiokafka.errors import KafkaError
+
+from obsmem_processors.intake.admit import Intake
+from obsmem_processors.tokens import encoding
+from obsmem_schemas.errors import ObsmemError
+from obsmem_streams.archive import Archive
+from obsmem_streams.expiry import expire_originals
+from obsmem_streams.jobs import JobProcessor
+from obsmem_streams.kafka.app import add_agent, make_app
+from obsmem_streams.kafka.health import serve_health
+from obsmem_streams.kafka.intake import IntakeAgent
+from obsmem_streams.kafka.logs import configure_logs
+from obsmem_streams.kafka.publisher import Publisher
+from obsmem_streams.kafka.repairs import BatchApp
+from obsmem_streams.kafka.runner import JobRunner
+from obsmem_streams.kafka.services import Services
+from obsmem_streams.kafka.sessions import SessionsAgent
+from obsmem_streams.kafka.topics import open_topics
+from obsmem_streams.settings import Settings
+
+log = structlog.get_logger()
+
+_STOP_SECONDS = 20
+
+
+def run_worker(settings: Settings, roles: Collection[str]) -> None:
+    """Returns after SIGTERM or SIGINT. On a failure it raises, with nothing committed that was not done."""
+    asyncio.run(_work(settings, roles))
+
+
+async def _work(settings: Settings, roles: Collection[str]) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    topics = await open_topics(settings, check_settings=True)
+    configure_logs()
+    async with AsyncExitStack() as stack:
+        publisher = Publisher(settings)
+        stack.push_async_callback(publisher.stop)
+        await publisher.start()
+        worker = _Worker(Services(settings, topics, publisher, Archive(settings, topics.deployment), Intake(settings)))
+        stack.push_async_callback(worker.stop)
+        await worker.start(roles)
+        if settings.metrics_address:
+            stack.push_async_callback((await serve_health(settings.metrics_address, worker.is_ready)).cleanup)
+        await worker.run_until(stopping.wait())
+    log.info("worker stopped")
+
+
+class _Worker:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._apps: list[BatchApp] = []
+        self._runners: list[JobRunner] = []
+        self._closers: list[Callable[[], Awaitable[None]]] = []
+        self._duties: list[asyncio.Future[object]] = []
+
+    async def start(self, roles: Collection[str]) -> None:
+        services, settings, topics = self._services, self._services.settings, self._services.topics
+        if "jobs" in roles:
+            processor = JobProcessor(settings, services.archive)
+            self._closers.append(processor.close)
+            await processor.check()
+            # Apart, so that a reflection never queues behind the observations that are waiting for it.
+            self._runners = [
+                JobRunner(services, processor, each.name) for each in (topics.observer_jobs, topics.reflector_jobs)
+            ]
+            self._watch(*(runner.run() for runner in self._runners))
+            if settings.originals_seconds:
+                self._watch(expire_originals(services.archive, settings.originals_seconds))
+        if "intake" in roles:
+            self._apps.append(app := make_app(settings, "intake"))
+            sources = [topics.events.name, *filter(None, [settings.plain_topic])]
+            self._watch(add_agent(app, sources, IntakeAgent(services).handle))
+        if "sessions" in roles:
+            self._apps.append(app := make_app(settings, "sessions"))
+            agent = SessionsAgent(services, app)
+            self._watch(add_agent(app, [topics.journal.name], agent.handle), agent.keep_time())
+        encoding()
+        # Records hold no cycles, and by default the collector would walk every session over and over.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
+        self._watch(*map(_run_app, self._apps), self._announce(roles))
+
+    def is_ready(self) -> bool:
+        return all(app.batches.is_ready for app in self._apps) and all(runner.is_ready for runner in self._runners)
+
+    async def run_until(self, stopping: Awaitable[object]) -> None:
+        self._watch(stopping)
+        done, _ = await asyncio.wait(self._duties, return_when=asyncio.FIRST_COMPLETED)
+        for error in filter(None, (duty.exception() for duty in done)):
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            if isinstance(error, ObsmemError):
+                raise error
+            log.error("worker failed", exc_info=error)
+            cause = str(error) if isinstance(error, KafkaError) else type(error).__name__
+            raise ObsmemError(f"the worker stopped on {cause}; what it had not finished will be read again") from None
+
+    async def stop(self) -> None:
+        stops = asyncio.gather(*(app.stop() for app in self._apps), return_exceptions=True)
+        for duty in self._duties:
+            duty.cancel()
+        with suppress(TimeoutError):  # Without a broker there is nothing to commit to.
+            async with asyncio.timeout(_STOP_SECONDS):
+                await asyncio.gather(stops, *(runner.stop() for runner in self._runners), return_exceptions=True)
+                for close in self._closers:
+                    await close()
+
+    def _watch(self, *duties: Awaitable[object]) -> None:
+        """The worker stops as soon as one of these ends."""
+        self._duties += map(asyncio.ensure_future, duties)
+
+    async def _announce(self, roles: Collection[str]) -> None:
+        was_ready = False
+        while True:
+            if self.is_ready() != was_ready:
+                was_ready = not was_ready
+                log.info("worker ready" if was_ready else "worker rebalancing", roles=sorted(roles))
+            await asyncio.sleep(0.1)
+
+
+async def _run_app(app: BatchApp) -> None:
+    app.finalize()
+    await app.start()
+    await app.wait_until_stopped()
+    raise app.crash_reason or ObsmemError("Faust stopped")

@@ -1,0 +1,127 @@
+"""A real broker and real worker processes, for tests and benchmarks."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+from confluent_kafka import Consumer, TopicPartition
+
+ROOT = Path(__file__).parents[1]
+
+
+def wait_for(condition, what, seconds=90):
+    """Returns the first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(0.05)
+    return value
+
+
+class Broker:
+    def __init__(self, folder, **variables):
+        self._environment = os.environ | {"KAFKA_DIR": str(folder)} | variables
+        self.address = None
+
+    def __enter__(self):
+        self.address = self._script("start").splitlines()[-1]
+        return self
+
+    def __exit__(self, *_):
+        self._script("stop")
+
+    def restart(self):
+        self._script("restart")
+
+    def _script(self, action):
+        command = [ROOT / "scripts/kafka", action]
+        return subprocess.run(command, env=self._environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+class Deployment:
+    """Topics of its own on a shared broker. Leaving it kills its workers."""
+
+    def __init__(self, address, folder, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        own = {"brokers": address, "topic_prefix": f"t{uuid.uuid4().hex[:8]}.", "data_dir": str(folder)}
+        self.settings = own | {"partitions": 3} | settings
+        self.workers = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for worker in self.workers:
+            worker.kill()
+
+    def topic(self, name):
+        return self.settings["topic_prefix"] + name
+
+    def environment(self, **settings):
+        given = {
+            f"OBSMEM_{name.upper()}": json.dumps(value) if isinstance(value, list | dict) else str(value)
+            for name, value in (self.settings | settings).items()
+        }
+        return os.environ | given
+
+    def start_worker(self, *arguments, prelude="", **settings):
+        """`prelude` is Python that runs first in the worker, to inject a fault."""
+        command = [sys.executable, "-c", f"{prelude}\nfrom obsmem.cli import main\nmain()", "worker", *arguments]
+        worker = Worker(command, self.environment(**settings), self.folder / f"worker-{len(self.workers)}.log")
+        self.workers.append(worker)
+        return worker
+
+    def records(self, topic):
+        """All that a topic holds now, read by a client that shares no code with the product."""
+        name = self.topic(topic)
+        consumer = Consumer({"bootstrap.servers": self.settings["brokers"], "group.id": "reader", **_READER})
+        try:
+            partitions = consumer.list_topics(name, timeout=30).topics[name].partitions
+            consumer.assign([TopicPartition(name, number, -2) for number in partitions])
+            records, ended = [], set()
+            while len(ended) < len(partitions):
+                for record in consumer.consume(10_000, 0.1):
+                    if record.error():
+                        ended.add(record.partition())
+                    else:
+                        records.append(record)
+            return records
+        finally:
+            consumer.close()
+
+
+_READER = {"enable.partition.eof": True, "enable.auto.commit": False, "fetch.wait.max.ms": 10, "log_level": 0}
+
+
+class Worker:
+    def __init__(self, command, environment, log_path):
+        self._log_path = log_path
+        with log_path.open("w") as log:
+            self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, cwd=ROOT)
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+    def ready(self):
+        def is_ready():
+            assert self.process.poll() is None, self.log
+            return self.log.rfind("worker ready") > self.log.rfind("worker rebalancing")
+
+        wait_for(is_ready, "the worker to be ready")
+        return self
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
