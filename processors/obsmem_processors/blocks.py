@@ -86,7 +86,7 @@ def _sources(sources: Sequence[int]) -> str:
 def _speaker(observation: Observation, previous: Observation | None) -> str:
     """A run of lines from the same entries names their tool and source once."""
     same_names = previous and (previous.tool, previous.source) == (observation.tool, observation.source)
-    if previous and same_names and set(observation.sources) <= set(previous.sources):
+    if previous and same_names and not set(observation.sources).isdisjoint(previous.sources):
         return observation.actor
     tool = f" {observation.tool}" if observation.tool else ""
     if not (source := observation.source):

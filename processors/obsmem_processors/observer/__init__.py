@@ -4,8 +4,9 @@ Entries are sorted into messages, documents, alerts and machine output. Each sor
 its tokens, and if the whole is still too large the lowest ranks go.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
+from functools import partial
 
 from obsmem_processors.digest import shape_of
 from obsmem_processors.observer.alerts import Alert, observe_alerts, read_alerts
@@ -30,6 +31,7 @@ _TINY_TOKENS = 200
 _INSTRUCTION_TOKENS = 500
 """And this much if it takes that to keep an instruction whole."""
 _LEAST_DOCUMENT_TOKENS = 200
+_PROSE_MARKS = 0.012
 
 
 @dataclass
@@ -50,15 +52,16 @@ def observe(job: ObserverJob) -> list[Observation]:
     said_share = sum(entry.raw_tokens for entry in entries if entry.role != "tool") // _CONVERSATION_SHRINK
     limit = max(tool_share + said_share, _TINY_TOKENS)
 
-    said = _observe_messages(parts, max(limit, _INSTRUCTION_TOKENS))
+    said = _observe_messages(parts, tool_share // 10, max(limit, _INSTRUCTION_TOKENS))
     read_share = max(int(sum(entry.tokens for entry in parts.documents) / _PROSE_SHRINK), _TINY_TOKENS // 2)
     read = observe_prose(parts.documents, "work", read_share, limit)
     alerts = observe_alerts(parts.alerts, max(tool_share, _TINY_TOKENS))
-    done = merge_repeats(sorted(parts.calls + observe_outputs(parts.outputs), key=_position))
+    position = partial(_position, {entry.seq for entry in entries if entry.role == "tool"})
+    done = merge_repeats(sorted(parts.calls + observe_outputs(parts.outputs), key=position))
 
     if limit < _INSTRUCTION_TOKENS and any(observation.kind == "instruction" for observation in said):
         limit = _INSTRUCTION_TOKENS
-    return fit(sorted(said + read + alerts + done, key=_position), min(limit, job.max_tokens))
+    return fit(sorted(said + read + alerts + done, key=position), min(limit, job.max_tokens))
 
 
 def _sort(entries: Sequence[Entry]) -> _Sorted:
@@ -75,7 +78,7 @@ def _sort(entries: Sequence[Entry]) -> _Sorted:
         call = waiting.pop(entry.call_id, None) if entry.call_id else None
         if entry.role == "tool" and (alerts := read_alerts(entry)):
             parts.alerts += alerts
-        elif entry.tokens >= _LEAST_DOCUMENT_TOKENS and not entry.digested and shape_of(entry.content) == "prose":
+        elif _is_prose(entry):
             parts.documents.append(entry)
         else:
             parts.outputs.append((entry, call))
@@ -86,15 +89,26 @@ def _sort(entries: Sequence[Entry]) -> _Sorted:
     return parts
 
 
-def _observe_messages(parts: _Sorted, lasting_tokens: int) -> list[Observation]:
+def _is_prose(entry: Entry) -> bool:
+    """Fields and paths can be all words too, but prose has few of their marks."""
+    if entry.digested or entry.tokens < _LEAST_DOCUMENT_TOKENS:
+        return False
+    marks = sum(map(entry.content.count, ":={}/|"))
+    return marks < _PROSE_MARKS * len(entry.content) and shape_of(entry.content) == "prose"
+
+
+def _observe_messages(parts: _Sorted, spare_tokens: int, lasting_tokens: int) -> list[Observation]:
     tokens = sum(entry.tokens for entry in parts.messages if entry.content)
     setting: Setting = "work" if parts.outputs or parts.calls or parts.alerts else "chat"
-    share = tokens / (_CONVERSATION_SHRINK if setting == "work" else _PROSE_SHRINK)
+    # Next to tool output, what was said is the scarcer and takes some of its share.
+    share = tokens / _CONVERSATION_SHRINK + spare_tokens if setting == "work" else tokens / _PROSE_SHRINK
     if setting == "chat" and tokens <= _TINY_TOKENS:
         setting = "tiny"
     return observe_prose(parts.messages, setting, max(int(share), _TINY_TOKENS), lasting_tokens)
 
 
-def _position(observation: Observation) -> int:
-    """A repeated instruction stands where it was last given, after any that it overrules."""
-    return observation.sources[-1 if observation.kind in LASTING else 0]
+def _position(results: Set[int], observation: Observation) -> int:
+    """A call stands with its result, and a repeated instruction where it was last given, after any it overrules."""
+    if observation.kind in LASTING:
+        return observation.sources[-1]
+    return next((seq for seq in observation.sources if seq in results), observation.sources[0])

@@ -35,7 +35,7 @@ class Said:
     __slots__ = ("ascii", "listed", "spaced", "text", "words")
 
     def __init__(self, text: str, words: list[str]) -> None:
-        self.text = text.lower()
+        self.text = text
         self.ascii = text.isascii()
         self.listed = words
         self.words = frozenset(words)
@@ -44,7 +44,7 @@ class Said:
 
 STANDING = Cue("""
     from now on, from here on, going forward, in future, for future, henceforth, standing instruction,
-    standing rule, as a rule, house rule, our policy, our rule, our convention, until further notice,
+    standing rule, as a rule, house rule, our policy, our rule, our convention, when asked, until further notice,
     under no circumstances, i prefer, i'd prefer, we prefer, i would prefer, my preference, call me, address me,
     you must use, you must only, you should always, you should never, must always, must never, must not,
     should always, should never, not allowed to, please always, please never, please remember, remember that i,
@@ -56,7 +56,7 @@ STANDING = Cue("""
 ALWAYS_ELSEWHERE = Cue("siempre, nunca, toujours, jamais, immer, niemals, sempre, всегда, никогда")
 HABITUAL = Cue("""
     always, never, whenever, every, each, by default, any time, next time, daily, weekly, monthly, quarterly, ever,
-    in the future, when i ask, when asked, when you write, when you send, if i ask, reports, summaries, answers,
+    in the future, when i ask, when you write, when you send, if i ask, reports, summaries, answers,
     replies, responses""")
 DECIDED = Cue("""
     decided, decision is, decision was, decision to, we agreed, agreed to, agreed that, agreed on, we chose,
@@ -70,7 +70,7 @@ CONCLUDED = Cue("""
     i've fixed, i have fixed, causa raíz, cause racine, ursache, causa raiz, причина, 根本原因~, 原因是~, 原因は~,
     원인~""")
 REASON = Cue("""
-    because, due to, since it, since the, since they, since this, so that, the reason, to avoid, given that,
+    because, due to, since it, since the, since they, since this, so that, the reason is, to avoid, given that,
     therefore, that's why, which is why, as it, porque, parce, weil, perché, потому, 因为~, 由于~, ため~, ので~,
     때문~""")
 REPLACING = Cue("""
@@ -86,7 +86,7 @@ OURS = Cue("we, we'll, we're, we've, let's")
 
 _OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )*"
 _COMMAND = re.compile(
-    rf"(?:^|[,:;] ){_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
+    rf"(?:^|^\d+[.)] |[,:;] ){_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
     r" (?!(?:\w+ed|\w{2,}ing|been|had|seen|saw|felt|feel|got|be afraid|thought|knew|mind|worry|know|think"
     r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget)\b))"
     r"|(?:add|answer|ask|avoid|book|build|cancel|change|check|compare|convert|create|delete|deploy|disable|draft|enable"
@@ -94,25 +94,26 @@ _COMMAND = re.compile(
     r"|notify|only|open|page|put|remove|reply|respond|restart|review|roll|run|scale|send|set|show|silence|skip|sort"
     r"|stop|summari[sz]e|suppress|switch|treat|update|use|write|keep(?! (?:it )?(?:up|going|on|at)\b| \w+ing\b)) )"
 )
-_LABEL = re.compile(r"(?:\d+\. )?(?:decision|fix|solution|resolution|cause|reason|verdict|recommend\w*)\b[^:]{0,20}:")
+_LABEL = re.compile(
+    r"(?:\d+\. )?(?:decision|fix|solution|resolution|cause|reason|verdict|recommend\w*)\b(?:[^:]{0,20}:|(?: \w+)?$)"
+)
+_SHOUTED = re.compile(r"\b(?:ALWAYS|NEVER|MUST|DO NOT) ")
 _RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|remember)s?\b[^:]{0,20}:")
 
 
 def user_kind(said: Said) -> Kind:
     asks = said.text.endswith(("?", "？"))
-    command = _COMMAND.search(said.text)
+    command = _COMMAND.search(said.text.lower())
     wanted = command is not None or WANTED.marks(said)
-    if (command and command["standing"] and not asks) or (wanted and HABITUAL.marks(said) and not asks):
+    if (wanted or not asks) and STANDING.marks(said):
         return "instruction"
-    if (STANDING.marks(said) and (wanted or not asks)) or (
-        not asks and (ALWAYS_ELSEWHERE.marks(said) or _RULE_LABEL.match(said.text))
-    ):
-        return "instruction"
-    if not asks and (_decides(said) or (REASON.marks(said) and (wanted or OURS.marks(said)))):
-        return "decision"
-    if wanted or asks:
+    if asks:
         return "request"
-    return "plan" if INTENDED.marks(said) else "statement"
+    if (command and command["standing"]) or (wanted and HABITUAL.marks(said)) or _states_a_rule(said):
+        return "instruction"
+    if _decides(said) or (REASON.marks(said) and (wanted or OURS.marks(said))):
+        return "decision"
+    return "request" if wanted else "plan" if INTENDED.marks(said) else "statement"
 
 
 def assistant_kind(said: Said, *, working: bool) -> Kind:
@@ -129,8 +130,14 @@ def is_small_talk(said: Said) -> bool:
     return said.text.endswith(("?", "？")) or (len(said.words) < 8 and COURTESY.marks(said))
 
 
+def _states_a_rule(said: Said) -> bool:
+    shouted = not said.words.isdisjoint(("always", "never", "must", "not")) and _SHOUTED.search(said.text)
+    labelled = ":" in said.text and _RULE_LABEL.match(said.text.lower())
+    return bool(shouted or labelled) or ALWAYS_ELSEWHERE.marks(said)
+
+
 def _decides(said: Said) -> bool:
-    return DECIDED.marks(said) or CONCLUDED.marks(said) or _LABEL.match(said.text) is not None
+    return DECIDED.marks(said) or CONCLUDED.marks(said) or _LABEL.match(said.text.lower()) is not None
 
 
 def _looks_into(said: Said) -> bool:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from obsmem_processors.digest import findings
@@ -21,7 +22,9 @@ _FATAL = re.compile(
 )
 _FINDING_CHARS = 400
 _ARGUMENTS_CHARS = 200
-_LEAST_TOKENS = 48
+_ECHOED_ARGUMENTS = 16
+_SHORT_CHARS = 30
+_LEAST_TOKENS = 44
 _LOG_TOKENS = 500
 """In an output larger than this, lines that differ only in numbers say the same."""
 _MISSES = 8
@@ -77,17 +80,19 @@ class _Reader:
         if len(found) == 1 and not call:
             self._say(entry, found[0], _text(found[0]))
             return
+        if len(found) > 1 and call:
+            found = _without_echoes(found, call.call)
         start, root = len(self.lines), math.sqrt(entry.raw_tokens)
         spent, repeated = self._read_errors(entry, found, max(min(6 * root, entry.raw_tokens / 5), 2 * _LEAST_TOKENS))
-        room = max(min(2 * root, entry.raw_tokens / 6), _LEAST_TOKENS) - spent
-        routine, shown_by = self._read_routine(entry, found, call, int(room))
+        room = max(min(2 * root, entry.raw_tokens / 6), _LEAST_TOKENS) - 2 * spent
+        routine, shown_by = self._read_routine(entry, found, int(room))
         if routine:
             self.lines.append(_Line([entry], routine, "output", 0.2 if spent else 0.3))
         if not call:
             return
         if len(self.lines) == start or (repeated and not spent):
             earlier = repeated or shown_by
-            outcome = f"as in #{earlier}" if earlier else "no output"
+            outcome = f"like #{earlier}" if earlier else "no output"
             self.lines.insert(start, _Line([entry], f"errors {outcome}" if repeated else outcome, "output", 0.3))
         self.lines[start].call = call
 
@@ -109,19 +114,16 @@ class _Reader:
             self._say(entry, finding, text)
         return spent, repeated
 
-    def _read_routine(self, entry: Entry, found: Sequence[Finding], call: Call | None, room: int) -> tuple[str, int]:
+    def _read_routine(self, entry: Entry, found: Sequence[Finding], room: int) -> tuple[str, int]:
         """Gives the best of the other findings as one text, and an earlier entry that showed some of them."""
-        routine = [finding for finding in found if not finding.error]
-        if call and (values := [value for value in _leaves(_parsed(call.call)) if len(value) > 15][:8]):
-            routine = [each for each in routine if not _echoes(each.text, values)] or routine
         kept: list[tuple[int, str]] = []
         misses = shown_by = 0
-        for finding in routine:
+        for finding in (finding for finding in found if not finding.error):
             if room < LINE_TOKENS or misses == _MISSES:
                 break
             text = _text(finding)
             key = template(text) if entry.raw_tokens > _LOG_TOKENS else without_times(text)
-            if key in self._shown:
+            if key in self._shown and (len(found) > 1 or len(text) > _SHORT_CHARS):
                 shown_by = shown_by or self._shown[key]
                 continue
             text += f" (×{finding.count})" if finding.count > 1 else ""
@@ -129,11 +131,11 @@ class _Reader:
                 misses += 1
                 if kept or room < _LEAST_TOKENS:
                     continue
-                text = clip(text, room) + "…"
+                text = shorten(text, len(clip(text, room)) - 1)
             self._shown[key] = entry.seq
             kept.append((finding.line, text))
             room -= tokens
-        return " | ".join(text for _, text in sorted(kept, key=lambda pair: pair[0])), shown_by
+        return " … ".join(text for _, text in sorted(kept, key=lambda pair: pair[0])), shown_by
 
     def _say(self, entry: Entry, finding: Finding, text: str) -> None:
         if line := self._said.get(key := _key(entry, finding, text)):
@@ -177,12 +179,25 @@ def _text(finding: Finding) -> str:
 
 
 def _key(entry: Entry, finding: Finding, text: str) -> tuple[object, ...]:
-    return entry.role, entry.tool, entry.source, finding.error, template(text)
+    """A short field of a longer output, such as "Exit Code: 137", means nothing away from that output."""
+    is_field = len(text) < _SHORT_CHARS and len(entry.content) > 4 * _SHORT_CHARS
+    return entry.role, entry.tool, entry.source, finding.error, template(text), entry.seq if is_field else None
 
 
-def _echoes(text: str, values: Sequence[str]) -> bool:
-    """Whether a line mostly repeats the call's arguments."""
-    return 4 * sum(len(value) for value in values if value in text) > len(text)
+def _without_echoes(found: Sequence[Finding], call: ToolCall) -> list[Finding]:
+    """Many tools repeat their arguments. An error that only quotes one is still an error without it."""
+    arguments = _parsed(call)
+    spelled = [call.arguments, *islice(_leaves(arguments), _ECHOED_ARGUMENTS)]
+    values = [value[:_ARGUMENTS_CHARS] for value in spelled if len(value) > 12]
+    kept = []
+    for finding in found:
+        rest = finding.text
+        for value in values:
+            rest = rest.replace(value, "").replace(value[:60], "")
+        echo = 4 * len(rest) < 3 * len(finding.text)
+        if not echo or (finding.error and any(each.error for each in findings(rest))):
+            kept.append(finding)
+    return kept
 
 
 def _arguments(call: ToolCall) -> str:

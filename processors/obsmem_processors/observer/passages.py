@@ -46,6 +46,8 @@ class Passage:
     """What it is worth even if none of its words is new."""
     under: "Passage | None" = None
     """The heading or item that it makes no sense without."""
+    opens: "Passage | None" = None
+    """The first passage under it, if it is a heading or ends in a colon."""
     gain: float = 0.0
     """What it added for each token when it was chosen, or 0 if it was not."""
 
@@ -114,6 +116,8 @@ class _Reader:
             under = None if sentence.under is None else made[sentence.under]
             passage = Passage(paragraph, len(self.passages), sentence.text, kind, said[position].words, 1.0, 0.0, under)
             passage.weight = self._weight(passage, code=sentence.code)
+            if position and (made[-1].text.endswith((":", "：")) or (under is made[-1] and under.text[-1].isalnum())):
+                made[-1].opens = passage
             if kind in LASTING:
                 passage.weight, passage.base = (8.0 if kind == "instruction" else 4.0), 1.0
             elif lasting and not cues.is_small_talk(said[position]):
@@ -142,8 +146,9 @@ class _Reader:
         weight = 0.4 if code else 1.0
         if self._setting == "work":
             if entry.role == "user":
-                return weight * (6.0 if passage.kind == "request" else 3.0)
-            return weight * (0.2 if passage.kind == "plan" and entry.tool_calls else 1.0)
+                brief = 3.0 if len(entry.content) <= _BRIEF_CHARS else 1.0
+                return weight * brief * (2.0 if passage.kind == "request" else 1.2)
+            return weight * (0.4 if passage.kind == "plan" and entry.tool_calls else 1.0)
         if entry.role == "assistant" and len(entry.content) > _BRIEF_CHARS:
             weight *= 0.4  # A long answer can be written again; what the user told can't.
         if self._asked and len(self.passages) - self._entry_start < _ANSWERING_PASSAGES:

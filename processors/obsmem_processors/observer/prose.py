@@ -30,7 +30,7 @@ def observe_prose(entries: Sequence[Entry], setting: Setting, tokens: int, lasti
     values = word_values((passage.words for passage in passages), "\n".join(entry.content for entry in entries))
     choice = _Choice(values, setting)
     choice.take([passage for passage in passages if passage.kind in LASTING], lasting_tokens)
-    room = max(tokens - choice.tokens, tokens // 2 if setting == "work" else 0)
+    room = tokens if setting == "work" else tokens - choice.tokens
     choice.take([passage for passage in passages if passage.kind not in LASTING], room)
     return [_observation(line) for line in _lines((passage for passage in passages if passage.gain), setting)]
 
@@ -67,6 +67,9 @@ class _Choice:
         needed = [passage]
         while (above := needed[-1].under) and not above.gain:
             needed.append(above)
+        below = passage
+        while below.opens and not below.opens.gain:
+            needed.append(below := below.opens)
         framing = {part: tokens for part, tokens in self._framing(passage) if part not in self._paid}
         # Each also pays for its joint, and its share of the further lines that a long run of passages needs.
         tokens = sum(count_tokens(each.text) + 1 + LINE_TOKENS * len(each.text) / _LINE_CHARS for each in needed)
@@ -126,7 +129,7 @@ def _observation(line: Sequence[Passage]) -> Observation:
         text=text,
         kind=kind,
         actor="tool" if entry.role == "system" else entry.role,
-        priority="high" if kind in LASTING else "medium" if rank >= 0.35 else "low",
+        priority="high" if kind in LASTING else "medium" if rank >= 0.4 else "low",
         time=entry.time,
         until=paragraph.until,
         count=len(paragraph.sources),
@@ -151,4 +154,4 @@ def _rank(line: Sequence[Passage], kind: Kind, text: str) -> float:
     if kind == "decision":
         return 0.86 + 0.06 * by_user + 0.04 * cues.REASON.marks(cues.Said(text, words(text)))
     gain = sum(passage.gain for passage in line) / len(line)
-    return 0.2 + 0.15 * by_user + 0.45 * gain / (gain + 0.4)
+    return 0.25 + 0.2 * by_user + 0.4 * gain / (gain + 0.4)

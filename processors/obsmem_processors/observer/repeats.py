@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from obsmem_schemas.observations import LASTING, Observation
 
+_MANY = 5
 _MOST_SOURCES = 32
 _MOST_DIFFERING = 3
 _OTHERS_CHARS = 240
@@ -15,6 +16,7 @@ _TIME = re.compile(
     r"|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \d\d? (?=\d\d:)"
 )
 _VALUE = re.compile(r"(?<![\w-])(?:[^\W\d]|-)*+\d(?:[\w-]|\.(?=\d))*+")
+_MEASURE = re.compile(r"x\d+|(?:\d+(?:\.\d+)?(?:[nµum]?s|[mhd]))+")
 _OTHERS = " (also with "
 
 
@@ -27,9 +29,20 @@ def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] =
         groups[key].append(position)
     placed = {}
     for positions in groups.values():
-        alike = [observations[position] for position in positions]
-        placed[positions[-1 if alike[0].kind in LASTING else 0]] = _as_one(alike) if len(alike) > 1 else alike[0]
+        for same in _worth_merging(positions, observations):
+            alike = [observations[position] for position in same]
+            placed[same[-1 if alike[0].kind in LASTING else 0]] = _as_one(alike) if len(alike) > 1 else alike[0]
     return [placed[position] for position in sorted(placed)]
+
+
+def _worth_merging(positions: list[int], observations: Sequence[Observation]) -> Iterable[list[int]]:
+    """A few lines that differ in their values are clearer apart than as one with a list."""
+    if len(positions) == 1 or sum(observations[position].count for position in positions) >= _MANY:
+        return [positions]
+    same: dict[str, list[int]] = defaultdict(list)
+    for position in positions:
+        same[without_times(observations[position].text).casefold()].append(position)
+    return same.values()
 
 
 def _gist(observation: Observation) -> str:
@@ -62,7 +75,8 @@ def with_others(text: str, alike: Iterable[str]) -> str:
     chars = sum(len(value) + 2 for value in others)
     for other in alike:
         other, listed = _parted(other)
-        differing = [new for old, new in zip(own, _VALUE.findall(without_times(other)), strict=False) if new != old]
+        values = zip(own, _VALUE.findall(without_times(other)), strict=False)
+        differing = [new for old, new in values if new != old and not _MEASURE.fullmatch(new)]
         for value in (["/".join(differing)] if 0 < len(differing) <= _MOST_DIFFERING else []) + listed:
             if value not in others and value not in own:
                 chars += len(value) + 2
