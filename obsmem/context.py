@@ -10,6 +10,7 @@ from obsmem_processors.rendering.conversation import arrange, visible
 from obsmem_processors.rendering.view import ContextTooLarge, View, fit
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.observations import Block
 
 __all__ = ["Context", "ContextTooLarge", "Format"]
@@ -33,7 +34,7 @@ class Context:
         now: datetime | None = None,
     ) -> None:
         if max_tokens is not None and max_tokens < 1:
-            raise ValueError(f"max_tokens must be at least 1, not {max_tokens}")
+            raise InvalidRequest(f"max_tokens must be at least 1, not {max_tokens}")
         self._log = log = snapshot.log
         blocks = tuple(block for block in log.blocks if block.text)
         changed_at = max(log.changed_at, log.observed_through, log.system.seq if log.system else 0)
@@ -116,7 +117,7 @@ class Context:
                 return getattr(self, format)(note=note)
             case "vercel":
                 return vercel.render(view_of(self, note))
-        raise ValueError(f"unknown format {format!r}: use one of {', '.join(get_args(Format))}")
+        raise InvalidRequest(f"unknown format {format!r}: use one of {', '.join(get_args(Format))}")
 
     def __str__(self) -> str:
         return self.text()

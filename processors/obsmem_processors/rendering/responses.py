@@ -16,7 +16,7 @@ def render(view: View, *, cache: bool) -> list[Json]:
     system: list[Json] = [{"role": "system", "content": view.system.content}] if view.system else []
     parts = [{"type": "input_text", "text": text} for text in view.memory_parts()]
     memory: list[Json] = [{"role": "user", "content": parts}] if parts else []
-    tail = items(view.messages)
+    tail = _items(view.messages)
     if cache:
         ends = [end for item in system if (end := _markable_end(item))]
         ends += [end for item in tail if (end := _markable_end(item))][-1:]
@@ -24,10 +24,10 @@ def render(view: View, *, cache: bool) -> list[Json]:
     return system + memory + tail + ([{"role": "user", "content": view.note}] if view.note else [])
 
 
-def items(messages: list[Message]) -> list[Json]:
+def _items(messages: list[Message]) -> list[Json]:
     rendered: list[Json] = []
     for message in _linked(messages) if any(message.native for message in messages) else messages:
-        rendered += natively(_items, message) if message.native else _items(message)
+        rendered += natively(items_of, message) if message.native else items_of(message)
     return rendered
 
 
@@ -65,7 +65,7 @@ def _without_id(message: Message) -> Message:
     return replace(message, native=message.native.model_copy(update={"value": value}))
 
 
-def _items(message: Message) -> list[Json]:
+def items_of(message: Message) -> list[Json]:
     envelope = message.envelope("responses") if message.native else {}
     if message.answers:
         return [_output(message, message.answers, envelope)]

@@ -8,6 +8,7 @@ from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.observations import Block
 
 FRAME_TOKENS = 4
@@ -18,7 +19,7 @@ _STEPS = 4
 _LEFT_OUT_TOKENS = 32
 
 
-class ContextTooLarge(ValueError):
+class ContextTooLarge(InvalidRequest):
     """The system message and the newest turn alone are over the reader's limit."""
 
 

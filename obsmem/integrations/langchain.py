@@ -1,0 +1,96 @@
+"""Middleware for LangChain's `create_agent`."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain_core.messages import BaseMessage, SystemMessage, ToolMessage
+from langchain_core.tools import StructuredTool
+from langgraph.config import get_config
+from langgraph.runtime import Runtime, get_runtime
+
+from obsmem.async_memory import AsyncMemory
+from obsmem.context import view_of
+from obsmem.integrations import recall
+from obsmem.integrations.common import MAX_TOKENS, blocking, is_claude, room_beside, takes_note
+from obsmem.integrations.history import Recorder, Said
+from obsmem.integrations.langchain_messages import render, said
+from obsmem.memory import Memory
+
+__all__ = ["MemoryMiddleware"]
+
+
+class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
+    """Records the agent's messages, gives the model the session's context in their place, and adds `recall`.
+
+    `session` is a name, or a function from the run's `context` to one. The run's `thread_id` is the thread.
+    """
+
+    def __init__(
+        self,
+        memory: Memory | AsyncMemory,
+        session: str | Callable[[Any], str],
+        *,
+        max_tokens: int = MAX_TOKENS,
+        note: bool = True,
+    ) -> None:
+        self._memory = blocking(memory)
+        self._session = session
+        self._max_tokens = max_tokens
+        self._note = note
+        self.tools = [
+            StructuredTool(
+                name=recall.RecallTool.name,
+                description=recall.DESCRIPTION,
+                args_schema=recall.parameters(),
+                func=self._recall,
+            )
+        ]
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
+    ) -> ModelResponse:
+        recorder, history = self._recorder(), _history(request.messages)
+        response = handler(self._with_context(request, recorder, history))
+        recorder.reply(history, _history(response.result))
+        return response
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        recorder, history = self._recorder(), _history(request.messages)
+        response = await handler(await asyncio.to_thread(self._with_context, request, recorder, history))
+        await asyncio.to_thread(recorder.reply, history, _history(response.result))
+        return response
+
+    def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
+        """A tool with `return_direct` ends the run, so no request brings its result."""
+        if state["messages"] and isinstance(state["messages"][-1], ToolMessage):
+            self._recorder().request(_history(state["messages"]))
+
+    async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
+        await asyncio.to_thread(self.after_agent, state, runtime)
+
+    def _with_context(self, request: ModelRequest[Any], recorder: Recorder, history: list[Said]) -> ModelRequest[Any]:
+        recorder.request(history)
+        own = [message for message in request.messages if isinstance(message, SystemMessage)]
+        instructions = "\n".join(message.text for message in (request.system_message, *own) if message)
+        room = room_beside(instructions, self._max_tokens)
+        context = self._memory.context(recorder.session, thread=recorder.thread, max_tokens=room)
+        if context.system and not instructions:
+            own = [SystemMessage(context.system)]
+        view = view_of(context, note=self._note and takes_note(context, request.model))
+        return request.override(messages=[*own, *render(view, cache=is_claude(request.model))])
+
+    def _recorder(self) -> Recorder:
+        session = self._session if isinstance(self._session, str) else self._session(get_runtime().context)
+        thread = get_config().get("configurable", {}).get("thread_id")
+        return Recorder(self._memory, session, None if thread is None else str(thread))
+
+    def _recall(self, **arguments: Any) -> str:
+        return recall.RecallTool(self._memory, self._recorder().session)(arguments)
+
+
+def _history(messages: Sequence[BaseMessage]) -> list[Said]:
+    return [said(message) for message in messages if not isinstance(message, SystemMessage)]
