@@ -10,7 +10,7 @@ from obsmem_processors.model.excerpts import Excerpt
 from obsmem_processors.model.grounding import ungrounded
 from obsmem_processors.model.likeness import Wording
 from obsmem_processors.model.replies import TEXT_CHARS, Proposal, refuse_stutter
-from obsmem_schemas.observations import Actor, Kind, Observation
+from obsmem_schemas.observations import LASTING, Actor, Kind, Observation
 
 _RANKS = {"high": 0.8, "medium": 0.5, "low": 0.2}
 _LASTING_RANKS = {"instruction": 1.0, "decision": 0.9}
@@ -47,7 +47,9 @@ class Checker:
             # Others' words may explain what a user approved, but they are no part of a user's rule.
             roles = ("user",) if kind == "instruction" else ("user", "assistant")
             cited = [excerpt for excerpt in cited if excerpt.entry.role in roles]
-        self._check_origin(Wording(text), cited, actor, kind)
+        self._check_origin(wording := Wording(text), cited, actor, kind)
+        if kind in (*LASTING, "request") and _loses_negation(wording, cited):
+            raise Dropped("reverses what was said")
         day = _referred_day(proposal, cited)
         self._check_facts(text, cited, day)
         own = [excerpt.entry for excerpt in cited if excerpt.entry.role == actor]
@@ -118,6 +120,17 @@ def _speaker(proposal: Proposal, cited: Sequence[Excerpt]) -> tuple[Actor, Kind]
     if actor == "tool" and kind not in _TOOL_KINDS:
         return actor, "output"
     return actor, "statement" if kind == "instruction" and actor != "user" else kind
+
+
+def _loses_negation(claim: Wording, cited: Sequence[Excerpt]) -> bool:
+    """Whether it has no "not", while every sentence that it restates has one."""
+    if claim.negates:
+        return False
+    sentences = (
+        each for excerpt in cited if excerpt.entry.role != "tool" for each in excerpt.evidence.wording.sentences
+    )
+    restated = [each for each in sentences if each.stems and min(each.share_in(claim), claim.share_in(each)) >= 0.7]
+    return bool(restated) and all(each.negates for each in restated)
 
 
 def _referred_day(proposal: Proposal, cited: Sequence[Excerpt]) -> date | None:

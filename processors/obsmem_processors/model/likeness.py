@@ -12,6 +12,7 @@ _NEGATION = re.compile(
     r"\b(?:not|never|no|none|nobody|nothing|without|cannot|avoid|stop|\w+n['’]t|forbid\w*|prohibit\w*|disallow\w*"
     r"|nicht|nie|niemals|kein\w*|nunca|jamás|jamais|pas|não|non|mai|не|никогда|нельзя)\b|不|别|勿|禁|ない|않|금지|마세요"
 )
+_SENTENCE_END = re.compile(r"[.!?;]\s|[\n。！？]")
 _UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
 
 
@@ -38,6 +39,10 @@ class Wording:
     def runs(self) -> set[str]:
         """Its runs of a few words. Texts seldom share one by chance."""
         return {" ".join(self._words[n : n + _RUN_WORDS]) for n in range(len(self._words) - _RUN_WORDS + 1)}
+
+    @cached_property
+    def sentences(self) -> list["Wording"]:
+        return [Wording(sentence) for sentence in _SENTENCE_END.split(self._text)]
 
     @property
     def negates(self) -> bool:

@@ -1,10 +1,10 @@
 """The model Observer."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 from obsmem_processors.blocks import render
 from obsmem_processors.model.asking import Asker, Question, Room
@@ -17,10 +17,11 @@ from obsmem_processors.observer import observe
 from obsmem_processors.observer.budget import fit
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.jobs import ObserverJob
-from obsmem_schemas.observations import Observation
+from obsmem_schemas.observations import LASTING, Observation
 
 _LEAST_ANSWER_TOKENS = 150
-_COVERED_SHARE = 0.6
+_LOOSE_SHARE = 0.6
+_CLOSE_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,10 @@ async def observe_with_model(job: ObserverJob, originals: Mapping[int, str], ask
     """Raises `ModelFailed`. The block made of the result fits the job's `max_tokens`."""
     excerpts, total_tokens, extracted = await asyncio.to_thread(_prepare, job, originals)
     answers = await asker.ask(excerpts, partial(_question, job, total_tokens, asker))
-    # An alert's state is parsed exactly, and reflection follows it by its subject. A model's words cannot replace it.
-    alerts = {seq for observation in extracted if observation.subject for seq in observation.sources}
-    written = [each for answer in answers for each in answer.observations if not alerts.issuperset(each.sources)]
+    written = [observation for answer in answers for observation in answer.observations]
     doubted = frozenset().union(*(answer.doubted for answer in answers))
     task = next((answer.task for answer in reversed(answers) if answer.task), None)
-    merged = sorted([*written, *_left_out(extracted, written, doubted)], key=lambda each: min(each.sources))
-    return Observations(fit(merged, job.max_tokens), task)
+    return Observations(fit(_with_evidence(written, extracted, doubted), job.max_tokens), task)
 
 
 def _prepare(job: ObserverJob, originals: Mapping[int, str]) -> tuple[list[Excerpt], int, list[Observation]]:
@@ -88,34 +86,48 @@ def _accept(chunk: Sequence[Excerpt], max_tokens: int, asker: Asker, reply: Prop
     return Observations(kept, checker.task(reply.task), frozenset(doubted))
 
 
-def _left_out(
-    extracted: Sequence[Observation], written: Sequence[Observation], doubted: frozenset[int]
+def _with_evidence(
+    written: Sequence[Observation], extracted: Sequence[Observation], doubted: frozenset[int]
 ) -> list[Observation]:
-    """The best evidence that the model's lines lack, and whatever stands in for a line that was dropped."""
-    by_source: dict[int, list[tuple[Observation, Wording]]] = defaultdict(list)
-    for observation in written:
-        worded = observation, Wording(observation.text)
-        for seq in observation.sources:
-            by_source[seq].append(worded)
-    return [
-        evidence
-        for evidence in extracted
-        if evidence.subject
-        or (
-            (evidence.priority == "high" or not doubted.isdisjoint(evidence.sources))
-            and not any(_covers(*line, evidence) for seq in evidence.sources for line in by_source[seq])
-        )
-    ]
+    """Adds the best evidence that the model's lines lack, and the source's own words where a line was dropped."""
+    # An alert's state is parsed exactly, and reflection follows it by its subject. A model's words cannot replace it.
+    alerts = [each for each in extracted if each.subject]
+    alert_entries = {seq for each in alerts for seq in each.sources}
+    wanted = {
+        each: Wording(each.text)
+        for each in extracted
+        if not each.subject and (each.priority == "high" or not doubted.isdisjoint(each.sources))
+    }
+    lines = []
+    covered: set[Observation] = set()
+    for line in written:
+        if not alert_entries.issuperset(line.sources):
+            recorded = _recorded_by(line, wanted)
+            covered.update(recorded)
+            lines.append(reduce(_ranked_as, recorded, line))
+    left_out = [each for each in wanted if each not in covered]
+    return sorted([*lines, *alerts, *left_out], key=lambda each: max(each.sources))
 
 
-def _covers(observation: Observation, wording: Wording, evidence: Observation) -> bool:
-    original = Wording(evidence.text)
-    # Filed as anything else, an instruction would not outlast reflection.
-    if evidence.kind == "instruction" and (observation.kind != "instruction" or wording.negates != original.negates):
-        return False
-    if evidence.priority == "high" and observation.priority == "low":
-        return False
-    return original.share_in(wording) >= _COVERED_SHARE
+def _recorded_by(line: Observation, evidence: Mapping[Observation, Wording]) -> list[Observation]:
+    """A loose match counts only for the evidence that it fits best, so that one error cannot hide a similar one."""
+    wording, sources = Wording(line.text), set(line.sources)
+    shares = {
+        each: original.share_in(wording)
+        for each, original in evidence.items()
+        if not sources.isdisjoint(each.sources)
+        and (each.kind not in LASTING or (each.actor == line.actor and original.negates <= wording.negates))
+    }
+    best = max(shares, key=shares.__getitem__, default=None)
+    return [each for each, share in shares.items() if share >= (_LOOSE_SHARE if each is best else _CLOSE_SHARE)]
+
+
+def _ranked_as(line: Observation, evidence: Observation) -> Observation:
+    """The model's line must outlast reflection as well as the evidence that it stands for would have."""
+    if evidence.priority != "high":
+        return line
+    kind = evidence.kind if evidence.kind in LASTING and line.kind != "instruction" else line.kind
+    return line.model_copy(update={"kind": kind, "priority": "high", "rank": max(line.rank, evidence.rank)})
 
 
 def _last_lines(text: str, max_tokens: int) -> str:
