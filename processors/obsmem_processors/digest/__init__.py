@@ -16,8 +16,7 @@ from obsmem_schemas.entries import Finding
 __all__ = ["Digest", "digest", "findings", "is_document", "register_digester", "shape_of"]
 
 _MAX_BUDGET = 8_000
-_MIN_BUDGET = 100
-_SMALL_TOKENS = 300
+_SMALL_TOKENS = 500
 _AMPLE_CHARS_PER_TOKEN = {"log": 80, "json": 200}  # Some thirty tokens each. The other shapes repeat themselves less.
 _MIN_AMPLE = 500
 _COUNT_CHARS = 50_000
@@ -48,7 +47,7 @@ def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw
 
     ample = None
     if budget is None:
-        budget = min(max(size // 5 - 1, _MIN_BUDGET), _MAX_BUDGET)  # One token is left for a final newline.
+        budget = min(size // 5 - 1, _MAX_BUDGET)  # One token is left for a final newline.
         if shape in _AMPLE_CHARS_PER_TOKEN:
             ample = max(len(plain) // _AMPLE_CHARS_PER_TOKEN[shape], _MIN_AMPLE)
     if (custom := run_digester(tool, plain, budget)) is not None:

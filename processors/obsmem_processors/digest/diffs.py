@@ -29,7 +29,7 @@ class _File:
         self.added += line[0] == "+"
         self.removed += line[0] == "-"
         if line[1:].strip() and len(self.changes) < _LINES_PER_FILE:
-            rank = ORDINARY + 0.2 / (1 + len(self.changes) / 10) + (0.05 if DEFINITION.match(line[1:]) else 0)
+            rank = ORDINARY + 0.2 / (1 + len(self.changes) / 10) + (0.09 if DEFINITION.match(line[1:]) else 0)
             text = excerpt(f"{line[0]}{line[1:].strip()}" if line[0] != "@" else line, _LINE_CHARS)
             rank = rank / 5 if _GENERATED.search(self.name) else rank
             self.changes.append(Piece(text, rank, number, alone=f"{self.name}: {text}"))

@@ -6,19 +6,20 @@ from itertools import islice
 
 from obsmem_processors.digest.headers import time_of
 from obsmem_processors.digest.lines import Lines
-from obsmem_processors.digest.pieces import ERROR
+from obsmem_processors.digest.pieces import ERROR, ORDINARY
 from obsmem_processors.digest.severity import PASSED
 
 _BUILD_MARKS = (
     *("##[", "travis_", "section_start:", "[Pipeline]", "Running with gitlab-runner", "Finished: FAILURE"),
-    *("BUILD FAIL", "BUILD SUCCE", "Build FAILED", "npm ERR!", "npm error", ": *** ", "error: could not compile"),
-    *("test session starts", " passed in ", " failed in ", "Tests run:", "Test Suites:", "--- FAIL", "\nFAIL"),
-    *("test result:", " examples, ", " assertions, ", " passing (", "\nRan ", 'The command "', "failed to solve"),
+    *("BUILD FAIL", "BUILD SUCCE", "Build FAILED", "npm ERR!", "npm error", "make: *** ", "]: *** ["),
+    *("test session starts", "short test summary", "Tests run:", "Test Suites:", "--- FAIL", "\nFAIL", "TAP version"),
+    *("test result:", " examples, ", " assertions, ", " passing (", "\nℹ tests ", 'The command "', "failed to solve"),
+    *("error: could not compile", "Exited with code exit status", "Build step '", "ninja: build stopped"),
 )
 _MARKS_WITHIN_CHARS = 20_000
-_VERDICT_STEMS = ("passed", "fail", "error", "problem", "offens", "exit", "***", "finished:")
+_VERDICT_STEMS = ("pass", "fail", "error", "problem", "offens", "exit", "***", "finished:")
 _VERDICT = re.compile(
-    r"\b\d+ (?:\w+ )?(?:passed|failed|failing|failures?|errors?|problems?|offenses?)\b|Tests run:|BUILD FAIL"
+    r"\b\d+ (?:\w+ )?(?:passed|failed|failing|failures?|errors?|problems?|offenses?)\b|Tests run:|^[#ℹ] (?:fail|pass) \d|BUILD FAIL"
     r"|[Ee]xit(?:ed)? (?:with )?(?:code|status)|exited with [1-9]|##\[error\]|: \*\*\* |Finished: |Job failed"
 )
 STEP = re.compile(r"##\[group\]Run |\$ \S|\+ [a-z./]|> Task |Step \d+/|#\d+ \[|\[INFO\] --- |.{0,20}\bjob name: ")
@@ -38,6 +39,8 @@ _BOUNDARY = re.compile(r"Post job cleanup|##\[(?:end)?group|Cleaning up |Uploadi
 DIAGNOSTIC = re.compile(r"\s*(?:\[\w+\] )?[\w./-]+\.\w+(?::\d+:|\(\d+,\d+\):)(?!.{0,8}(?:warning|note):)|\s*\d+\) \S")
 _MAX_ANCHORS = 60
 _LEADING_ANCHORS = 4
+_LEAST_EXPLAINED = 8
+_LINES_PER_EXPLAINED = 150
 _LINES_BEFORE_VERDICT = 30
 _LINES_BEFORE = 8
 _LINES_AFTER = 16
@@ -53,6 +56,11 @@ def is_verdict(message: str) -> bool:
     """A tally of tests or an exit code."""
     lower = message.lower()
     return any(map(lower.__contains__, _VERDICT_STEMS)) and bool(_VERDICT.search(message))
+
+
+def is_telling(message: str) -> bool:
+    """A place in the source or a compared value, which is worth showing even if many lines are like it."""
+    return bool(_EXPLAINS.match(message) or STEP.match(message)) and "warning:" not in message
 
 
 def is_markup(message: str) -> bool:
@@ -74,8 +82,9 @@ def surroundings(
     lines: Lines, message: Callable[[int], str], anchors: Sequence[int], build: bool
 ) -> Iterator[tuple[int, float]]:
     """The index and rank of lines that explain `anchors`, which are errors, the worst first."""
+    explained = _LEAST_EXPLAINED + len(lines) // _LINES_PER_EXPLAINED
     for order, anchor in enumerate(anchors[:_MAX_ANCHORS]):
-        top = ERROR - 0.01 - 0.15 * order / _MAX_ANCHORS
+        top = (ERROR if order < explained else ORDINARY) - 0.01 - 0.15 * order / _MAX_ANCHORS
         # What a linter or a script prints before it fails often has no word of failure in it.
         concludes = build and order < _LEADING_ANCHORS and (anchor == len(lines) or is_verdict(message(anchor)))
         for step, reach in ((1, _LINES_AFTER), (-1, _LINES_BEFORE_VERDICT if concludes else _LINES_BEFORE)):

@@ -33,7 +33,7 @@ _BAD_STATES = frozenset(
     | {"timeout", "lost", "false", "outofsync"}
 )
 _SETTINGS = re.compile(r"(?:^|\.)(?:spec|args|command|env|labels)\.|policy$|path$|url$")
-_DEEP_SETTING = re.compile(r"(?:^|\.)spec\.(?!containers(?:\[\d+\])?\.resources).+\.")
+_DEEP_SETTING = re.compile(r"(?:^|\.)(?:metadata\.annotations|spec\.(?!containers(?:\[\d+\])?\.resources).+)\.")
 _FRACTION = re.compile(r"(\d+)/(\d+)")
 
 

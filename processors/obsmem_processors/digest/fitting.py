@@ -4,11 +4,11 @@ import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from obsmem_processors.digest.pieces import ORDINARY, Extract, Piece
+from obsmem_processors.digest.pieces import ORDINARY, TRIVIAL, Extract, Piece
 from obsmem_processors.tokens import clip, count_tokens
 
 MAX_PIECES = 5_000
-_FRAME_FROM_TOKENS = 150  # Under this the title would crowd out the content.
+_FRAME_FROM_TOKENS = 300  # Under this the title would crowd out the content.
 _MAX_MISSES = 25
 _FILLER_TOKENS = 600
 
@@ -32,7 +32,7 @@ def rank(pieces: Iterable[Piece]) -> Ranked:
 
 
 def fit(extract: Extract, budget: int, ample: int | None) -> tuple[str, list[Piece]]:
-    """The digest's text and its pieces, best first. Given `ample`, detail and filler stop at about that many tokens."""
+    """The digest's text and its pieces, best first. Detail and filler stop near `ample` tokens, if given."""
     ranked = rank(extract.pieces)
     framed = budget >= _FRAME_FROM_TOKENS
     title = [f"[{extract.title}]"] if framed else []
@@ -48,8 +48,8 @@ def fit(extract: Extract, budget: int, ample: int | None) -> tuple[str, list[Pie
     page.fill([item for item in ranked.best[1:] if item[1].rank >= ORDINARY], budget)
     page.elaborate(errors=True, limit=min(budget, 2 * (ample or budget)))
     page.elaborate(errors=False, limit=min(budget, ample or budget))
-    filler_limit = min(budget, ample, page.spent + _FILLER_TOKENS) if ample else budget
-    page.fill([item for item in ranked.best[1:] if item[1].rank < ORDINARY], filler_limit)
+    filler = [item for item in ranked.best[1:] if (TRIVIAL if ample else 0) <= item[1].rank < ORDINARY]
+    page.fill(filler, min(budget, ample, page.spent + _FILLER_TOKENS) if ample else budget)
 
     kept = list(page.pieces.values())
     lines = title + page.lines()

@@ -18,31 +18,9 @@ _HIDDEN_ENDS = {
 } | {"": re.compile("-->")}
 _FURNITURE = frozenset(["nav", "footer", "aside", "button", "noscript"])
 _HEADINGS = frozenset(["title", "h1", "h2", "h3", "h4"])
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "cite",
-        "code",
-        "em",
-        "font",
-        "i",
-        "img",
-        "mark",
-        "q",
-        "s",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "td",
-        "th",
-        "time",
-        "u",
-    ]
-)
+_INLINE = frozenset(["a", "abbr", "b", "cite", "code", "em", "font", "i", "img", "mark", "q", "s", "small", "span"]) | {
+    *("strong", "sub", "sup", "td", "th", "time", "u")
+}
 _MAX_BLOCK_PARTS = 1_000
 
 

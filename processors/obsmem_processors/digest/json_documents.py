@@ -2,7 +2,9 @@
 
 import json
 import re
+from array import array
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,6 +19,8 @@ MAX_VALUES = 300_000
 MAX_DEPTH = 60
 _LONG_CHARS = 400
 _FIELDS_PER_PIECE = 8
+_LISTED_FIELDS = 200
+_FIELD_RANKS = {Role.NAME: NOTABLE, Role.STATE: NOTABLE, Role.OTHER: ORDINARY - 0.02, Role.NOISE: 0.1}
 _LEAST_RECORDS = 3
 _MANY = 12
 _BOOKKEEPING = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
@@ -66,15 +70,17 @@ class _Document:
     def __init__(self, text: str, extract_text: Callable[[str], Extract]) -> None:
         self._text = text
         self._extract_text = extract_text
-        self._line_ends = [found.start() for found in re.finditer(r"\n\s*", text)]
-        self._line_numbers = [1]
-        for found in re.finditer(r"\n\s*", text):
-            self._line_numbers.append(self._line_numbers[-1] + found[0].count("\n"))
+        self._line_ends = array("I", (found.start() for found in re.finditer("\n", text)))
 
     def _line(self, position: int) -> int:
-        return self._line_numbers[bisect(self._line_ends, position)]
+        return bisect(self._line_ends, position) + 1
 
     def walk(self, value: Any, path: str, position: int) -> Iterator[Piece]:
+        settings = not isinstance(value, _Object) and role_of(f"{path}.item") == Role.NOISE
+        for piece in self._pieces(value, path, position):
+            yield replace(piece, rank=piece.rank / 20, error=False) if settings else piece
+
+    def _pieces(self, value: Any, path: str, position: int) -> Iterator[Piece]:
         if isinstance(value, _Object):
             if len(value) > _MANY and all(isinstance(item, _Object) for item in value.values()):
                 yield from self._records(list(value.values()), path, list(value))
@@ -96,31 +102,24 @@ class _Document:
 
     def _object(self, value: _Object, path: str) -> Iterator[Piece]:
         """Its plain fields in a few pieces, by how much they matter, and then what it contains."""
-        by_rank: dict[float, list[tuple[str, str]]] = {}
-        nested = []
+        cells = {key: _cell(item) for key, item in value.items() if key not in _BOOKKEEPING}
+        nested = [key for key, cell in cells.items() if cell is None]
         shallow = 0.1 / (1 + path.count(".") + bool(path))
-        for key, item in value.items():
-            if key in _BOOKKEEPING or (cell := _cell(item)) == "":
-                continue
-            if cell is None:
-                nested.append(key)
-                continue
-            role = role_of(f"{path}.{key}")
-            if is_trouble(f"{path}.{key}", cell):
-                rank = ERROR + 0.1
-            elif role in (Role.NAME, Role.STATE):
-                rank = NOTABLE - 0.1 + shallow
-            else:
-                rank = 0.1 if role == Role.NOISE else ORDINARY - 0.04 + shallow
-            by_rank.setdefault(rank + shallow, []).append((key, cell))
+        by_rank: dict[float, list[tuple[str, str]]] = defaultdict(list)
+        troubles = {key for key, cell in cells.items() if cell and is_trouble(f"{path}.{key}", cell)}
+        for key, cell in cells.items():
+            if cell:
+                role = role_of(f"{path}.{key}")
+                # What is in trouble needs its name beside it.
+                troubled = key in troubles or (troubles and role in (Role.NAME, Role.STATE))
+                by_rank[(ERROR + 0.1 if troubled else _FIELD_RANKS[role]) + shallow].append((key, cell))
         label = excerpt(path, 80, len(path))
         for rank, named in sorted(by_rank.items(), reverse=True):
             for start in range(0, len(named), _FIELDS_PER_PIECE):
                 text = pairs(named[start : start + _FIELDS_PER_PIECE], 2_000)
-                text = f"{label}: {text}" if path else text
-                yield Piece(
-                    text, rank if start < 200 or rank > ERROR else 0.2, self._line(value.start), 1, rank > ERROR
-                )
+                error = rank > ERROR
+                share = 1 if error or start < _LISTED_FIELDS else 0.5
+                yield Piece(f"{label}: {text}" if path else text, rank * share, self._line(value.start), error=error)
         position = value.start
         for key in nested:
             position = max(self._text.find(json.dumps(key, ensure_ascii=False), position, position + 10**5), position)
@@ -145,9 +144,7 @@ class _Document:
             for key, rest in _flatten(item, "", fields):
                 large.append((rest, f"{path}[{keys[place] if keys else place}].{key}", item.start))
             rows.append(records.Record(self._line(item.start), fields))
-        settings = role_of(f"{path}.item") == Role.NOISE
-        for piece in records.pieces(rows, excerpt(path, 80, len(path))):
-            yield replace(piece, rank=piece.rank / 5) if settings and not piece.error else piece
+        yield from records.pieces(rows, excerpt(path, 80, len(path)))
         for order, (rest, rest_path, position) in enumerate(large):
             for piece in self.walk(rest, rest_path, position):
                 yield piece if piece.error or order < _LEAST_RECORDS else replace(piece, rank=piece.rank * 0.6)
@@ -159,6 +156,8 @@ def _flatten(value: Any, path: str, fields: dict[str, str]) -> Iterator[tuple[st
         for key, item in value.items():
             if key not in _BOOKKEEPING:
                 yield from _flatten(item, f"{path}.{key}" if path else key, fields)
+    elif isinstance(value, list) and (series := _series(value)):
+        fields.update((f"{path}.{name}", figure) for name, figure in series.items())
     elif (cell := _cell(value)) is not None:
         if cell:
             fields[path] = cell
@@ -190,8 +189,8 @@ def _cell(value: Any) -> str | None:
         return ""
     if isinstance(value, dict):
         return None
-    if len(value) > _MANY and (series := _series(value)):
-        return series
+    if series := _series(value):
+        return f"({pairs(list(series.items()), _LONG_CHARS)})"
     if len(value) > 50 or any(isinstance(item, dict | list) for item in value):
         return None
     cells = [_cell(item) for item in value]
@@ -199,15 +198,17 @@ def _cell(value: Any) -> str | None:
     return f"[{joined}]" if None not in cells and len(joined) <= _LONG_CHARS else None
 
 
-def _series(points: list[Any]) -> str:
-    """Numbers, or pairs of a time and a number."""
+def _series(points: list[Any]) -> dict[str, str]:
+    """The figures of a long list of numbers, or of pairs of a time and a number. Empty for any other list."""
+    if len(points) <= _MANY:
+        return {}
     paired = all(isinstance(point, list) and len(point) == 2 for point in points)
     known = [(at, value) for at, value in (points if paired else enumerate(points)) if value not in (None, "NaN")]
     if not known or not all(isinstance(value, str) and isinstance(at, str | int) for at, value in known):
-        return ""
+        return {}
     if not (numbers := quantities([value for _, value in known])):
-        return ""
+        return {}
     order = sorted(range(len(known)), key=numbers.__getitem__)
-    low, median, (peak_at, peak) = known[order[0]][1], known[order[len(order) // 2]][1], known[order[-1]]
-    spread = f"min {low}, median {median}, max {peak} at {excerpt(str(peak_at), 40)}"
-    return f"{len(points):,} points from {known[0][1]} to {known[-1][1]}, {spread}"
+    places = {"first": 0, "last": -1, "min": order[0], "median": order[len(order) // 2], "max": order[-1]}
+    figures = {name: known[place][1] for name, place in places.items()}
+    return {"points": str(len(points)), **figures, "max_at": str(known[order[-1]][0])}

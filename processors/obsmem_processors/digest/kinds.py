@@ -12,6 +12,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, repeat
 
 from obsmem_processors.digest.lines import Lines
@@ -52,18 +53,16 @@ class Kind:
     """The indexes of its lines, in order."""
 
 
-class _Words(dict[bytes, bytes]):
-    """What is left of each token without its numbers, ids and dates. A path keeps slashes as its mark."""
-
-    def __missing__(self, token: bytes) -> bytes:
-        if token.isalpha() and len(token) != 3:
-            return self.setdefault(token, token)
-        words = _WORD.findall(token)
-        if b"0" in token:
-            words = [word for word in words if len(word) > 2 and b"0" not in word and word.strip(_HEX_DIGITS)]
-        joint = b"/" if b"/" in token or b"::" in token or token.count(b".") > 1 else b" "
-        self[token] = kept = joint.join([word for word in words if word not in _CALENDAR])
-        return kept
+@lru_cache(maxsize=8_192)
+def _words(token: bytes) -> bytes:
+    """What is left of a token without its numbers, ids and dates. A path keeps slashes as its mark."""
+    words = _WORD.findall(token)
+    if b"0" in token:
+        words = [word for word in words if b"0" not in word and len(word) > 2 and word.strip(_HEX_DIGITS)]
+    if len(words) < 2:
+        return words[0] if words and words[0] not in _CALENDAR else b""
+    joint = b"/" if b"/" in token or b"::" in token or token.count(b".") > 1 else b" "
+    return joint.join([word for word in words if word not in _CALENDAR])
 
 
 def group(lines: Lines) -> tuple[list[Kind], int]:
@@ -93,14 +92,13 @@ def _by_template(lines: Lines, indexes: range) -> dict[Template, list[int]]:
     alike: dict[bytes, list[int]] = defaultdict(list)
     for index, key in zip(indexes, map(bytes.translate, raw, repeat(None), repeat(_HEX_DIGITS)), strict=True):
         alike[key].append(index)
-    words = _Words().__getitem__
     templates: dict[Template, list[int]] = defaultdict(list)
     for members in alike.values():
         line = raw[members[0] - indexes.start]
         if b"ID" in line or b"Id" in line or b"_id" in line:
             line = _NAMED_ID.sub(b"", line)
         tokens = line.translate(_PLAIN).split()
-        templates[tuple(filter(None, map(words, tokens)))] += members
+        templates[tuple(filter(None, map(_words, tokens)))] += members
     return templates
 
 

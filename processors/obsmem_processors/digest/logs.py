@@ -14,18 +14,20 @@ from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Extract, P
 from obsmem_processors.digest.severity import Severity, assess
 from obsmem_processors.digest.slots import Slots
 
-_ERROR_RANKS = {Severity.TROUBLE: ERROR + 0.01, Severity.ERROR: 0.8, Severity.FATAL: 0.89}
+_ERROR_RANKS = {Severity.TROUBLE: ERROR + 0.01, Severity.ERROR: 0.78, Severity.FATAL: 0.8}
 _ERROR_CHARS = 400
 _LINE_CHARS = 220
 _DETAIL_CHARS = 700
 _FEW_LINES = 8
 _MAX_OUTLIERS = 3
+_MAX_VAGUE = 15
+_ROUTINE_LINES = 20
 _HEADER_EXAMPLES = 24
 _LONG_ID = re.compile(r"(?<=[0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})")
-_PARTICULARS = re.compile(r"\"[^\"]*\"|'[^']*'|`[^`]*`|(?<!\S)\S*?[\d/_]\S*")
+_PARTICULARS = re.compile(r"\"[^\"]*\"|'[^']*'|`[^`]*`|(?<!\S)\S*?(?:[\d/_]|\.\w)\S*")
 _CHANGE = re.compile(
     rb"(?i)(?:deploy|roll(?:out|back|ed|ing)|upgrad|downgrad|migrat|restart|reload|reboot|shut|scal(?:ed|ing)|chang"
-    rb"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect|failover|drain|revok)"
+    rb"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect|failover|drain|revok|turned|toggl|paus)"
 )
 _DURATION = re.compile(r"(?i)time|took|latency|duration|elapsed|\bin\b|\d(?:ms|s)\b|_ms")
 
@@ -67,7 +69,8 @@ class _Log:
         message = self._message(first)
         if not message or (self.build and failures.is_markup(message)):
             return
-        quoted = self.build and (self._lines.number(first) in self._scripts or message.startswith(("+ ", "$ ")))
+        quoted = self._lines.number(first) in self._scripts or (self.build and message.startswith(("+ ", "$ ")))
+        quoted = quoted and not message.startswith(("ERROR", "FATAL"))
         severity, focus = (Severity.NONE, 0) if quoted else assess(message)
         error = severity >= Severity.TROUBLE
         rank = 0.0 if quoted and not failures.STEP.match(message) else self._rank(kind, message, severity)
@@ -89,24 +92,27 @@ class _Log:
 
     def _rank(self, kind: Kind, message: str, severity: Severity) -> float:
         rarity = 1 / (1 + math.log2(len(kind.members)))
-        own_words = list(map(self._word_uses.__getitem__, kind.template)).count(1)
-        unusual = rarity * (0.4 + 0.6 * min(own_words, 4) / 4)
+        uses = list(map(self._word_uses.__getitem__, kind.template))
+        shared = sum(1 - 1 / count for count in uses)
+        unusual = rarity * (0.3 + 0.7 * (len(uses) - shared) / (len(uses) + 1))
         if not self.build:
+            if self._headers.timed and len(message) == len(self._lines[kind.members[0]]) and message[0].isalpha():
+                unusual = (unusual + rarity) / 2  # A line that breaks the log's format came from somewhere else.
             if severity >= Severity.TROUBLE:
-                return _ERROR_RANKS[severity] + 0.08 * unusual
+                return _ERROR_RANKS[severity] + 0.2 * unusual
             changed = rarity > 0.3 and any(map(_tells_of_change, kind.template))
-            return ORDINARY + 0.01 + 0.2 * unusual + (0.15 if changed else 0.1 if severity else 0)
+            return ORDINARY + 0.01 + 0.24 * unusual + (0.14 if changed else 0.08 if severity else 0)
         lateness = kind.members[-1] / len(self._lines)
         verdict = failures.is_verdict(message)
         if severity >= Severity.ERROR:
-            return (0.92 if verdict else _ERROR_RANKS[severity]) + 0.04 * unusual + 0.04 * lateness
+            return _ERROR_RANKS[severity] + (0.07 if verdict else 0) + 0.07 * unusual + 0.05 * lateness
         if severity == Severity.TROUBLE:
-            return ERROR + 0.02 * unusual + 0.04 * lateness
+            return ERROR + 0.05 * unusual + 0.02 * lateness
         if verdict or "job name: " in message:
             return NOTABLE + 0.15 * lateness
         if failures.DIAGNOSTIC.match(message):
             return ORDINARY + 0.2 * lateness
-        if own_words > 2 and any(map(_tells_of_change, kind.template)):
+        if uses.count(1) > 2 and any(map(_tells_of_change, kind.template)):
             return 0.2 + 0.09 * unusual
         return 0.1 * unusual + 0.04 * lateness + (0.14 if failures.STEP.match(message) else 0.08 if severity else 0)
 
@@ -149,6 +155,7 @@ class _Log:
     def _demote_similar_errors(self) -> list[int]:
         """Errors that differ only in names give way to other errors. Returns those that lead, worst first."""
         errors = sorted((item for item in self._pieces.items() if item[1].error), key=lambda item: -item[1].rank)
+        vague = [piece for _, piece in errors if piece.rank < _ERROR_RANKS[Severity.ERROR]]
         seen: Counter[str] = Counter()
         leaders = []
         for index, piece in errors:
@@ -160,16 +167,26 @@ class _Log:
                 floor = NOTABLE if self.build else ERROR
                 piece.rank = floor + (piece.rank - floor) * 4 / seen[wording]
         marked = [index for index in leaders if self._pieces[index].rank >= _ERROR_RANKS[Severity.ERROR]]
-        return marked if self.build and marked else leaders
+        if not (self.build and marked):
+            return leaders
+        # Beside real errors, a crowd of lines that only sound like them are the names of tests, or their chatter.
+        for piece in vague[_MAX_VAGUE:]:
+            piece.rank, piece.error = piece.rank / 4, False
+        return marked
 
     def _add_surroundings(self, anchors: list[int]) -> None:
         ranks: dict[int, float] = {}
         for index, rank in failures.surroundings(self._lines, self._message, anchors or self._ending(), self.build):
             ranks[index] = max(rank, ranks.get(index, 0))
+        common = (kind for kind in self.kinds if self.build and len(kind.members) >= _ROUTINE_LINES)
+        routine = {index for kind in common for index in filter(ranks.__contains__, kind.members)}
+        routine -= {anchor + step for anchor in anchors for step in (-2, -1, 1, 2, 3)}
         # A trace that is printed many times is shown once.
         shown = {self._message(index): piece for index, piece in self._pieces.items() if piece.rank >= NOTABLE}
-        for index, rank in sorted(ranks.items(), key=lambda item: -item[1]):
+        for index, rank in sorted(ranks.items()):
             message = self._message(index)
+            if index in routine and not failures.is_telling(message):
+                continue
             if message not in shown:
                 if index not in self._pieces:
                     self._add_line(index, rank)

@@ -9,6 +9,8 @@ from obsmem_schemas.entries import Finding
 ERROR = 0.7
 NOTABLE = 0.5
 ORDINARY = 0.3
+TRIVIAL = 0.06
+"""What is under this is shown only to fill a budget that the caller set."""
 
 
 @dataclass(slots=True)

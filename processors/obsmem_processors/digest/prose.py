@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -27,7 +28,7 @@ _TERM = re.compile(r"[^\W\d_]{4,}+(?<![\u3040-\u9fff])|[\u3040-\u9fff\uac00-\ud7
 
 # Searched for in the lower-cased sentence, each with its weight.
 _CUES = (
-    (0.5, re.compile(r"\d")),
+    (0.3, re.compile(r"\d")),
     (1.0, re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[./-]\d\d?[./-]\d|\d ?[年月日년월일]|\d:\d\d")),
     (
         1.0,
@@ -35,9 +36,7 @@ _CUES = (
     ),
     (
         0.9,
-        re.compile(
-            r"[\detnox]\)? (?:\w+ )?(?:day|week|month|year|hour|tage|monat|jahr|jour|mois|día|mes|año)\w{0,2}\b"
-        ),
+        re.compile(r"[\d)] (?:\w+ )?(?:day|week|month|year|hour|tage|monat|jahr|jour|mois|día|año)\w{0,2}\b"),
     ),
     (
         0.6,
@@ -46,14 +45,13 @@ _CUES = (
             r"|dev(?:e|erá|ono)|moet|обязан\w*|долж\w+)\b|应当|必须|不得|なければ|ものとする|하여야|해야|يجب"
         ),
     ),
-    (
-        1.0,
-        re.compile(
-            r"\b(?:terminat|expir|renew|govern(?:ed|ing)|liab|indemn|warrant|exclusiv|assign|penalt|liquidated|audit"
-            r"|insurance|royalt|compet|solicit|perpetu|irrevoc|minimum|effective date|entered into|by and between"
-            r"|change (?:of|in) control|first refusal|hereby grants|deadline|decid|root cause|kündig|haft|résili|rescis)"
-        ),
-    ),
+)
+# What agreements and reports turn on. A topic counts for less each time that it comes up.
+_TOPIC = re.compile(
+    r"\b(?:terminat|expir|renew|initial term|govern(?:ed|ing)|liab|indemn|warrant|exclusiv|assign|transferable|penalt"
+    r"|liquidated|audit|insurance|royalt|revenue|compet|solicit|perpetu|irrevoc|minimum|unlimited|exceed|ownership"
+    r"|effective date|entered into|by and between|change (?:of|in) control|first refusal|grants|beneficiar|escrow"
+    r"|deadline|decid|root cause|kündig|haftung|résili|rescis)|解除|违约|期限"
 )
 
 
@@ -71,6 +69,7 @@ def extract(text: str) -> Extract:
 
 def pieces(paragraphs: Iterable[Paragraph]) -> Iterator[Piece]:
     terms: set[str] = set()
+    topics: Counter[str] = Counter()
     order = 0
     for paragraph in paragraphs:
         line, counted = paragraph.line, 0
@@ -82,7 +81,7 @@ def pieces(paragraphs: Iterable[Paragraph]) -> Iterator[Piece]:
             if len(terms) > _REMEMBERED:
                 terms.clear()
             opening = 2.0 / (1 + order / 3) + (0.4 if place == 0 else 0)
-            score = (_score(sentence, terms) + opening) * paragraph.weight
+            score = (_score(sentence, terms, topics) + opening) * paragraph.weight
             terms.add(sentence)
             order += paragraph.weight == 1 and len(sentence) > 40
             if _ALARM.search(sentence) and not sentence.isupper() and assess(sentence)[0] >= Severity.ERROR:
@@ -90,10 +89,10 @@ def pieces(paragraphs: Iterable[Paragraph]) -> Iterator[Piece]:
                 continue
             score = max(score, 2.5 * paragraph.weight) if paragraph.heading else score
             rank = ORDINARY + (ERROR - ORDINARY) * score / (score + 3)
-            yield Piece(sentence, rank if paragraph.weight > 0.5 else rank / 3, line)
+            yield Piece(sentence, rank if paragraph.weight > 0.5 and "....." not in sentence else rank / 3, line)
 
 
-def _score(sentence: str, known_terms: set[str]) -> float:
+def _score(sentence: str, known_terms: set[str], known_topics: Counter[str]) -> float:
     """What it carries for its length. Words and names count when they are new to the text."""
     lower = sentence.lower()
     terms = set(_TERM.findall(lower))
@@ -102,6 +101,9 @@ def _score(sentence: str, known_terms: set[str]) -> float:
     novelty = len(terms - known_terms) / (len(terms) + 4)
     known_terms |= terms
     carried = sum(weight for weight, cue in _CUES if cue.search(lower)) + 0.35 * min(new_names, 4) + novelty
+    topics = sorted(set(_TOPIC.findall(lower)))
+    known_topics.update(topics)
+    carried += min(3.0, sum(0.5 + 1.5 / known_topics[topic] ** 0.5 for topic in topics))
     return carried * min(1.0, (len(terms) + 1) / 5) / math.sqrt(max(1.0, len(sentence) / 250))
 
 

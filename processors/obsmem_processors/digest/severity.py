@@ -33,7 +33,9 @@ _HARMLESS = re.compile(
     r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"?\s?[:=]\s?"
     r"(?:(?:0|null|nil|none|false)\b(?![.:/]\d| *[a-z]{2,}(?: |$))|<nil>|\"\"|\[\])|\b(?:on|ignore)[-_]errors?"
 )
-PASSED = re.compile(r"\W*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK):?\s|\s*[✓✔√]|.* (?:\.\.\. ok$|PASSED\b|XFAIL\b)")
+PASSED = re.compile(
+    r"\W*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK|Subtest):?\s|\s*[✓✔√]|.* (?:\.\.\. ok$|PASSED\b|XFAIL\b)"
+)
 _QUIET_LEVEL = re.compile(
     r"\b(?:INFO|DEBUG|TRACE|NOTICE|Info)\b|(?:level|severity)\W{1,4}(?:info|debug|trace)|\[(?:info|debug|notice)\]"
     r"|(?:^|\d )[VDI] \w+:|^I\d{4} "

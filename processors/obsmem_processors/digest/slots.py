@@ -18,6 +18,7 @@ _NOISE = re.compile(
 )
 _NAME = re.compile(r"\D+|.*(?:::|[a-z]/[a-z]).*")
 _FEW_IDS = 20
+_FEW_NAMES = 30
 _LABEL = re.compile(r"[^\W\d][\w.-]*(?=\W*$)")
 
 
@@ -64,6 +65,7 @@ class Slots:
             if width != next(iter(self._slots))[0] or len(notes) == _MAX_NOTES:
                 break
             names = all(map(_NAME.fullmatch, slot.sample()[::2])) or (error and slot.total <= _FEW_IDS)
-            if summary := slot.summary(1_200 if names and error else 80, names=names):
+            names = names and (error or slot.distinct <= _FEW_NAMES)
+            if summary := slot.summary(1_200 if names and error else 160 if names else 80, names=names):
                 notes.append(f"{excerpt(slot.label, 30)}: {summary}" if slot.label else summary)
         return notes

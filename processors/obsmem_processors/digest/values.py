@@ -84,6 +84,10 @@ class Values:
     def total(self) -> int:
         return self._counts.total()
 
+    @property
+    def distinct(self) -> int:
+        return len(self._counts)
+
     def sample(self) -> list[str]:
         return list(islice(self._counts, 10))
 
