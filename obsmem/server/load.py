@@ -9,8 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from obsmem.server.guard import is_public
 from obsmem.server.problems import problem_of
-from obsmem_schemas.errors import EventTooLarge, InvalidRequest, ObsmemError
-from obsmem_schemas.http import Overloaded
+from obsmem_schemas.errors import EventTooLarge, ObsmemError
+from obsmem_schemas.http import Overloaded, SlowRequest
 
 MOST_REQUESTS = 128
 BODY_SECONDS = 120
@@ -53,7 +53,7 @@ class Load:
                 async with asyncio.timeout_at(deadline):
                     message = await receive()
             except TimeoutError:
-                raise InvalidRequest(f"the body took more than {BODY_SECONDS} s to arrive") from None
+                raise SlowRequest(f"the body took more than {BODY_SECONDS} s to arrive") from None
             received += len(message.get("body", b""))
             hold(received)
             return message

@@ -16,12 +16,17 @@ class Overloaded(Unavailable):
     """The server did nothing with the request, so it is safe to send again."""
 
 
+class SlowRequest(Unavailable):
+    """The server stopped waiting for the request's body, and stored none of it."""
+
+
 ERRORS: dict[str, tuple[int, type[ObsmemError]]] = {
     "too_large": (413, EventTooLarge),
     "invalid_event": (422, InvalidEvent),
     "invalid_request": (422, InvalidRequest),
     "not_found": (404, NotFound),
     "overloaded": (503, Overloaded),
+    "slow_request": (408, SlowRequest),
     "timeout": (504, Timeout),
     "unavailable": (503, Unavailable),
 }
