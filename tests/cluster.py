@@ -102,20 +102,22 @@ _READER = {"enable.partition.eof": True, "enable.auto.commit": False, "fetch.wai
 
 class Worker:
     def __init__(self, command, environment, log_path):
-        self._log_path = log_path
+        self.log_path = log_path
         with log_path.open("w") as log:
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, cwd=ROOT)
 
     @property
     def log(self):
-        return self._log_path.read_text()
+        return self.log_path.read_text()
+
+    @property
+    def is_ready(self):
+        log = self.log
+        return self.process.poll() is None and log.rfind("worker ready") > log.rfind("worker rebalancing")
 
     def ready(self):
-        def is_ready():
-            assert self.process.poll() is None, self.log
-            return self.log.rfind("worker ready") > self.log.rfind("worker rebalancing")
-
-        wait_for(is_ready, "the worker to be ready")
+        wait_for(lambda: self.is_ready or self.process.poll() is not None, "the worker to be ready")
+        assert self.process.poll() is None, self.log
         return self
 
     def stop(self):
