@@ -3,7 +3,9 @@
 import re
 from collections.abc import Set
 
-_BREAK = re.compile(r" ?[-–—]{1,2} |—|; |,? (?:and|so) (?=(?:I|it|we|they|he|she)\b)|, (?=(?:I|it|we|they)\b)")
+_SUBJECT = r"(?=(?:I|it|we|they|he|she)\b)"
+# It starts with a plain space, which the regex engine finds several times faster than a choice of starts.
+_BREAK = re.compile(rf" (?:[-–—]{{1,2}} |(?<=[-–—;] )|(?:and|so) {_SUBJECT}|(?<=, ){_SUBJECT})")
 _BINDS_CLAUSES = frozenset({"if", "unless", "whether", "until", "when", "said", "says"})
 _LEAST_SPACES = 3
 _PADDING = re.compile(
@@ -21,7 +23,7 @@ def clauses(sentence: str, words: Set[str]) -> list[str]:
     start = 0
     for joint in _BREAK.finditer(sentence):
         if sentence.count(" ", start, joint.start()) >= _LEAST_SPACES and joint.end() < len(sentence):
-            found.append(sentence[start : joint.start()])
+            found.append(sentence[start : joint.start()].rstrip(",;-–—"))
             start = joint.end()
     return [*found, sentence[start:]]
 

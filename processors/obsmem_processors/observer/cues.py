@@ -62,8 +62,7 @@ DECIDED = Cue("""
     decided, decision is, decision was, decision to, we agreed, agreed to, agreed that, agreed on, we chose,
     i chose, opted, settled on, let's go with, we'll go with, i'll go with, we're going with, we went with,
     approved, we will not, we won't, ruled out, signed off, decidimos, decidido, decidí, décidé, entschieden,
-    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~""")
-CONCLUDED = Cue("""
+    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~,
     root cause, root causes, caused by, the cause is, the cause was, the culprit, the fix, fixed by, workaround,
     remediation, diagnosis, conclusion, the issue is, the issue was, the problem is, the problem was, the bug is,
     the bug was, turned out, rolled back, rolling back, roll back, reverted, silenced, silencing, i fixed,
@@ -86,7 +85,7 @@ OURS = Cue("we, we'll, we're, we've, let's")
 
 _OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )*"
 _COMMAND = re.compile(
-    rf"(?:^|^\d+[.)] |[,:;] ){_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
+    rf"[,:;] (?:\d+[.)] )?{_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
     r" (?!(?:\w+ed|\w{2,}ing|been|had|seen|saw|felt|feel|got|be afraid|thought|knew|mind|worry|know|think"
     r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget)\b))"
     r"|(?:add|answer|ask|avoid|book|build|cancel|change|check|compare|convert|create|delete|deploy|disable|draft|enable"
@@ -96,6 +95,7 @@ _COMMAND = re.compile(
 )
 _LABEL = re.compile(
     r"(?:\d+\. )?(?:decision|fix|solution|resolution|cause|reason|verdict|recommend\w*)\b(?:[^:]{0,20}:|(?: \w+)?$)"
+    r"|(?:fixed|mitigated|recovered)\b"
 )
 _SHOUTED = re.compile(r"\b(?:ALWAYS|NEVER|MUST|DO NOT) ")
 _RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|remember)s?\b[^:]{0,20}:")
@@ -103,7 +103,7 @@ _RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|rememb
 
 def user_kind(said: Said) -> Kind:
     asks = said.text.endswith(("?", "？"))
-    command = _COMMAND.search(said.text.lower())
+    command = _COMMAND.search(f": {said.text.lower()}")
     wanted = command is not None or WANTED.marks(said)
     if (wanted or not asks) and STANDING.marks(said):
         return "instruction"
@@ -137,11 +137,11 @@ def _states_a_rule(said: Said) -> bool:
 
 
 def _decides(said: Said) -> bool:
-    return DECIDED.marks(said) or CONCLUDED.marks(said) or _LABEL.match(said.text.lower()) is not None
+    return DECIDED.marks(said) or _LABEL.match(said.text.lower()) is not None
 
 
 def _looks_into(said: Said) -> bool:
     """As in "Let me find the root cause", which concludes nothing."""
     return not said.words.isdisjoint(
-        ("check", "find", "identify", "investigate", "look", "see", "test", "understand", "verify")
+        ("check", "find", "identify", "investigate", "look", "see", "test", "understand", "verify", "summary")
     )

@@ -20,9 +20,11 @@ from obsmem_schemas.observations import Kind, Observation
 _FATAL = re.compile(
     r"fatal|panic|critical|emerg|seg(?:mentation )?fault|out ?of ?memory|oomkill|core dump|corrupt|data loss|deadlock"
 )
+_PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
 _FINDING_CHARS = 400
 _ARGUMENTS_CHARS = 200
 _ECHOED_ARGUMENTS = 16
+_MOST_FIELDS = 8
 _SHORT_CHARS = 30
 _LEAST_TOKENS = 44
 _LOG_TOKENS = 500
@@ -73,10 +75,11 @@ class _Reader:
         self.lines: list[_Line] = []
         self._said: dict[tuple[object, ...], _Line] = {}
         self._shown: dict[str, int] = {}
+        self._judged: dict[tuple[str | None, str], Finding] = {}
 
     def read(self, entry: Entry, call: Call | None) -> None:
         """An output's share grows with the root of its size: errors may take three times what the rest may."""
-        found = entry.findings or findings(entry.content, tool=entry.tool)
+        found = entry.findings or self._findings(entry)
         if len(found) == 1 and not call:
             self._say(entry, found[0], _text(found[0]))
             return
@@ -96,13 +99,25 @@ class _Reader:
             self.lines.insert(start, _Line([entry], f"errors {outcome}" if repeated else outcome, "output", 0.3))
         self.lines[start].call = call
 
+    def _findings(self, entry: Entry) -> Sequence[Finding]:
+        """A stream of one-line outputs is judged once for each pattern, which keeps zeros and HTTP errors apart."""
+        text = entry.content
+        if len(text) > _FINDING_CHARS or not text.isprintable():
+            return findings(text, tool=entry.tool)
+        if judged := self._judged.get(pattern := (entry.tool, _PLAIN_NUMBER.sub("1", text))):
+            return [Finding(text=text, rank=judged.rank, line=1, error=judged.error)]
+        found = findings(text, tool=entry.tool)
+        if len(found) == 1 and found[0].text == text:
+            self._judged[pattern] = found[0]
+        return found
+
     def _read_errors(self, entry: Entry, found: Sequence[Finding], room: float) -> tuple[int, int | None]:
         """Gives the tokens spent, and an earlier entry that had one of the errors."""
         spent = misses = 0
         repeated = None
-        for finding in found:
-            if not finding.error or misses == _MISSES:
-                continue
+        for finding in _errors(found):
+            if misses == _MISSES:
+                break
             text = _text(finding)
             if earlier := self._said.get(_key(entry, finding, text)):
                 repeated = repeated or earlier.entries[0].seq
@@ -146,7 +161,7 @@ class _Reader:
             if finding.count == 1:
                 line.alike.append(text)
             return
-        rank = 0.5 + 0.25 * finding.rank + 0.1 * bool(_FATAL.search(text.lower())) if finding.error else 0.3
+        rank = 0.3 + 0.4 * finding.rank + 0.12 * bool(_FATAL.search(text.lower())) if finding.error else 0.3
         line = self._said[key] = _Line([entry], text, "error" if finding.error else "output", rank, finding.count)
         self.lines.append(line)
 
@@ -174,14 +189,25 @@ def _observation(line: _Line) -> Observation:
     )
 
 
+def _errors(found: Sequence[Finding]) -> list[Finding]:
+    """Short fields, such as "Exit Code: 137", mean little apart, so they become one finding."""
+    errors: list[Finding] = []
+    fields: list[Finding] = []
+    for finding in found:
+        if finding.error:
+            (fields if len(finding.text) < _SHORT_CHARS and finding.count == 1 else errors).append(finding)
+    if fields:
+        text = " … ".join(field.text for field in sorted(fields[:_MOST_FIELDS], key=lambda field: field.line))
+        errors.append(fields[0].model_copy(update={"text": text}))
+    return sorted(errors, key=lambda finding: -finding.rank)
+
+
 def _text(finding: Finding) -> str:
     return shorten(" ".join(finding.text.split()), _FINDING_CHARS)
 
 
 def _key(entry: Entry, finding: Finding, text: str) -> tuple[object, ...]:
-    """A short field of a longer output, such as "Exit Code: 137", means nothing away from that output."""
-    is_field = len(text) < _SHORT_CHARS and len(entry.content) > 4 * _SHORT_CHARS
-    return entry.role, entry.tool, entry.source, finding.error, template(text), entry.seq if is_field else None
+    return entry.role, entry.tool, entry.source, finding.error, template(text)
 
 
 def _without_echoes(found: Sequence[Finding], call: ToolCall) -> list[Finding]:

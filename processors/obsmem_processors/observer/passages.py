@@ -54,8 +54,8 @@ class Passage:
 
 def is_document(entry: Entry) -> bool:
     if entry.role == "user":
-        return entry.tokens > (_NAMED_DOCUMENT_TOKENS if entry.source else _DOCUMENT_TOKENS)
-    return entry.role == "tool"
+        return entry.raw_tokens > (_NAMED_DOCUMENT_TOKENS if entry.source else _DOCUMENT_TOKENS)
+    return entry.role == "tool" or entry.digested
 
 
 def read_passages(entries: Sequence[Entry], setting: Setting) -> list[Passage]:

@@ -32,7 +32,7 @@ def observe_prose(entries: Sequence[Entry], setting: Setting, tokens: int, lasti
     choice.take([passage for passage in passages if passage.kind in LASTING], lasting_tokens)
     room = tokens if setting == "work" else tokens - choice.tokens
     choice.take([passage for passage in passages if passage.kind not in LASTING], room)
-    return [_observation(line) for line in _lines((passage for passage in passages if passage.gain), setting)]
+    return [_observation(line, setting) for line in _lines((passage for passage in passages if passage.gain), setting)]
 
 
 class _Choice:
@@ -117,12 +117,12 @@ def _lines(chosen: Iterable[Passage], setting: Setting) -> list[list[Passage]]:
     return lines
 
 
-def _observation(line: Sequence[Passage]) -> Observation:
+def _observation(line: Sequence[Passage], setting: Setting) -> Observation:
     paragraph = line[0].paragraph
     entry = paragraph.entry
     kind = min((passage.kind for passage in line), key=_STRONGEST_FIRST.index)
     text = line[0].text + "".join(_joint(before, passage) + passage.text for before, passage in pairwise(line))
-    rank = _rank(line, kind, text)
+    rank = _rank(line, kind, text, setting)
     # In a document, "yesterday" is not the day before it was read.
     dated = not paragraph.document and paragraph.until is None and line[-1].paragraph.entry.time.day == entry.time.day
     return Observation(
@@ -147,11 +147,14 @@ def _joint(before: Passage, passage: Passage) -> str:
     return " " if before.text[-1] in ".!?:;,。！？：" else "; "
 
 
-def _rank(line: Sequence[Passage], kind: Kind, text: str) -> float:
-    by_user = line[0].paragraph.entry.role == "user" and not line[0].paragraph.document
+def _rank(line: Sequence[Passage], kind: Kind, text: str, setting: Setting) -> float:
+    entry, document = line[0].paragraph.entry, line[0].paragraph.document
+    by_user = entry.role == "user" and not document
     if kind == "instruction":
         return 1.0
     if kind == "decision":
         return 0.86 + 0.06 * by_user + 0.04 * cues.REASON.marks(cues.Said(text, words(text)))
     gain = sum(passage.gain for passage in line) / len(line)
-    return 0.25 + 0.2 * by_user + 0.4 * gain / (gain + 0.4)
+    # The reply that ends a turn of tool calls says what they meant, and is worth more than they are.
+    concludes = setting == "work" and entry.role == "assistant" and not entry.tool_calls and kind == "statement"
+    return (0.55 if concludes else 0.5 if by_user else 0.25) + 0.3 * gain / (gain + 0.4)

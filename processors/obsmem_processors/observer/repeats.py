@@ -11,9 +11,10 @@ _MOST_SOURCES = 32
 _MOST_DIFFERING = 3
 _OTHERS_CHARS = 240
 
+_CLOCK = re.compile(r":\d\d:")
 _TIME = re.compile(
-    r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
-    r"|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \d\d? (?=\d\d:)"
+    r"(?=[\dA-Z])(?:\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+    r"|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \d\d? (?=\d\d:))"
 )
 _VALUE = re.compile(r"(?<![\w-])(?:[^\W\d]|-)*+\d(?:[\w-]|\.(?=\d))*+")
 _MEASURE = re.compile(r"x\d+|(?:\d+(?:\.\d+)?(?:[nµum]?s|[mhd]))+")
@@ -60,7 +61,7 @@ def _as_one(alike: Sequence[Observation]) -> Observation:
 
 
 def without_times(text: str) -> str:
-    return _TIME.sub("", text) if ":" in text else text
+    return _TIME.sub("", text) if _CLOCK.search(text) else text
 
 
 def template(text: str) -> str:

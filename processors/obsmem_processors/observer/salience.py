@@ -7,7 +7,8 @@ never of topics.
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 
 from obsmem_processors.observer.words import rarity
 
@@ -38,6 +39,7 @@ _DIGIT = re.compile(r"\d")
 _AMOUNT = re.compile(r"[$€£¥%]| (?:percent|dollars|(?:minute|hour|day|week|month|year)s?)\b")
 _BOUND = re.compile(r" (?:at least|at most|up to|(?:less|more|fewer) than|exceed|minimum|maximum)")
 _NAMING = re.compile(r"\((?:\w+,? ){0,3}[\"“]")
+_FAULT = re.compile(r"(?:ERROR|FATAL|PANIC|CRITICAL)[]:]|^(?:ERROR|FATAL) .*[a-z]|(?:Error|Exception|panic): ")
 _SUPPOSING = re.compile(r"(?:\S{1,8} )?(?:If|In the event|In case|Should) ")
 
 _CONTENT_RARITY = 0.15
@@ -49,25 +51,26 @@ _FAMILIAR_PASSAGES = 6
 
 def pairs(words: Sequence[str]) -> list[str]:
     """Neighbouring content words. "Dog shelter" is news even after both words have been used."""
-    content = [word if rarity(word) > _CONTENT_RARITY and word not in _PLEASANT else "" for word in words]
-    return [f"{first} {second}" for first, second in pairwise(content) if first and second]
+    return [f"{first} {second}" for first, second in pairwise(map(_content, words)) if first and second]
+
+
+@lru_cache(maxsize=50_000)
+def _content(word: str) -> str | None:
+    return word if rarity(word) > _CONTENT_RARITY and word not in _PLEASANT else None
 
 
 def word_values(passages: Iterable[Set[str]], text: str) -> dict[str, float]:
     """What each word or pair tells: more if it is rare, in `text` and at large, and most if it is a name."""
-    uses: Counter[str] = Counter()
-    for words in passages:
-        uses.update(words)
-    values = {word: _value(word) / count**0.2 for word, count in uses.items()}
+    uses = Counter(chain.from_iterable(passages))
+    values = {word: (_PAIR_VALUE if " " in word else _value(word)) / count**0.2 for word, count in uses.items()}
     for name in set(map(str.lower, _NAME.findall(text))):
         if 0 < uses[name] <= _FAMILIAR_PASSAGES:
             values[name] += _NAME_VALUE
     return values
 
 
+@lru_cache(maxsize=50_000)
 def _value(word: str) -> float:
-    if " " in word:
-        return _PAIR_VALUE
     if word in _PLEASANT:
         return 0.0
     return min(rarity(word), 0.8) * (0.5 if word.endswith(_ABSTRACT_ENDINGS) else 1.0)
@@ -89,6 +92,8 @@ def in_chat(text: str, words: Set[str]) -> float:
 def in_document(text: str, words: Set[str]) -> float:
     """Amounts, limits and commitments matter; headings, glossaries and suppositions less."""
     weight = 1.0 if len(words) > 5 and not text.isupper() else 0.3
+    if _FAULT.search(text):
+        weight = 20.0
     if _AMOUNT.search(text):
         weight *= 2.0
     if _BOUND.search(text):

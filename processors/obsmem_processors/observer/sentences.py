@@ -11,7 +11,7 @@ _WRAPPED_CHARS = 55
 _BULLET = re.compile(r"(?:([-*•+])|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6}\s+|\*\*[^*]+\*\*:?$")
 _BOLD = re.compile(r"\*\*([^\s*](?:[^*]{0,200}[^\s*])?)\*\*")
-_END = re.compile(r"[.!?][\"”')]?(?= [^a-z])|[。！？।؟]")
+_END = re.compile(r"[.!?。！？।؟](?:(?<![.!?])|[\"”')]?(?= [^a-z]))")
 _ABBREVIATION = re.compile(
     r"(?:^[\d.]+|\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Inc|Ltd|Co|Corp|Fig|Sec|Art|vs|approx|e\.g|i\.e))\.$"
 )

@@ -26,6 +26,8 @@ def rarity(word: str) -> float:
 
     A BPE vocabulary is in order of frequency, so a token's number is a measure of rarity in any language.
     """
+    if word[-3:].isdigit():
+        return 1.0
     first, *rest = encoding().encode_ordinary(" " + word.partition("'")[0])
     if rest:
         return 1.0

@@ -7,6 +7,7 @@ the rest. Instructions and decisions don't age, but they can be superseded.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from obsmem_processors.blocks import render
 from obsmem_processors.observer.alerts import merge_alert
 from obsmem_processors.observer.budget import LINE_TOKENS, fit
 from obsmem_processors.observer.repeats import merge_repeats
@@ -20,6 +21,7 @@ __all__ = ["reflect"]
 _WHOLE_SHARE = 0.7
 """Of the room for routine observations, the part in which they stay whole."""
 _SHORT_CHARS = 140
+_BYTES_PER_TOKEN = 3.3
 
 
 def reflect(observations: Sequence[Observation], max_tokens: int, pinned: Collection[str] = ()) -> list[Observation]:
@@ -45,9 +47,10 @@ def _merge(observations: Sequence[Observation], pinned: Collection[str]) -> list
 
 
 def _shorten(log: Sequence[Observation], worth: Sequence[float], max_tokens: int) -> list[Observation]:
-    costs = [count_tokens(observation.text) + LINE_TOKENS for observation in log]
+    # Bytes only guide what is shortened: `fit` counts tokens exactly.
+    costs = [len(observation.text.encode()) / _BYTES_PER_TOKEN + LINE_TOKENS for observation in log]
     shortened = list(log)
-    if sum(costs) <= max_tokens:
+    if sum(costs) < 1.5 * max_tokens and count_tokens(render(log)) <= max_tokens:
         return shortened
     routine = sorted((n for n in range(len(log)) if worth[n] < LASTING_WORTH), key=worth.__getitem__, reverse=True)
     room = _WHOLE_SHARE * (max_tokens - sum(costs) + sum(costs[n] for n in routine))

@@ -1,0 +1,66 @@
+"""Sorts a job's entries by how they are to be read, and pairs each call with its result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from obsmem_processors.digest import shape_of
+from obsmem_processors.observer.alerts import Alert, read_alerts
+from obsmem_processors.observer.outputs import Call
+from obsmem_processors.observer.passages import is_document
+from obsmem_schemas.entries import Entry
+
+_LEAST_DOCUMENT_TOKENS = 400
+_PROSE_MARKS = 0.025
+_PROSE_COLUMNS = 0.1
+
+
+@dataclass
+class Sorted:
+    messages: list[Entry] = field(default_factory=list)
+    documents: list[Entry] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+    outputs: list[tuple[Entry, Call | None]] = field(default_factory=list)
+    calls: list[tuple[Call, Entry | None]] = field(default_factory=list)
+    """Those whose result, if it has come, is not in `outputs`."""
+
+
+def sort_entries(entries: Sequence[Entry]) -> Sorted:
+    parts = Sorted()
+    waiting: dict[str, Call] = {}
+    for entry in entries:
+        for made in entry.tool_calls or ():
+            if unanswered := waiting.pop(made.id, None):
+                parts.calls.append((unanswered, None))
+            waiting[made.id] = Call(entry, made)
+        if entry.role != "tool" and not entry.digested:
+            (parts.documents if is_document(entry) else parts.messages).append(entry)
+            continue
+        call = waiting.pop(entry.call_id, None) if entry.call_id else None
+        if alerts := read_alerts(entry):
+            parts.alerts += alerts
+        elif _is_prose(entry):
+            parts.documents.append(_extract(entry) if entry.digested else entry)
+        else:
+            parts.outputs.append((entry, call))
+            continue
+        if call:
+            parts.calls.append((call, entry))
+    parts.calls += [(call, None) for call in waiting.values()]
+    return parts
+
+
+def _is_prose(entry: Entry) -> bool:
+    """Fields and paths can be all words too, but prose has few of their marks and no columns of values."""
+    text = entry.content
+    if entry.tokens < _LEAST_DOCUMENT_TOKENS or any(finding.error for finding in entry.findings or ()):
+        return False
+    if sum(map(text.count, ":={}/|")) > _PROSE_MARKS * len(text):
+        return False
+    lines = text.split("\n")
+    return sum(":   " in line[:40] for line in lines) <= _PROSE_COLUMNS * len(lines) and shape_of(text) == "prose"
+
+
+def _extract(entry: Entry) -> Entry:
+    """A document too long for the tail, as the sentences that its digest chose."""
+    found = sorted(entry.findings or (), key=lambda finding: finding.line)
+    return entry.model_copy(update={"content": "\n\n".join(finding.text for finding in found) or entry.content})
