@@ -10,9 +10,8 @@ from typing import Annotated
 import structlog
 import typer
 
-from obsmem.cli import dead_letters, demo, digest, edit, read, send, serve, services, stats
+from obsmem.cli import dead_letters, demo, digest, edit, eval_cost, read, send, serve, services, stats
 from obsmem.cli.output import complain
-from obsmem.context import ContextTooLarge
 from obsmem_schemas.errors import ObsmemError
 
 app = typer.Typer(
@@ -41,6 +40,7 @@ app.command()(services.worker)
 app.command()(serve.serve)
 app.command()(services.mcp)
 app.command()(dead_letters.dead_letters)
+evaluate.command()(eval_cost.cost)
 app.add_typer(evaluate, name="eval")
 
 
@@ -70,7 +70,7 @@ def main() -> None:
         # Or Python would try again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except (ContextTooLarge, ObsmemError, OSError) as error:
+    except (ObsmemError, OSError) as error:
         complain(error)
         sys.exit(1)
 
