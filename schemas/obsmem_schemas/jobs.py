@@ -23,7 +23,7 @@ class ObserverJob(Record):
     session: str
     time: Time
     """When the session cut it."""
-    entries: tuple[Entry, ...]
+    entries: Annotated[tuple[Entry, ...], Field(min_length=1)]
     """A run without gaps, so it may hold system messages, which are never observed."""
     held: tuple[int, ...] = ()
     """Entries that stay raw in the context once this job is applied."""
@@ -54,7 +54,7 @@ class ReflectorJob(Record):
     id: str
     generation: int
     """The generation that it replaces."""
-    blocks: tuple[Block, ...]
+    blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
     pinned: tuple[str, ...] = ()
     """Ids of observations that must come through unchanged."""
     max_tokens: int
