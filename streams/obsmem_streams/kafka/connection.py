@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
 
 from obsmem_schemas.errors import InvalidRequest, Unavailable
 from obsmem_streams.settings import Settings
@@ -56,10 +58,27 @@ async def reaching(settings: Settings, seconds: float = CONNECT_SECONDS) -> Asyn
     except TimeoutError:
         raise Unavailable(f"Kafka at {settings.brokers} did not answer within {seconds:g} s") from None
     except (KafkaError, OSError, ValueError) as error:
-        cause = str(error)
-        if "Unable to bootstrap" in cause:
-            cause = "no broker accepted the connection; check the address, and the TLS and SASL settings"
+        cause = await _why_refused(settings) if "Unable to bootstrap" in str(error) else error
         raise Unavailable(f"cannot use Kafka at {settings.brokers}: {cause}") from None
+
+
+async def _why_refused(settings: Settings) -> str:
+    """aiokafka only logs why a connection failed, so this makes one more."""
+    arguments = connection(settings)
+    host, port, _ = collect_hosts(arguments.pop("bootstrap_servers"))[0]
+    try:
+        (await create_conn(host, port, **arguments, request_timeout_ms=3_000)).close()
+    except ssl.SSLCertVerificationError as error:
+        return f"its certificate is not trusted ({error.verify_message}); check the address and tls_ca_file"
+    except SaslAuthenticationFailed:
+        return f"it refused the login of {settings.sasl_username}; check sasl_password and sasl_mechanism"
+    except UnsupportedSaslMechanismError:
+        return f"it does not offer {settings.sasl_mechanism}; check sasl_mechanism"
+    except (ConnectionRefusedError, socket.gaierror) as error:
+        return f"no broker accepted the connection ({error.strerror})"
+    except (KafkaError, OSError):
+        pass
+    return "no broker accepted the connection; check the address, and the TLS and SASL settings"
 
 
 async def read_to_end(settings: Settings, topic: str, starts: dict[int, int]) -> AsyncIterator[list[Any]]:
