@@ -7,7 +7,7 @@ from obsmem_schemas.jobs import Observed, Reflected, Result
 
 _SECONDS = (0.01, 0.1, 0.5, 1, 5, 15, 60, 300, 1800)
 
-LAG = Gauge("obsmem_lag_records", "Records not yet fetched from an owned partition", ["topic", "partition"])
+LAG = Gauge("obsmem_lag_records", "Records of a partition that no worker has finished with", ["topic", "partition"])
 EVENTS = Counter("obsmem_events", "Events that intake accepted")
 DEAD_LETTERS = Counter("obsmem_dead_letters", "Records sent to the dead letters")
 TOKENS = Counter("obsmem_tokens", "Tokens at each stage", ["stage"])
@@ -42,8 +42,3 @@ def count_result(result: Result, age_seconds: float, raw_tokens: int) -> None:
         TOKENS.labels("model_input").inc(result.model.input_tokens)
         TOKENS.labels("model_output").inc(result.model.output_tokens)
         REJECTED_REPLIES.inc(result.model.rejected_replies)
-
-
-def forget_lag(topic: str) -> None:
-    """After a rebalance, so that no figure stays for a partition that has moved."""
-    LAG.remove_by_labels({"topic": topic})

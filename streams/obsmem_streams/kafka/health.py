@@ -5,6 +5,8 @@ from collections.abc import Callable
 from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
+from obsmem_schemas.errors import InvalidRequest
+
 
 async def serve_health(address: str, is_ready: Callable[[], bool]) -> web.AppRunner:
     async def alive(_: web.Request) -> web.Response:
@@ -18,5 +20,8 @@ async def serve_health(address: str, is_ready: Callable[[], bool]) -> web.AppRun
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     host, _, port = address.rpartition(":")
-    await web.TCPSite(runner, host.strip("[]"), int(port)).start()
+    try:
+        await web.TCPSite(runner, host.strip("[]"), int(port)).start()
+    except (OSError, OverflowError) as error:
+        raise InvalidRequest(f"cannot listen on metrics_address {address}: {error}") from None
     return runner

@@ -17,15 +17,13 @@ because as it comes it can lose records:
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import faust
 from aiokafka.errors import IllegalStateError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
-
-from obsmem_streams import metrics
 
 _GRACE_SECONDS = 10
 _FETCH_WAIT_MS = 100
@@ -37,7 +35,7 @@ class Batch:
 
     topic: str
     partition: int
-    records: list[Any]
+    records: list[Any] = field(repr=False)  # Faust logs the events that it has trouble with.
 
 
 class BatchConsumer(driver.Consumer):
@@ -85,8 +83,6 @@ class BatchConsumer(driver.Consumer):
         self._assigned_in = self.app.rebalancing_count
         for stale in (self._seeks, self._placed, self._out, self._finished):
             stale.clear()
-        for topic in self.app.topics._topic_name_index:  # type: ignore[attr-defined]
-            metrics.forget_lag(topic)
         await super().on_partitions_assigned(assigned, generation_id)
 
     async def seek_wait(self, partitions: Mapping[TP, int]) -> None:
@@ -146,7 +142,6 @@ class BatchConsumer(driver.Consumer):
         message.key, message.value = None, Batch(partition.topic, partition.partition, records)
         if not self._is_changelog_tp(partition):
             self._out.add(partition)
-            metrics.LAG.labels(*partition).set(max(0, (self.highwater(partition) or 0) - message.offset - 1))
         await self.callback(message)
         await asyncio.sleep(0)
 

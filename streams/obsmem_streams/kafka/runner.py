@@ -82,7 +82,6 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
         for partition in self._uncommitted.keys() - assigned:
             for task in self._uncommitted.pop(partition).values():
                 task.cancel()
-        metrics.forget_lag(self._topic)
         self.is_ready = True
 
     def _start(self, partition: TopicPartition, records: list[Any]) -> None:
@@ -92,8 +91,6 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
                 tasks[record.offset] = task = asyncio.create_task(self._carry_out(record))
                 self._running[task] = len(record.value or b"")
                 task.add_done_callback(self._on_done)
-        lag = (self._consumer.highwater(partition) or 0) - records[-1].offset - 1
-        metrics.LAG.labels(*partition).set(max(0, lag))
 
     def _on_done(self, task: asyncio.Task[None]) -> None:
         del self._running[task]

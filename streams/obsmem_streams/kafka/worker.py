@@ -18,6 +18,7 @@ from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.app import add_agent, make_app
 from obsmem_streams.kafka.health import serve_health
 from obsmem_streams.kafka.intake import IntakeAgent
+from obsmem_streams.kafka.lag import LagWatch
 from obsmem_streams.kafka.logs import configure_logs
 from obsmem_streams.kafka.publisher import Publisher
 from obsmem_streams.kafka.repairs import BatchApp
@@ -51,7 +52,7 @@ async def _work(settings: Settings, roles: Collection[str]) -> None:
         stack.push_async_callback(worker.stop)
         await worker.start(roles)
         if settings.metrics_address:
-            stack.push_async_callback((await serve_health(settings.metrics_address, worker.is_ready)).cleanup)
+            await worker.serve_health(settings.metrics_address)
         await worker.run_until(stopping.wait())
     log.info("worker stopped")
 
@@ -61,6 +62,7 @@ class _Worker:
         self._services = services
         self._apps: list[BatchApp] = []
         self._runners: list[JobRunner] = []
+        self._groups: dict[str, list[str]] = {}
         self._closers: list[Callable[[], Awaitable[None]]] = []
         self._duties: list[asyncio.Future[object]] = []
 
@@ -71,25 +73,31 @@ class _Worker:
             self._closers.append(processor.close)
             await processor.check()
             # Apart, so that a reflection never queues behind the observations that are waiting for it.
-            self._runners = [
-                JobRunner(services, processor, each.name) for each in (topics.observer_jobs, topics.reflector_jobs)
-            ]
+            for topic in (topics.observer_jobs.name, topics.reflector_jobs.name):
+                self._runners.append(JobRunner(services, processor, topic))
+                self._groups[topic] = [topic]
             self._watch(*(runner.run() for runner in self._runners))
             if settings.originals_seconds:
                 self._watch(expire_originals(services.archive, settings.originals_seconds))
         if "intake" in roles:
             self._apps.append(app := make_app(settings, "intake"))
-            sources = [topics.events.name, *filter(None, [settings.plain_topic])]
+            self._groups[app.conf.id] = sources = [topics.events.name, *filter(None, [settings.plain_topic])]
             self._watch(add_agent(app, sources, IntakeAgent(services).handle))
         if "sessions" in roles:
             self._apps.append(app := make_app(settings, "sessions"))
             agent = SessionsAgent(services, app)
-            self._watch(add_agent(app, [topics.journal.name], agent.handle), agent.keep_time())
+            self._groups[app.conf.id] = sources = [topics.journal.name]
+            self._watch(add_agent(app, sources, agent.handle), agent.keep_time())
         encoding()
         # Records hold no cycles, and by default the collector would walk every session over and over.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
         self._watch(*map(_run_app, self._apps), self._announce(roles))
+
+    async def serve_health(self, address: str) -> None:
+        lag = LagWatch(self._services.settings, self._groups)
+        self._watch(lag.run())
+        self._closers.append((await serve_health(address, lambda: self.is_ready() and lag.reaches_kafka)).cleanup)
 
     def is_ready(self) -> bool:
         return all(app.batches.is_ready for app in self._apps) and all(runner.is_ready for runner in self._runners)
