@@ -13,6 +13,7 @@ Cause = Literal["size", "idle", "flush"]
 
 JOB_TOKENS = 150_000
 _MOST_HOLDS = 64
+_HOLD_ENTRIES = 10_000
 
 
 def weight(entry: Entry) -> int:
@@ -60,11 +61,14 @@ def holds_after(holds: Sequence[Hold], taken: Sequence[Entry], rest: Sequence[En
     if cause == "flush" and not rest:
         return ()
     answered_later = {entry.call_id for entry in rest if entry.role == "tool"}
-    # A call that has gone unanswered for a whole job is given up.
+    spoke = {entry.thread for entry in taken if entry.role in ("user", "assistant")}
+    # A call from an earlier job is given up once its thread has moved on without the result, or it is very old.
     calls = [
         hold
         for hold in _open_calls(holds, taken)
-        if hold.seqs[-1] >= taken[0].seq or answered_later.intersection(hold.awaited)
+        if hold.seqs[-1] >= taken[0].seq
+        or answered_later.intersection(hold.awaited)
+        or (hold.thread not in spoke and taken[0].seq - hold.seqs[-1] < _HOLD_ENTRIES)
     ]
 
     requests = {hold.thread: hold for hold in holds if not hold.awaited}

@@ -99,6 +99,7 @@ def _is_over(session: Session, times: int) -> bool:
 
 def _append(session: Session, result: Observed) -> Session:
     block = result.block
+    was_flushed = block.last == session.head.sent_through and not session.head.holds
     moment = Moment(
         time=result.time,
         cause="observation",
@@ -111,7 +112,7 @@ def _append(session: Session, result: Observed) -> Session:
             blocks=(*session.log.blocks, block),
             observed_through=block.last,
             changed_at=session.usage.last_seq,
-            held=result.held,
+            held=() if was_flushed else result.held,
             task=result.task,
             history=_with_moment(session, moment),
         )

@@ -70,7 +70,7 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
 def _obey(session: Session, command: Command, time: datetime) -> Stepped:
     match command.action:
         case "flush":
-            return tail.send_out(session, len(session.unsent), time, "flush")
+            return tail.flush(session, time)
         case "forget":
             return edits.forget(session, time)
         case "strike":

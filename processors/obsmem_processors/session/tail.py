@@ -34,6 +34,14 @@ def append(session: Session, entry: Entry, time: datetime) -> Stepped:
     return session, [entry, *jobs]
 
 
+def flush(session: Session, time: datetime) -> Stepped:
+    """Leaves nothing raw, not even what earlier cuts held."""
+    session, jobs = send_out(session, len(session.unsent), time, "flush")
+    if session.log.held and not session.head.observer_jobs:
+        session = session.with_log(held=())
+    return session.with_head(holds=()), jobs
+
+
 def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Stepped:
     """Hands the oldest `count` unsent entries to the Observer."""
     if not count:

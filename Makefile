@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo demo-kafka test lint chaos benchmarks test-model constraints
+
+demo: $(VENV)/.installed
+	@$(BIN)/obsmem demo
+
+demo-kafka: $(VENV)/.installed
+	@PATH="$(CURDIR)/$(BIN):$$PATH" scripts/demo-kafka
+
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadscope
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+chaos: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.chaos
+
+benchmarks: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks
+
+test-model: $(VENV)/.installed-dev
+	scripts/test-model
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	rm -rf $(VENV)-pins && $(PYTHON) -m venv $(VENV)-pins
+	$(VENV)-pins/bin/pip install -q -e '.[dev]'
+	$(VENV)-pins/bin/pip freeze --exclude-editable > constraints.txt
+	rm -rf $(VENV)-pins
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@ $(VENV)/.installed
