@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from obsmem_processors.alerts import alert_events
 from obsmem_processors.model.prompts import OBSERVER
 from obsmem_processors.tokens import count_tokens
 from tests.model.support import job_of, reply
@@ -96,6 +97,26 @@ def test_a_line_takes_the_standing_of_the_evidence_that_it_records(model, run):
     model.next = [reply(observation(RULE, 1, actor="user", kind="statement", priority="low"))]
     [made] = run(job_of(("user", RULE))).block.observations
     assert (made.kind, made.priority) == ("instruction", "high")
+
+
+def test_an_output_whose_errors_the_model_ignored_keeps_them(model, run):
+    model.next = [reply(observation("The service started.", 1))]
+    assert "lease" in run(job_of(("tool", "INFO service started\nERROR could not renew the lease"))).block.text
+
+
+def test_an_alert_keeps_its_parsed_state(model, run):
+    alert = {
+        "status": "firing",
+        "labels": {"alertname": "DiskFull"},
+        "startsAt": "2026-03-02T09:00:00Z",
+        "fingerprint": "f1",
+    }
+    [event] = alert_events({"alerts": [alert]})
+    job = job_of(("tool", json.dumps(event["content"]), {"tool": event["tool"]}))
+    model.next = [reply(observation("A disk is full.", 1, kind="alert"))]
+    made = run(job).block.observations
+    assert made[0].subject
+    assert made == run(job.model_copy(update={"use_model": False})).block.observations
 
 
 def test_one_error_does_not_stand_for_another_like_it(model, run):

@@ -65,7 +65,8 @@ def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[
             "tool": entry.tool or (call and call.name),
             "arguments": call and call.arguments.replace('"', "'"),
         }
-        lines = [originals.get(entry.seq) or _content(entry)]
+        entry, content = _digested(entry)
+        lines = [originals.get(entry.seq) or content]
         lines += [f"calls {call.name} {_arguments(call.arguments)}" for call in entry.tool_calls or ()]
         if text := "\n".join(lines).strip():
             label = " ".join(f"{name}={_quoted(value)}" for name, value in labels.items() if value)
@@ -73,11 +74,13 @@ def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[
     return excerpts
 
 
-def _content(entry: Entry) -> str:
+def _digested(entry: Entry) -> tuple[Entry, str]:
+    """The entry keeps the digest's findings, which spares the extractive Observer a second reading."""
     if entry.role != "tool" or entry.digested or entry.tokens <= _WHOLE_OUTPUT_TOKENS or is_document(entry.content):
-        return entry.content
+        return entry, entry.content
     budget = max(_WHOLE_OUTPUT_TOKENS, entry.tokens // 5)
-    return digest(entry.content, budget, tool=entry.tool, raw_tokens=entry.tokens).text
+    made = digest(entry.content, budget, tool=entry.tool, raw_tokens=entry.tokens)
+    return entry.model_copy(update={"findings": made.findings}), made.text
 
 
 def _arguments(arguments: str) -> str:

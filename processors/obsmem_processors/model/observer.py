@@ -44,7 +44,8 @@ async def observe_with_model(job: ObserverJob, originals: Mapping[int, str], ask
 
 def _prepare(job: ObserverJob, originals: Mapping[int, str]) -> tuple[list[Excerpt], int, list[Observation]]:
     excerpts = excerpts_of(job.entries, originals)
-    return excerpts, sum(excerpt.tokens for excerpt in excerpts), observe(job)
+    extracted = observe(job.model_copy(update={"entries": tuple(excerpt.entry for excerpt in excerpts)}))
+    return excerpts, sum(excerpt.tokens for excerpt in excerpts), extracted
 
 
 def _question(
@@ -93,10 +94,17 @@ def _with_evidence(
     # An alert's state is parsed exactly, and reflection follows it by its subject. A model's words cannot replace it.
     alerts = [each for each in extracted if each.subject]
     alert_entries = {seq for each in alerts for seq in each.sources}
+    # The model may choose among an output's errors, but may not pass over all of them.
+    troubled = {seq for each in written if each.kind == "error" for seq in each.sources}
     wanted = {
         each: Wording(each.text)
         for each in extracted
-        if not each.subject and (each.priority == "high" or not doubted.isdisjoint(each.sources))
+        if not each.subject
+        and (
+            each.priority == "high"
+            or (each.kind == "error" and troubled.isdisjoint(each.sources))
+            or not doubted.isdisjoint(each.sources)
+        )
     }
     lines = []
     covered: set[Observation] = set()

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import random
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx2
@@ -18,6 +20,7 @@ from obsmem_streams.model.settings import ModelSettings
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
 _CHECK_SECONDS = 10
+_OPENAI_URL = httpx2.URL("https://api.openai.com/v1")
 _OPTIONAL_FIELDS = ("max_tokens", "store", "response_format", "max_completion_tokens")
 """In the order in which they are given up, where an error names several."""
 
@@ -49,27 +52,40 @@ class Endpoint:
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        self.slots = asyncio.Semaphore(settings.model_concurrency)
         self.rate = RateLimit(settings.model_requests_per_minute, settings.model_tokens_per_minute)
-        base_url, key = os.environ.get("OPENAI_BASE_URL", "").strip(), os.environ.get("OPENAI_API_KEY", "").strip()
-        self.problem = _problem(base_url, key)
-        connections = settings.model_concurrency
-        self.sdk = openai.AsyncOpenAI(
-            base_url=base_url if base_url and not self.problem else "https://api.openai.com/v1",
-            api_key=key or "none",  # Local servers need no key, but the SDK does.
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=10),
-            http_client=openai.DefaultAsyncHttpxClient(
-                limits=httpx2.Limits(max_connections=connections, max_keepalive_connections=connections)
-            ),
-        )
+        base_url, self._key = (os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
+        self.problem = _problem(base_url, self._key)
+        self.url = httpx2.URL(base_url if base_url and not self.problem else _OPENAI_URL)
+        self._tls = httpx2.create_ssl_context()
+        self._slots = asyncio.Semaphore(settings.model_concurrency)
+        self._idle: list[openai.AsyncOpenAI] = []
         self._clients: dict[str, OpenAIClient] = {}
 
     def client(self, model: str) -> "OpenAIClient":
         return self._clients.setdefault(model, OpenAIClient(self, model))
 
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[openai.AsyncOpenAI]:
+        """Each call in flight has an SDK client to itself: a shared pool polls all its sockets for every request."""
+        async with self._slots:
+            sdk = self._idle.pop() if self._idle else self._connect()
+            try:
+                yield sdk
+            finally:
+                self._idle.append(sdk)
+
     async def close(self) -> None:
-        await self.sdk.close()
+        while self._idle:
+            await self._idle.pop().close()
+
+    def _connect(self) -> openai.AsyncOpenAI:
+        return openai.AsyncOpenAI(
+            base_url=self.url,
+            api_key=self._key or "none",  # Local servers need no key, but the SDK does.
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=10),
+            http_client=openai.DefaultAsyncHttpxClient(verify=self._tls),
+        )
 
 
 class OpenAIClient:
@@ -77,12 +93,13 @@ class OpenAIClient:
         self._endpoint = endpoint
         self._model = model
         # Ollama knows only `max_tokens`, which OpenAI refuses. Other endpoints get both until they object.
-        self._refused = {"max_tokens"} if endpoint.sdk.base_url.host == "api.openai.com" else set()
+        self._refused = {"max_tokens"} if endpoint.url.host == _OPENAI_URL.host else set()
 
     async def check(self) -> None:
         """Makes one tiny call, since not every endpoint lists its models. Raises `ModelFailed`."""
         messages = [{"role": "user", "content": "Say OK."}]
-        await self._send({"messages": messages, **_output_fields(16)}, _CHECK_SECONDS)
+        async with self._endpoint.slot() as sdk:
+            await self._send(sdk, {"messages": messages, **_output_fields(16)}, _CHECK_SECONDS)
 
     async def complete(self, request: Request) -> Reply:
         for attempt in range(1, ATTEMPTS):
@@ -106,10 +123,10 @@ class OpenAIClient:
         }
         if (paused := endpoint.rate.paused_seconds) > endpoint.settings.model_deadline_seconds:
             raise ModelFailed(f"the model endpoint asked for no calls in the next {paused:.0f} seconds")
-        async with endpoint.slots:
+        async with endpoint.slot() as sdk:
             spend = await endpoint.rate.take(request.input_tokens + request.max_output_tokens)
             try:
-                completion = await self._send(fields, endpoint.settings.model_timeout_seconds)
+                completion = await self._send(sdk, fields, endpoint.settings.model_timeout_seconds)
             except PassingFault as fault:
                 endpoint.rate.pause(fault.retry_after_seconds or 0)
                 spend.tokens = request.input_tokens
@@ -126,7 +143,7 @@ class OpenAIClient:
         spend.tokens = reply.input_tokens + reply.output_tokens
         return reply
 
-    async def _send(self, fields: dict[str, Any], timeout_seconds: float) -> _Completion:
+    async def _send(self, sdk: openai.AsyncOpenAI, fields: dict[str, Any], timeout_seconds: float) -> _Completion:
         if self._endpoint.problem:
             raise Misconfigured(self._endpoint.problem)
         sent = {name: value for name, value in fields.items() if name not in self._refused}
@@ -134,14 +151,14 @@ class OpenAIClient:
         try:
             # The SDK's own timeout is for each read, which a trickling reply would never reach.
             async with asyncio.timeout(timeout_seconds):
-                response = await self._endpoint.sdk.chat.completions.with_raw_response.create(
+                response = await sdk.chat.completions.with_raw_response.create(
                     model=self._model, messages=messages, extra_body=sent
                 )
             return _Completion.model_validate_json(response.content)
         except TimeoutError:
             raise PassingFault(f"the model did not answer within {timeout_seconds:g} seconds") from None
         except openai.APIConnectionError:
-            raise PassingFault(f"the connection to the model at {self._endpoint.sdk.base_url.host} failed") from None
+            raise PassingFault(f"the connection to the model at {self._endpoint.url.host} failed") from None
         except ValidationError:
             raise PassingFault("the model endpoint's answer was no chat completion") from None
         except openai.APIStatusError as error:
@@ -150,7 +167,7 @@ class OpenAIClient:
             if type(failure) is not ModelFailed or not named:
                 raise failure from None
         self._refused.add(named[0])
-        return await self._send(fields, timeout_seconds)
+        return await self._send(sdk, fields, timeout_seconds)
 
 
 def _output_fields(max_tokens: int) -> dict[str, Any]:

@@ -1,0 +1,105 @@
+"""How close one job runner comes to the ideal time with a slow model.
+
+    python -m benchmarks.job_runner BROKERS [--jobs N] [--turns N]
+
+It fills the job topic, starts `obsmem worker --role jobs` against the scripted server, and waits for every result in
+the journal. The clock runs from the first job's call. A job holds `--turns` turns of the mixed workload, each with an
+output of 2k tokens; 14 make a job of the default size.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+from uuid import uuid4
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+
+from benchmarks.workload import START, mixed_workload
+from obsmem_processors.intake.admit import Intake
+from obsmem_schemas.events import Event
+from obsmem_schemas.jobs import ObserverJob
+from obsmem_streams.kafka.topics import open_topics
+from obsmem_streams.settings import Settings
+from tests.scripted_model import Completion, ScriptedModel, shorten
+
+IN_FLIGHT = 200
+MODEL_SECONDS = 2
+MAX_TIMES_IDEAL = 1.5
+
+
+def jobs(count: int, turns_each: int) -> list[ObserverJob]:
+    intake, events = Intake(Settings()), mixed_workload()
+    turns = [events[n : n + 4] for n in range(0, len(events), 4) if len(events[n + 2]["content"]) < 10_000]
+    admitted = cycle([[intake.admit(Event(**event), START).entry for event in turn] for turn in turns])
+    made = []
+    for number in range(count):
+        run = (entry for turn in islice(admitted, turns_each) for entry in turn)
+        entries = tuple(entry.model_copy(update={"seq": seq}) for seq, entry in enumerate(run, 1))
+        made.append(ObserverJob(session=f"s{number}", time=START, entries=entries, max_tokens=20_000))
+    return made
+
+
+async def measure(brokers: str, count: int, turns: int, model: ScriptedModel, folder: str) -> bool:
+    prefix = f"bench-{uuid4().hex[:8]}."
+    topics = await open_topics(Settings(brokers=brokers, topic_prefix=prefix, partitions=4))
+    async with AIOKafkaProducer(bootstrap_servers=brokers) as producer:
+        for job in jobs(count, turns):
+            await producer.send(topics.observer_jobs.name, job.to_json(), key=job.session.encode())
+
+    arrivals = []
+
+    def timed(request: dict) -> Completion:
+        arrivals.append(time.monotonic())
+        return shorten(request)
+
+    model.script = timed
+    settings = {"BROKERS": brokers, "TOPIC_PREFIX": prefix, "DATA_DIR": folder, "MODEL_CONCURRENCY": str(IN_FLIGHT)}
+    environment = os.environ | model.environment | {f"OBSMEM_{name}": value for name, value in settings.items()}
+    command = (Path(sys.executable).with_name("obsmem"), "worker", "--role", "jobs")
+    worker = await asyncio.create_subprocess_exec(*command, env=environment)
+    authors: dict[str, str] = {}
+    try:
+        async with AIOKafkaConsumer(
+            topics.journal.name, bootstrap_servers=brokers, auto_offset_reset="earliest"
+        ) as journal:
+            while len(authors) < count and worker.returncode is None:
+                for records in (await journal.getmany(timeout_ms=200)).values():
+                    results = (json.loads(record.value) for record in records)
+                    authors |= {each["session"]: each["block"]["author"] for each in results}
+                ended = time.monotonic()
+                await asyncio.sleep(0.05)
+    finally:
+        if worker.returncode is None:
+            worker.terminate()
+        await worker.wait()
+    if len(authors) < count:
+        sys.exit("the worker stopped early")
+
+    seconds, ideal = ended - arrivals[0], count / IN_FLIGHT * MODEL_SECONDS
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"{count:,} jobs in {seconds:.1f} s, {seconds / ideal:.2f} times the ideal {ideal:.0f} s")
+    print(f"most calls in flight: {model.most_in_flight}; blocks by author: {dict(Counter(authors.values()))}")
+    print(f"worker: {used.ru_utime + used.ru_stime:.1f} s of CPU with its start; load average {os.getloadavg()[0]:.1f}")
+    by_model = set(authors.values()) == {"model"}
+    return by_model and model.most_in_flight == IN_FLIGHT and seconds <= MAX_TIMES_IDEAL * ideal
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Times one job runner against a scripted 2-second model.")
+    parser.add_argument("brokers")
+    parser.add_argument("--jobs", type=int, default=2_000)
+    parser.add_argument("--turns", type=int, default=1)
+    options = parser.parse_args()
+    with (
+        ScriptedModel(delay_seconds=MODEL_SECONDS, keep_requests=False) as server,
+        tempfile.TemporaryDirectory() as data,
+    ):
+        sys.exit(not asyncio.run(measure(options.brokers, options.jobs, options.turns, server, data)))
