@@ -18,7 +18,9 @@ _RELATIVE = re.compile(
     rf"|(?P<side>next|last) (?P<weekday>{'|'.join(_WEEKDAYS)}))(?![a-zа-я])"
 )
 # "About two days ago", "a week from tomorrow" and "the last Friday of the month" name some other day.
-_UNSURE_BEFORE = re.compile(r"\b(?:about|around|or|to|over|from|before|after|the|like|of|better|week)[ -]$|[\d-]$")
+_UNSURE_BEFORE = re.compile(
+    r"\b(?:about|around|or|to|over|from|before|after|the|like|like just|like only|of|better|week)[ -]$|[\d-]$"
+)
 _CLEAR_DAYS = 3
 """Nearer than this, "next Monday" may as well mean the one after."""
 
@@ -38,7 +40,7 @@ def referred_date(text: str, today: date) -> date | None:
 
 
 def _offset_days(match: re.Match[str], today: date) -> int | None:
-    before = _UNSURE_BEFORE.search(match.string[max(match.start() - 8, 0) : match.start()])
+    before = _UNSURE_BEFORE.search(match.string[max(match.start() - 12, 0) : match.start()])
     harmless = "the " if match["named"] and match["named"].startswith("day") else None if match["ago"] else "to "
     if before and before[0] != harmless:
         return None

@@ -21,6 +21,8 @@ _LASTING_LINE_CHARS = 1_500
 _LINE_SPAN = timedelta(minutes=10)
 _DAY_TOKENS = 12
 _LEAST_GAIN = 0.001
+_MISSES = 50
+"""So many passages in a row that don't fit end the search for one that does."""
 _STRONGEST_FIRST: tuple[Kind, ...] = (*LASTING, "request", "statement", "plan")
 
 
@@ -48,7 +50,8 @@ class _Choice:
         limit = self.tokens + room
         queue = [(-self._gain(passage), -passage.number, passage) for passage in passages]
         heapq.heapify(queue)
-        while queue and limit - self.tokens > LINE_TOKENS:
+        misses = 0
+        while queue and misses < _MISSES:
             _, order, passage = heapq.heappop(queue)
             if passage.gain or (gain := self._gain(passage)) < _LEAST_GAIN:
                 continue
@@ -57,6 +60,7 @@ class _Choice:
                 heapq.heappush(queue, (-gain, order, passage))
             else:
                 self._add(passage, gain, limit)
+                misses = 0 if passage.gain else misses + 1
 
     def _gain(self, passage: Passage) -> float:
         value = passage.base + sum(map(self._values.__getitem__, passage.words))

@@ -1,0 +1,131 @@
+import random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from obsmem_processors.blocks import make_block
+from obsmem_processors.observer import observe
+from obsmem_processors.reflector import reflect
+from obsmem_schemas.entries import Finding
+from obsmem_schemas.limits import BLOCK_BYTES
+from tests.processors.observer.support import (
+    assistant,
+    block_of,
+    called,
+    holding,
+    job_of,
+    log,
+    made_up_words,
+    noted,
+    shrinkage,
+    tool,
+    user,
+)
+
+FATAL = "FATAL ledger checksum mismatch in shard eu-7"
+
+
+def test_a_call_is_kept_with_its_arguments_and_its_errors():
+    events = called("logs", {"pod": "api-7f9c", "since": "1h"}, log(200, planted=[FATAL, "ERROR card declined"]))
+    block = block_of(events)
+    fatal = holding(block, FATAL)
+    assert (fatal.kind, fatal.priority, fatal.actor, fatal.tool) == ("error", "high", "tool", "logs")
+    assert holding(block, "(pod=api-7f9c, since=1h) → ").sources == (1, 2)
+    assert "card declined" in block.text
+    assert shrinkage(events) >= 10
+
+
+def test_a_digested_output_is_read_from_its_findings():
+    found = [Finding(text=FATAL, rank=1, line=9_000, count=3, error=True)]
+    block = block_of([tool("[a digest]", digested=True, findings=found, raw_tokens=200_000)])
+    assert holding(block, FATAL).count == 3
+
+
+def test_what_outputs_repeat_is_said_once_with_its_identifiers():
+    events = [tool(log(60, seed=n, planted=[f"ERROR order ORD-{n}77 failed after {n}5ms"])) for n in range(1, 7)]
+    error = holding(block_of(events), "failed after")
+    assert (error.count, error.sources) == (6, (1, 2, 3, 4, 5, 6))
+    assert error.text.endswith("ORD-177 failed after 15ms (also with ORD-277, ORD-377, ORD-477, ORD-577, ORD-677)")
+
+
+def test_a_call_that_only_repeats_errors_points_to_them():
+    output = log(60, planted=[FATAL])
+    block = block_of([*called("logs", {"pod": "a"}, output), *called("logs", {"pod": "b"}, output, "c2")])
+    assert holding(block, "(pod=b)").text == "(pod=b) → errors like #2"
+
+
+def test_a_changed_value_is_no_repeat():
+    reads = [called("get", {"key": "replicas"}, f"name: api\nreplicas: {n}", f"c{n}") for n in (3, 5)]
+    text = block_of([*reads[0], *reads[1]]).text
+    assert text.index("replicas: 3") < text.index("replicas: 5")
+
+
+def test_one_failure_stands_out_of_a_stream_of_small_outputs():
+    events = [tool(f'10.0.0.1 "GET /orders/{n} HTTP/1.1" {503 if n == 700 else 200} 31') for n in range(1_000, 1, -1)]
+    block = block_of(events)
+    assert holding(block, '/orders/700 HTTP/1.1" 503').kind == "error"
+    assert len(block.observations) == 2
+
+
+def test_a_call_without_a_result_and_a_result_without_a_call_are_both_kept():
+    call, _ = called("scale", {"replicas": 3}, "")
+    text = block_of([tool("restarted api-2", call_id="never-sent"), call]).text
+    assert "restarted api-2" in text
+    assert "assistant: called scale(replicas=3)" in text
+
+
+def test_a_long_argument_leaves_room_for_the_others():
+    assert (
+        "path=/srv/app.py" in block_of(called("write", {"content": "x = 1\n" * 900, "path": "/srv/app.py"}, "ok")).text
+    )
+
+
+def test_output_that_is_all_distinct_errors_still_shrinks_fivefold():
+    rng = random.Random(0)
+    assert shrinkage([tool(f"ERROR {made_up_words(rng, 6)}") for _ in range(500)]) >= 5
+    assert shrinkage([tool("\n".join(f"ERROR {made_up_words(rng, 6)}" for _ in range(90))) for _ in range(9)]) >= 5
+
+
+def test_the_least_important_goes_first():
+    order = "Never delete volumes."
+    events = [user(order), *called("logs", {}, log(99, planted=[FATAL])), *called("ls", {}, "a.txt\nb.txt", "c2")]
+    assert [each.kind for each in block_of(events, max_tokens=62).observations] == ["instruction", "error"]
+    assert [each.text for each in block_of(events, max_tokens=30).observations] == [order]
+
+
+_PIECES = ["Always ", "because ", "ERROR ", "\n", "\n\n", "- ", "```", ": ", ". ", " - ", "I ", "yesterday ", "**", "1"]
+_TEXT = st.lists(st.sampled_from(_PIECES) | st.text(max_size=8), max_size=30).map("".join)
+_ARGUMENTS = _TEXT | st.sampled_from(['{"a": "\\ud800"}', "[" * 5_000, '{"a": [1, {"b": null}]}', "7", "null"])
+_EVENTS = st.one_of(
+    st.builds(user, _TEXT),
+    st.builds(tool, _TEXT | st.just('{"labels": 1, "alerts": [{}]}'), call_id=st.just("c")),
+    st.builds(
+        lambda text, given: assistant(text, tool_calls=[{"id": "c", "name": "f", "arguments": given}]),
+        _TEXT,
+        _ARGUMENTS,
+    ),
+)
+
+
+@settings(max_examples=50)
+@given(st.lists(_EVENTS, min_size=1, max_size=12), st.integers(0, 400), st.sampled_from([1, 12]))
+def test_any_job_gives_the_same_block_within_its_limit(events, max_tokens, repeats):
+    events = [each | {"content": f"{n} " * bool(n) + each["content"]} for n in range(repeats) for each in events]
+    block = block_of(events, max_tokens=max_tokens)
+    assert block.tokens <= max_tokens
+    assert block.to_json() == block_of(events, max_tokens=max_tokens).to_json()
+    for observation in block.observations:
+        assert observation.actor in {events[seq - 1]["role"] for seq in observation.sources}
+
+
+def test_text_without_breaks_is_observed():
+    for content in (" " * 200_000, "a" * 20_000, "- " * 20_000, "<|endoftext|>\0" * 2_000, "a:\n" * 5_000):
+        job = job_of([user(content), assistant(content), tool(content)], max_tokens=500)
+        assert make_block("1-3", 1, 3, observe(job), "extractive").tokens <= 500
+
+
+def test_a_block_stays_within_its_bytes_whatever_its_tokens():
+    rng = random.Random(0)
+    many = [noted(made_up_words(rng, 3), seq, source="é" * 500) for seq in range(1, 1_500)]
+    block = make_block("r1", 1, 1_500, reflect(many, 10**7), "extractive")
+    assert BLOCK_BYTES / 2 < len(block.to_json()) <= BLOCK_BYTES

@@ -1,0 +1,82 @@
+import random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from obsmem_processors.blocks import render
+from obsmem_processors.reflector import reflect
+from obsmem_processors.tokens import count_tokens
+from tests.processors.observer.support import made_up_words, noted
+
+
+def routine(number, first=10, words=8, **fields):
+    rng = random.Random(first)
+    return [noted(made_up_words(rng, words), seq, **fields) for seq in range(first, first + number)]
+
+
+def ruled(text, seq, kind="instruction", actor="user"):
+    return noted(text, seq, kind=kind, actor=actor, priority="high", rank=0.9)
+
+
+def test_repeats_merge_with_a_count_and_a_span():
+    repeats = [noted(f"09:0{n}:00 ERROR pool exhausted", n, kind="error", count=2, id=f"b.{n}") for n in (1, 5, 9)]
+    [merged] = reflect(repeats, 1_000)
+    assert (merged.id, merged.text, merged.count, merged.sources) == ("b.1", repeats[0].text, 6, (1, 5, 9))
+    assert (merged.time, merged.until) == (repeats[0].time, repeats[2].time)
+
+
+def test_merged_identifiers_last_through_later_reflections():
+    errors = [noted(f"ERROR job j{n} failed", n, kind="error") for n in range(1, 8)]
+    [merged] = reflect(reflect(errors[:5], 1_000) + errors[5:], 1_000)
+    assert (merged.text, merged.count) == ("ERROR job j1 failed (also with j2, j3, j4, j5, j6, j7)", 7)
+
+
+def test_what_users_say_with_other_numbers_is_never_merged():
+    said = [noted(f"My room is {n}.", n, kind="statement", actor="user") for n in range(1, 9)]
+    assert reflect(said, 1_000) == said
+
+
+def test_the_oldest_go_first_and_the_next_oldest_are_shortened():
+    log = routine(60, words=40)
+    kept = reflect(log, count_tokens(render(log)) // 2)
+    assert kept[-1] == log[-1]
+    assert kept[0].sources > log[0].sources
+    assert kept[0].text.endswith("…")
+    assert [each.sources for each in kept] == sorted(each.sources for each in kept)
+
+
+def test_instructions_and_decisions_outlast_newer_errors():
+    old = [ruled("Never page at night.", 1), ruled("Kept v2 because of the tax fix.", 2, "decision", "assistant")]
+    log = old
+    for generation in range(1, 8):
+        log = reflect(log + routine(80, 100 * generation, kind="error", priority="high", rank=1.0), 500)
+    assert log[:2] == old
+
+
+def test_an_unusual_decision_outlasts_a_thousand_of_one_pattern():
+    unusual = ruled("Leaving the replica lagging because finance reads its snapshot.", 1, "decision", "assistant")
+    usual = [ruled(f"Closed alert {n} because it cleared.", n, "decision", "assistant") for n in range(2, 1_000)]
+    assert unusual in reflect([unusual, *usual], 500)
+
+
+def test_a_superseded_instruction_ages_but_one_about_something_else_does_not():
+    old, other = ruled("Send the weekly report as a PDF attachment.", 1), ruled("Never restart db-1.", 2)
+    new = ruled("From now on send the weekly report as a spreadsheet attachment instead.", 3)
+    assert reflect([old, other, new], 1_000) == [old, other, new]
+    kept = reflect([old, other, new, ruled("From now on never restart db-2.", 4), *routine(99, words=2)], 300)
+    assert kept[:2] == [other, new]
+
+
+def test_a_pinned_observation_is_neither_merged_nor_shortened():
+    pinned = routine(1, first=1, words=50, id="1-9.1", rank=0.0)[0]
+    twin = pinned.model_copy(update={"id": "1-9.2"})
+    assert reflect([pinned, twin, *routine(200)], 600, ["1-9.1"])[0] == pinned
+
+
+@given(st.integers(0, 80), st.integers(0, 600), st.sampled_from(["instruction", "error"]), st.booleans())
+def test_it_always_ends_within_its_target(number, max_tokens, kind, pin):
+    log = [each.model_copy(update={"id": f"o{n}"}) for n, each in enumerate(routine(number, kind=kind, actor="user"))]
+    kept = reflect(log, max_tokens, [each.id for each in log] if pin else ())
+    tokens = count_tokens(render(kept))
+    assert tokens <= max_tokens
+    assert len(kept) == number or tokens > max_tokens - 60
