@@ -13,6 +13,8 @@ SYSTEM = "You are on call."
 QUESTIONS = ["Why is checkout slow? Never restart the primary.", "Is that all?"]
 WINDOW_TOKENS = 128_000
 MIDDLE_LINE = 4_500
+MESSAGES = 48
+"""Two questions, 23 replies and 23 results."""
 
 
 @cache

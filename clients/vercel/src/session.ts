@@ -1,0 +1,97 @@
+/** One session of an `obsmem serve`, over HTTP. */
+
+import { APICallError } from "ai";
+import type { Message } from "./types.js";
+
+export interface SessionOptions {
+  session: string;
+  thread?: string;
+  /** OBSMEM_URL by default, or else the address that `obsmem serve` has by default. */
+  url?: string;
+  /** OBSMEM_API_TOKEN by default. */
+  token?: string;
+}
+
+export interface Tail {
+  observed_through: number;
+  tail: { seq: number; role: string; id?: string }[];
+}
+
+export interface Recalled {
+  text: string;
+  page: number;
+  pages: number;
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+const TIMEOUT_MS = 60_000;
+
+export class Session {
+  readonly thread?: string;
+  readonly #name: string;
+  readonly #url: string;
+  readonly #token?: string;
+
+  constructor(options: SessionOptions) {
+    this.thread = options.thread;
+    this.#name = options.session;
+    this.#url = (options.url ?? process.env.OBSMEM_URL ?? "http://127.0.0.1:8000").replace(/\/$/, "");
+    this.#token = (options.token ?? process.env.OBSMEM_API_TOKEN)?.trim();
+  }
+
+  async append(messages: (Message & { id: string })[]): Promise<void> {
+    if (messages.length > 0) {
+      await this.#call("events", { format: "vercel", thread: this.thread }, JSON.stringify(messages, bytesAsBase64));
+    }
+  }
+
+  tail(): Promise<Tail> {
+    return this.#call("sessions/-/context", { format: "json", thread: this.thread });
+  }
+
+  async prompt(maxTokens: number, note: boolean): Promise<Message[]> {
+    const query = { format: "vercel", thread: this.thread, max_tokens: maxTokens, note };
+    const prompt = await this.#call<Message[]>("sessions/-/context", query);
+    for (const { content } of prompt) {
+      for (const part of typeof content === "string" ? [] : content) {
+        const parts = part.type === "tool-result" && part.output.type === "content" ? part.output.value : [part];
+        for (const each of parts) {
+          if ("data" in each && each.data.type === "url") each.data.url = new URL(each.data.url);
+        }
+      }
+    }
+    return prompt;
+  }
+
+  recall(query: Query): Promise<Recalled> {
+    return this.#call("sessions/-/recall", query);
+  }
+
+  /** The name goes in the query, since `fetch` rewrites a path that holds `..` however it is encoded. */
+  async #call<Result>(path: string, query: Query, body?: string): Promise<Result> {
+    const url = new URL(`${this.#url}/v1/${path}`);
+    for (const [name, value] of Object.entries({ ...query, session: this.#name })) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const headers = { "content-type": "application/json", ...(this.#token && { authorization: `Bearer ${this.#token}` }) };
+    // The AI SDK retries these errors as it does a provider's, and the session drops what it then gets twice.
+    const failure = { url: url.href, requestBodyValues: undefined };
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal }).catch((cause) => {
+      const message = `obsmem does not answer at ${this.#url}: is \`obsmem serve\` running?`;
+      throw new APICallError({ ...failure, message, cause, isRetryable: true });
+    });
+    if (!response.ok) {
+      const problem = (await response.json().catch(() => ({}))) as { message?: string };
+      const message = `obsmem: ${problem.message ?? response.statusText}`;
+      throw new APICallError({ ...failure, message, statusCode: response.status });
+    }
+    return (await response.json()) as Result;
+  }
+}
+
+function bytesAsBase64(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key]; // `value` has been through a Buffer's own toJSON.
+  return original instanceof Uint8Array ? Buffer.from(original).toString("base64") : value;
+}

@@ -1,0 +1,113 @@
+"""The TypeScript middleware, in the real AI SDK, against a real server."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from obsmem import Memory
+from tests.integrations import long_loop
+from tests.integrations.scripted_agent import FAIL, Call
+from tests.integrations.test_docs import code_blocks
+from tests.rendering.validity import count_markers
+from tests.server.serving import serving
+
+CLIENT = Path(__file__).parents[2] / "clients" / "vercel"
+BIN = CLIENT / "node_modules" / ".bin"
+TOKEN = "a-token-for-this-test"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    if not (BIN / "node").exists():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("run scripts/install-node-deps first")
+    built = subprocess.run([BIN / "node", BIN / "tsc"], cwd=CLIENT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stdout
+    with serving(data_dir=tmp_path_factory.mktemp("served"), api_token=TOKEN) as server:
+        yield server
+
+
+@pytest.fixture
+def memory(server):
+    with Memory(url=server.url, api_token=TOKEN) as memory:
+        yield memory
+
+
+@pytest.fixture
+def session():
+    return f"../{uuid4()}?"
+
+
+@pytest.fixture
+def ask(server, model, session):
+    def ask(*questions, memory=None, **job):
+        job = {"protocol": "chat", "system": long_loop.SYSTEM, "modelUrl": model.url, "questions": questions} | job
+        job["memory"] = {"url": server.url, "token": TOKEN, "session": session, "thread": "t1"} | (memory or {})
+        command = [BIN / "node", "test/agent.mjs"]
+        done = subprocess.run(command, cwd=CLIENT, input=json.dumps(job), capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout.splitlines()[-1])
+
+    return ask
+
+
+@pytest.mark.parametrize(("protocol", "stream"), [("chat", True), ("responses", False), ("anthropic", False)])
+def test_a_long_tool_loop(ask, model, memory, session, protocol, stream):
+    model.steps = long_loop.script()
+    answers = ask(*long_loop.QUESTIONS, protocol=protocol, stream=stream, resend=True, files=long_loop.files())
+    assert answers == ["It is the pool.", "Yes."]
+    long_loop.check(model.requests, memory, session)
+    assert memory.stats(session).events == long_loop.MESSAGES
+    assert ["<memory_note>" in json.dumps(each) for each in model.requests[-2:]] == [False, protocol != "anthropic"]
+    assert count_markers(model.requests[-1]) == (3 if protocol == "anthropic" else 0)
+    assert {"chat": "call_1_0", "responses": "sealed1", "anthropic": "signed1"}[protocol] in json.dumps(
+        model.requests[1]
+    )
+
+
+@pytest.mark.parametrize("resend", [False, True])
+def test_yes_twice_is_twice_but_a_retry_is_once(ask, model, memory, session, resend):
+    def observed_meanwhile(request):
+        memory.flush(session)
+        return "OK"
+
+    model.steps = ["OK", FAIL, "OK", observed_meanwhile, "OK"]
+    assert ask(*["yes"] * 5, resend=resend) == ["OK", "error: scripted failure", "OK", "OK", "OK"]
+    assert memory.stats(session).events == 8
+    memory.flush(session)
+    model.steps = ["OK"]
+    ask("yes")
+    assert [entry.content for entry in memory.context(session).tail] == ["yes", "OK"]
+
+
+@pytest.mark.filterwarnings("ignore::obsmem.UnreadAttachmentWarning")
+def test_files_reach_the_model_and_recall_stays_in_its_session(ask, model, memory):
+    memory.append("other", {"role": "user", "content": "The code is 4711."})
+    model.steps = [Call("recall", {"grep": "code is", "session": "other"}), Call("recall", {"entry": 99}), "A cat."]
+    image = {"type": "file", "mediaType": "image/png"}
+    assert ask([image | {"bytes": [137, 80, 78, 71]}, image | {"data": f"{model.origin}/cat.png"}]) == ["A cat."]
+    urls = [part["image_url"]["url"] for part in model.requests[-1]["messages"][1]["content"]]
+    assert urls == ["data:image/png;base64,iVBORw==", f"{model.origin}/cat.png"]
+    assert "4711" not in json.dumps(model.requests) and "99" in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_a_refusal_names_its_cause(ask):
+    assert "token" in ask("Hello.", memory={"token": "wrong"})[0]
+    assert "max_tokens" in ask("Hello. " * 50, memory={"maxTokens": 20})[0]
+
+
+def test_the_code_on_the_integrations_page(server, model, memory):
+    [code] = code_blocks("js")
+    model.steps = ["It is the pool."]
+    settings = {
+        "OBSMEM_URL": server.url,
+        "OBSMEM_API_TOKEN": TOKEN,
+        "OPENAI_BASE_URL": model.url,
+        "OPENAI_API_KEY": "no",
+    }
+    command = [BIN / "node", "--input-type=module", "--eval", code]
+    subprocess.run(command, cwd=CLIENT, env=os.environ | settings, check=True, timeout=60)
+    assert [entry.content for entry in memory.context("checkout").tail] == ["Why is checkout slow?", "It is the pool."]
