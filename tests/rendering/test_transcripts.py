@@ -53,6 +53,15 @@ def test_the_session_argument_fills_and_overrides():
     assert [event["session"] for event in events(f"{json.dumps(user('hi'))}\n{LINES[0]}", "mine")] == ["mine"] * 2
 
 
+def test_a_transcript_that_names_no_session_gets_the_one_for_transcripts():
+    def sessions(value):
+        return [
+            json.loads(raw).get("session") for _, raw in read_events(io.BytesIO(json.dumps(value).encode()), None, "f")
+        ]
+
+    assert (sessions([user("hi")]), sessions(EVENTS), sessions(user("hi"))) == (["f"], ["s", "s"], [None])
+
+
 @pytest.mark.parametrize("at", [0, 1, 2])
 @pytest.mark.parametrize(
     ("broken", "cause"),

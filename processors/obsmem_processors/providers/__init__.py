@@ -1,5 +1,6 @@
 """Providers' own messages as events."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -68,7 +69,7 @@ class ToolNames:
     """Gives a result the name of its call's tool, which providers leave out and intake needs."""
 
     def __init__(self) -> None:
-        self._names: dict[tuple[str, str], Any] = {}
+        self._names: OrderedDict[tuple[str, str], Any] = OrderedDict()
 
     def fill(self, session: str, event: Json) -> Json:
         calls = event.get("tool_calls")
@@ -76,7 +77,7 @@ class ToolNames:
             if isinstance(call, dict):
                 self._names[session, str(call.get("id"))] = call.get("name")
                 if len(self._names) > _REMEMBERED_CALLS:
-                    del self._names[next(iter(self._names))]
+                    self._names.popitem(last=False)  # One step, since threads share this.
         name = self._names.pop((session, str(event["call_id"])), None) if "call_id" in event else None
         return event | {"tool": name} if name and not event.get("tool") else event
 
