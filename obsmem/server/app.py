@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from obsmem.server import changes, sessions
 from obsmem.server.guard import Guard, is_public
+from obsmem.server.inspector import add_inspector
 from obsmem.server.load import MOST_REQUESTS, Load, Meter
 from obsmem.server.parameters import Sessions
 from obsmem.server.problems import handle_errors
@@ -47,6 +48,7 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
     for router in (writing_routes(settings), sessions.router, changes.router):
         app.include_router(router, prefix="/v1")
     app.include_router(_health)
+    add_inspector(app)
     handle_errors(app)
     app.add_middleware(Load, body_bytes=max(BODY_BYTES, 2 * settings.max_event_bytes))
     app.add_middleware(Guard, token=token_of(settings))

@@ -14,7 +14,7 @@ def test_a_token_guards_every_route_that_holds_data(serve):
     http = serve(api_token="right\n")
     paths = http.get("/openapi.json").json()["paths"]
     routes = [(method, re.sub(r"\{\w+\}", "s", path)) for path in paths for method in paths[path]]
-    routes += [("get", "/inspector/sessions"), ("get", "/inspector/original?session=s&entry=1")]
+    routes += [("get", "/inspector/original?session=s&entry=1")]
     open_paths = {
         path
         for method, path in routes

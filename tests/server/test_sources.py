@@ -1,0 +1,59 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from obsmem.server import sources
+
+NOISE = [f"09:15:{n % 60:02} INFO served /cart/{n} from the pool in {n % 9} ms" for n in range(3_000)]
+TEXTS = st.lists(st.sampled_from(["\n", "a\n" * 150, "b" * 15_000, "İ😀", "\r\n"]), max_size=12).map("".join)
+
+
+def found(text, wanted):
+    return [text[start:end] for start, end in sources.matching_lines(text, wanted, (0, len(text)))]
+
+
+def test_a_reworded_observation_finds_its_line():
+    line = "09:16:02 ERROR İstanbul pool EXHAUSTED for db-7 after 5000 ms"
+    text = "\n".join(["İ" * 50, *NOISE, line, *NOISE])
+    assert found(text, "The pool of db-7 was exhausted") == [line]
+    assert found(text, "zebra") == found(text, "") == []
+
+
+def test_a_line_of_common_words_is_found_whole():
+    text = "\n".join(["disk ok", "node full"] * 500 + ["disk full"])
+    assert found(text, "Disk full") == ["disk full"]
+
+
+def test_parts_and_repeats_are_all_marked():
+    text = "\n".join([*NOISE, "Traceback in refunds.py", *NOISE, "KeyError: currency", "Traceback in refunds.py"])
+    assert sorted(found(text, "Traceback in refunds.py … KeyError: currency")) == [
+        "KeyError: currency",
+        *["Traceback in refunds.py"] * 2,
+    ]
+
+
+def test_only_the_place_is_marked_in_one_long_line():
+    [match] = found(" ".join([*NOISE, "quota exceeded", *NOISE]), "quota exceeded")
+    assert "quota exceeded" in match
+    assert len(match) < 1_000
+
+
+@given(TEXTS)
+def test_pages_are_bounded_and_add_up_in_both_directions(text):
+    forward, backward = [(0, 0)], [(len(text), len(text))]
+    while forward[-1][1] < len(text):
+        forward.append(sources.page_from(text, forward[-1][1]))
+        assert forward[-1][0] < forward[-1][1]
+    while backward[0][0] > 0:
+        backward.insert(0, sources.page_until(text, backward[0][0]))
+        assert backward[0][0] < backward[0][1]
+    for spans in (forward, backward):
+        pages = ["".join(sources.pieces(text, span, [(3, 16_000), (10, 20), (30_000, 30_001)])) for span in spans]
+        assert "".join(pages) == text
+        assert all(len(page) <= sources.PAGE_CHARS and page.count("\n") <= sources.PAGE_LINES for page in pages)
+
+
+@given(TEXTS, TEXTS)
+def test_the_page_around_a_match_shows_it(before, after):
+    text = f"{before} needle {after}"
+    matches = sources.matching_lines(text, "needle", (0, len(text)))
+    assert "needle" in "".join(sources.pieces(text, sources.page_around(text, matches[0]), matches)[1::2])
