@@ -126,6 +126,7 @@ HARMLESS = [
     "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password\n      name: db",
     "may require authorization: server message: denied",
     "stale token: com.example.Handle@5e91a3c",
+    json.dumps({"password\\": 123456, "cut off": ['"password":', 1]}, indent=1),
     "secret: kube-system/default-token-x7k2p",
     "https://example.com:8443/users/ada@example.com ssh://git@example.com/repo.git",
     "mysql -u root -p shop; mkdir -p /tmp/x; docker login --password-stdin",
@@ -180,6 +181,10 @@ def test_users_add_patterns():
     assert redactor.redact(text) == text
 
 
+def test_a_users_pattern_that_matches_a_json_number_leaves_a_string():
+    assert json.loads(Redactor([r"\d{12}"]).redact('{"card": 4000123412341234}')) == {"card": MARKER}
+
+
 def test_a_bad_pattern_is_named():
     with pytest.raises(ValueError, match=r"pattern '\(' is not a regular expression"):
         Redactor(["("])
@@ -212,3 +217,8 @@ def test_lines_are_kept_and_a_second_pass_changes_nothing(text):
     once = redact(text)
     assert once.count("\n") == text.count("\n")
     assert redact(once) == once
+
+
+@given(values | st.lists(st.text(max_size=6)), st.sampled_from([r"\w+", r"\d\d", r"(?s).{5}", r"[^a]{3}", r"\\.", "u"]))
+def test_no_pattern_of_a_users_breaks_json(value, pattern):
+    json.loads(Redactor([pattern]).redact(json.dumps([value], indent=1)))

@@ -7,12 +7,12 @@ from pydantic_core import SchemaValidator, core_schema
 
 from obsmem_processors.redaction.formats import FORMAT_RULES
 from obsmem_processors.redaction.names import NAME_RULES
+from obsmem_processors.redaction.patterns import compile_pattern, matches
 from obsmem_processors.redaction.rule import MARKER, Secret
 
 _PAGE_CHARS = 1_400
 _CUE_CHARS = 70  # No cue is longer, so windows that overlap by this much miss none.
 _RULES = (*FORMAT_RULES, *NAME_RULES)
-_KEPT = re.compile(r'(\\*"|\n|\r)')
 
 
 def _finder(pattern: str) -> Callable[[str], bool]:
@@ -24,14 +24,14 @@ class Redactor:
     """`patterns` are further regular expressions to redact: the first group of each, or else its whole match."""
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
-        self._patterns = [_compile(pattern) for pattern in patterns]
+        self._patterns = [compile_pattern(pattern) for pattern in patterns]
         self._has_cue = _finder("|".join(re.sub(r"\?P<\w+>", "?:", rule.cue) for rule in _RULES))
         self._rules = [(_finder(rule.cue), re.compile(rule.cue, re.ASCII), rule.read) for rule in _RULES]
 
     def redact(self, text: str) -> str:
         """Keeps the number of lines, and keeps JSON valid, also where it is nested in JSON strings."""
         for pattern in self._patterns:
-            text = _replace(text, list(_matches(pattern, text)))
+            text = _replace(text, matches(pattern, text))
         # The Rust engine refuses lone surrogates. Their stand-ins leave every position as it is.
         plain = text if text.isascii() else text.encode(errors="replace").decode()
         return _replace(text, sorted(self._secrets(plain))) if self._has_cue(plain) else text
@@ -53,24 +53,6 @@ class Redactor:
 
 def _windows(has_cue: Callable[[str], bool], text: str, starts: Iterable[int], chars: int) -> list[int]:
     return [start for start in starts if has_cue(text[start : start + chars + _CUE_CHARS])]
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"the redaction pattern {pattern!r} is not a regular expression: {error}") from None
-
-
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[Secret]:
-    """A user's pattern may run over quotes and line ends. Those stay, and what lies between them goes."""
-    for match in pattern.finditer(text):
-        start, end = match.span(1 if pattern.groups and match[1] is not None else 0)
-        for number, part in enumerate(_KEPT.split(text[start:end])):
-            around = text[max(0, start - len(MARKER)) : start + len(part) + len(MARKER)]
-            if number % 2 == 0 and part.strip(" \t,:{}[]\\") and not (part in MARKER and MARKER in around):
-                yield Secret(start, start + len(part.rstrip("\\")))
-            start += len(part)
 
 
 def _replace(text: str, secrets: Sequence[Secret]) -> str:

@@ -52,8 +52,9 @@ def _named_value(text: str, cue: re.Match[str]) -> Iterator[Secret]:
     if _HARMLESS.search(name):
         return
     in_json = bool(link["quote"] and link["sign"] and link["sign"].strip() == ":" and link["quote"].endswith('"'))
+    opens = in_json and text.startswith(link["quote"], link.end())
     # A short look first, so that a long value which is no secret is not read again from each cue inside it.
-    sample = read_value(text[link.end() : link.end() + 300], 0, surely_opens=in_json)
+    sample = read_value(text[link.end() : link.end() + 300], 0, surely_opens=opens)
     if not sample or is_placeholder(sample.text):
         return
     if not sample.quoted and (in_json or (link["pair"] and '"' in link["pair"])):
@@ -61,7 +62,7 @@ def _named_value(text: str, cue: re.Match[str]) -> Iterator[Secret]:
             yield Secret(*number.span(), link["quote"] or "")
         return
     after = text[link.end() + sample.end : link.end() + sample.end + 20]
-    if _is_secret(name, link, sample, line, after) and (value := read_value(text, link.end(), surely_opens=in_json)):
+    if _is_secret(name, link, sample, line, after) and (value := read_value(text, link.end(), surely_opens=opens)):
         yield Secret(value.start, value.end)
 
 
@@ -96,6 +97,8 @@ def _is_unlike_a_word(value: str) -> bool:
 
 def _authorization(text: str, cue: re.Match[str]) -> Iterator[Secret]:
     if not (sample := _CREDENTIALS.match(text, cue.end(), cue.end() + 200)) or is_placeholder(sample[0]):
+        return
+    if _NUMBER.fullmatch(sample[0]) and not cue["kind"]:
         return
     in_header = (
         cue["header"] and cue["kind"] and len(sample[0]) >= 6 and not re.fullmatch(r"[a-zA-Z][a-z_-]*[=:.]?", sample[0])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 MARKER = "[REDACTED]"
 
-QUOTE = r"""(?:\\{0,7}["'])"""
+QUOTE = r"""(?:(?:\\{7}|\\{3}|\\)?["'])"""
 """A quote, as it looks inside up to three layers of JSON strings."""
 LINE_BREAK = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"
 
