@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from obsmem.cli.output import complain
 from obsmem.transcripts import read_events
@@ -36,7 +36,7 @@ class EventFiles:
             with io.BufferedReader(file if file.seekable() else _Pipe(file, before_waiting), 1 << 20) as stream:
                 yield from self._events(name, stream)
 
-    def _events(self, name: str, stream: io.BufferedReader) -> Iterator[tuple[Event, int]]:
+    def _events(self, name: str, stream: BinaryIO) -> Iterator[tuple[Event, int]]:
         shown, stem = ("standard input", None) if name == STANDARD_INPUT else (name, Path(name).stem)
         for place, raw in read_events(stream, self._session, transcript_session=stem):
             if isinstance(raw, ValueError):
