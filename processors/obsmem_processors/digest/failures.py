@@ -19,7 +19,8 @@ _BUILD_MARKS = (
 _MARKS_WITHIN_CHARS = 20_000
 _VERDICT_STEMS = ("pass", "fail", "error", "problem", "offens", "exit", "***", "finished:")
 _VERDICT = re.compile(
-    r"\b\d+ (?:\w+ )?(?:passed|failed|failing|failures?|errors?|problems?|offenses?)\b|Tests run:|^[#ℹ] (?:fail|pass) \d|BUILD FAIL"
+    r"\b\d+ (?:\w+ )?(?:passed|failed|failing|failures?|errors?|problems?|offenses?)\b|Tests run:|BUILD FAIL"
+    r"|^[#ℹ] (?:fail|pass) \d"
     r"|[Ee]xit(?:ed)? (?:with )?(?:code|status)|exited with [1-9]|##\[error\]|: \*\*\* |Finished: |Job failed"
 )
 STEP = re.compile(r"##\[group\]Run |\$ \S|\+ [a-z./]|> Task |Step \d+/|#\d+ \[|\[INFO\] --- |.{0,20}\bjob name: ")
@@ -32,7 +33,7 @@ _LIBRARY_FRAME = re.compile(
 )
 _EXPLAINS = re.compile(r"(?i)\s*(?:expected|received|actual|got|want|left|right|but was|-->|>|[-+] )|.*\w\.\w+[:(]\d")
 _TRACE = re.compile(r"\s|Caused by|Traceback|goroutine |[\w.$]+(?:Error|Exception)\b|[\w./*()]+\(.*\)$")
-_OWN_LEVEL = re.compile(r".{0,40}\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b")
+_OWN_ENTRY = re.compile(r"(?:\S+ +){0,6}?\W?(?:INFO|DEBUG|WARN|WARNING|ERROR)\b")
 _WORDY = re.compile(r"\w")
 _SCRIPT = re.compile(r"##\[group\]Run (?:[^#]{1,2000}+|#(?!#\[)){0,200}+##\[endgroup")
 _BOUNDARY = re.compile(r"Post job cleanup|##\[(?:end)?group|Cleaning up |Uploading artifacts")
@@ -106,6 +107,8 @@ def _related(
     for index in indexes:
         if not 0 <= index < len(lines):
             return
+        if not build and _OWN_ENTRY.match(lines[index]):
+            return
         text = message(index)
         if build and _BOUNDARY.match(text):
             return
@@ -116,6 +119,4 @@ def _related(
 
 
 def _continues(line: str, message: str) -> bool:
-    if _OWN_LEVEL.match(message):
-        return False
     return bool(_TRACE.match(message if time_of(line) else line))

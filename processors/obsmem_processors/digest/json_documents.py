@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from array import array
 from bisect import bisect
 from collections import defaultdict
@@ -15,7 +16,8 @@ from obsmem_processors.digest.lines import clean, line_count
 from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Extract, Piece, excerpt
 from obsmem_processors.digest.values import quantities
 
-MAX_VALUES = 300_000
+_ALWAYS_PARSED_VALUES = 200_000
+_LEAST_CHARS_PER_VALUE = 10  # Denser JSON would take over ten times its size as Python objects.
 MAX_DEPTH = 60
 _LONG_CHARS = 400
 _FIELDS_PER_PIECE = 8
@@ -33,8 +35,9 @@ class _Object(dict[str, Any]):
 
 
 def extract(text: str, extract_text: Callable[[str], Extract]) -> Extract | None:
-    """None if it is malformed, or past MAX_VALUES or MAX_DEPTH."""
-    if text.count(",") + 3 * (text.count("{") + text.count("[")) > MAX_VALUES:
+    """None if it is malformed, or too deep, or both large and dense."""
+    values = text.count(",") + 3 * (text.count("{") + text.count("["))
+    if values > max(_ALWAYS_PARSED_VALUES, len(text) // _LEAST_CHARS_PER_VALUE):
         return None
     objects: list[_Object] = []
 
@@ -160,7 +163,7 @@ def _flatten(value: Any, path: str, fields: dict[str, str]) -> Iterator[tuple[st
         fields.update((f"{path}.{name}", figure) for name, figure in series.items())
     elif (cell := _cell(value)) is not None:
         if cell:
-            fields[path] = cell
+            fields[sys.intern(path)] = cell
     elif isinstance(value, str):
         fields[path] = " ".join(value[:_LONG_CHARS].split()) + "…"
         yield path, value

@@ -22,7 +22,6 @@ Template = tuple[bytes, ...]
 
 MAX_KINDS = 5_000
 """Past this many, only errors start new kinds, up to as many again."""
-_BATCH_LINES = 8_192
 _HEX_DIGITS = b"0123456789abcdef"
 _PLAIN = bytes.maketrans(b"123456789,;|", b"000000000   ")
 _WORD = re.compile(rb"[A-Za-z0-9]+|[\x80-\xff]+")
@@ -69,9 +68,8 @@ def group(lines: Lines) -> tuple[list[Kind], int]:
     """The kinds in order of first appearance, and the number of lines that were past MAX_KINDS."""
     kinds: dict[Template, array[int]] = {}
     ungrouped = 0
-    for start in range(0, len(lines), _BATCH_LINES):
-        batch = _merge_slots(_by_template(lines, range(start, min(start + _BATCH_LINES, len(lines)))))
-        for template, members in batch.items():
+    for batch in lines.batches(range(len(lines))):
+        for template, members in _merge_slots(_by_template(lines, batch)).items():
             if template in kinds:
                 kinds[template].extend(members)
             elif len(kinds) < MAX_KINDS or _has_room(len(kinds), assess(lines[members[0]])[0]):
@@ -87,14 +85,14 @@ def _has_room(kinds: int, severity: Severity) -> bool:
     return kinds < MAX_KINDS * severity
 
 
-def _by_template(lines: Lines, indexes: range) -> dict[Template, list[int]]:
+def _by_template(lines: Lines, indexes: Sequence[int]) -> dict[Template, list[int]]:
     raw = lines.raw(indexes)
     alike: dict[bytes, list[int]] = defaultdict(list)
     for index, key in zip(indexes, map(bytes.translate, raw, repeat(None), repeat(_HEX_DIGITS)), strict=True):
         alike[key].append(index)
     templates: dict[Template, list[int]] = defaultdict(list)
     for members in alike.values():
-        line = raw[members[0] - indexes.start]
+        line = raw[members[0] - indexes[0]]
         if b"ID" in line or b"Id" in line or b"_id" in line:
             line = _NAMED_ID.sub(b"", line)
         tokens = line.translate(_PLAIN).split()
@@ -142,14 +140,10 @@ def _by_outcome(lines: Lines, members: Sequence[int]) -> Iterator[Sequence[int]]
         for pattern in _OUTCOMES:
             if pattern.search(example):
                 parts: dict[tuple[bytes, ...], array[int]] = defaultdict(lambda: array("I"))
-                for batch in batches(members):
+                for batch in lines.batches(members):
                     for index, found in zip(batch, map(pattern.findall, lines.raw(batch)), strict=True):
                         parts[tuple(found)].append(index)
                 if 1 < len(parts) <= _MAX_OUTCOMES:
                     yield from parts.values()
                     return
     yield members
-
-
-def batches(members: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (members[start : start + _BATCH_LINES] for start in range(0, len(members), _BATCH_LINES))

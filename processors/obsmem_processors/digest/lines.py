@@ -2,13 +2,15 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, repeat
 
 # Colours and cursor moves, then titles and links. Some tools write the escape character as "^[".
 _ESCAPE = re.compile(r"\x1b(?:\[[0-9;:?]*[ -/]?[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([AB0])?")
 _CARET_COLOUR = re.compile(r"\^\[\[[0-9;]*[mK]")
 _WINDOW_CHARS = 1 << 18
+_BATCH_LINES = 8_192
+_BATCH_BYTES = 1 << 20
 _MAX_LINE_BYTES = 2_000
 _FOLD = re.compile(rb".{1,1000}?(?:\}, ?(?=\{)|\\n)|.{1,1000}\Z|.{1,1000}[ ,]|.{1,1000}(?![\x80-\xbf])", re.DOTALL)
 
@@ -66,6 +68,11 @@ class Lines:
 
     def number(self, index: int) -> int:
         return self._numbers[index]
+
+    def batches(self, indexes: Sequence[int]) -> Iterator[Sequence[int]]:
+        """Few enough lines at a time to split them all into words."""
+        size = max(1, min(_BATCH_LINES, _BATCH_BYTES * len(self) // (len(self._data) + 1)))
+        return (indexes[start : start + size] for start in range(0, len(indexes), size))
 
     def raw(self, indexes: Iterable[int]) -> list[bytes]:
         data, starts = self._data, self._starts

@@ -27,7 +27,8 @@ _LONG_ID = re.compile(r"(?<=[0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9
 _PARTICULARS = re.compile(r"\"[^\"]*\"|'[^']*'|`[^`]*`|(?<!\S)\S*?(?:[\d/_]|\.\w)\S*")
 _CHANGE = re.compile(
     rb"(?i)(?:deploy|roll(?:out|back|ed|ing)|upgrad|downgrad|migrat|restart|reload|reboot|shut|scal(?:ed|ing)|chang"
-    rb"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect|failover|drain|revok|turned|toggl|paus)"
+    rb"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect"
+    rb"|failover|drain|revok|turned|toggl|paus)"
 )
 _DURATION = re.compile(r"(?i)time|took|latency|duration|elapsed|\bin\b|\d(?:ms|s)\b|_ms")
 
@@ -100,6 +101,8 @@ class _Log:
                 unusual = (unusual + rarity) / 2  # A line that breaks the log's format came from somewhere else.
             if severity >= Severity.TROUBLE:
                 return _ERROR_RANKS[severity] + 0.2 * unusual
+            if kind.members[0] == 0 and not self._headers.timed:
+                return NOTABLE  # Often a title, a command or the names of columns.
             changed = rarity > 0.3 and any(map(_tells_of_change, kind.template))
             return ORDINARY + 0.01 + 0.24 * unusual + (0.14 if changed else 0.08 if severity else 0)
         lateness = kind.members[-1] / len(self._lines)

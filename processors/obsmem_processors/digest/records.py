@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from obsmem_processors.digest.fields import Role, is_trouble, pairs, role_of, short_names
 from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Piece, excerpt
@@ -14,6 +15,7 @@ _ROW_COLUMNS = 7
 _CELL_CHARS = 160
 _FULL_CHARS = 600
 _LISTED_ROWS = 80
+_LARGE_RECORD_FIELDS = 40
 _MAX_COLUMNS = 300
 _FINISHED = frozenset(["Completed", "Succeeded"])  # What has finished is not ready, and need not be.
 _PARTICULARS = re.compile(r"(?<!\S)\S*?[\d/\"-]\S*")
@@ -24,9 +26,9 @@ class Record:
     line: int
     fields: dict[str, str]
     """Without the empty ones."""
-    troubles: list[str] = field(default_factory=list)
-    oddities: dict[str, str] = field(default_factory=dict)
-    """The usual value of each field that has an unusual one here."""
+    troubles: tuple[str, ...] = ()
+    oddities: tuple[tuple[str, str], ...] = ()
+    """Each field that has an unusual value here, with its usual one."""
 
 
 def pieces(records: list[Record], name: str) -> Iterator[Piece]:
@@ -50,7 +52,7 @@ class _Records:
             self._study(key, holding)
         for record in records:
             if record.troubles and not _FINISHED.isdisjoint(record.fields.values()):
-                record.troubles = [key for key in record.troubles if "ready" not in key.lower()]
+                record.troubles = tuple(key for key in record.troubles if "ready" not in key.lower())
         common = [key for key in self._values if len(holders[key]) * 2 >= len(records)][:_MAX_COLUMNS]
         self._identity = self._choose_identity(common)
         common.sort(key=lambda key: (self._roles[key] != Role.STATE, self._roles[key] == Role.NOISE, key.count(".")))
@@ -70,7 +72,7 @@ class _Records:
         troubled = {value for value in counts if is_trouble(key, value)}
         for record in holding if troubled else ():
             if record.fields[key] in troubled:
-                record.troubles.append(key)
+                record.troubles += (key,)
         commonest, count = counts.most_common(1)[0]
         if count * 2 > len(self._records):
             self._usual[key] = commonest
@@ -80,7 +82,7 @@ class _Records:
             self._values[key] = Values(key)
             for outlier in self._values[key].add(column):
                 if self._roles[key] != Role.NOISE and (outlier.extreme or key.count(".") < 2):
-                    holding[outlier.place].oddities[key] = outlier.usual
+                    holding[outlier.place].oddities += ((key, outlier.usual),)
 
     def _choose_identity(self, common: list[str]) -> list[str]:
         """The shallowest name, and its namespace. A name that is made from another one gives way to that."""
@@ -98,7 +100,7 @@ class _Records:
     def pieces(self) -> Iterator[Piece]:
         columns = " | ".join(self._names[key] for key in self._columns)
         heading = excerpt(f"{self._name}{self._name and ': '}{len(self._records):,} rows of {columns}", 300)
-        for piece in (*self._overview(), *self._rows()):
+        for piece in chain(self._overview(), self._rows()):
             piece.heading = heading
             yield piece
 
@@ -117,37 +119,49 @@ class _Records:
 
     def _rows(self) -> Iterator[Piece]:
         """Rows in the same state stand together: the first in full, the others by name."""
-        groups: dict[object, list[Record]] = defaultdict(list)
-        for place, record in enumerate(self._records):
-            state = [_wording(record.fields.get(key, "")) for key in self._states + record.troubles[:4]]
-            groups[tuple(state) if self._states and not record.oddities else place].append(record)
-        listed = 0
+        groups = self._groups()
+        # The name of a large record costs little beside the record, so all of those are listed.
+        unlisted = len(self._records) if len(self._records[0].fields) >= _LARGE_RECORD_FIELDS else _LISTED_ROWS
+        states_seen: set[str] = set()
         troubles_seen: Counter[tuple[str, ...]] = Counter()
-        for alike in groups.values():
-            rows: dict[str, Piece] = {}
+        for alike in groups or ([record] for record in self._records):
+            repeats = Counter(map(self._gist, alike))
             for record in alike:
-                name = " ".join(excerpt(record.fields.get(key, ""), _CELL_CHARS) for key in self._identity)
-                if name in rows:
-                    rows[name].count += 1
+                if not (count := repeats.pop(self._gist(record), 0)):
                     continue
-                row = self._row(record)
-                listed += 1
+                leads = record is alike[0]
+                unlisted -= 1
+                states = {state for key in self._states if (state := record.fields.get(key, "")).isalpha()}
                 if record.troubles:
                     trouble = tuple(_wording(record.fields[key]) for key in record.troubles[:4])
                     troubles_seen[trouble] += 1
-                    rank = ERROR + 0.2 / troubles_seen[trouble] * (0.5 if rows else 1)
+                    rank = ERROR + (0.2 if leads else 0.1) / troubles_seen[trouble]
                 elif record.oddities:
                     rank = ERROR - 0.03
-                elif self._states and not rows and len(groups) <= _LISTED_ROWS:
+                elif leads and groups and (len(groups) <= _LISTED_ROWS or not states <= states_seen):
                     rank = NOTABLE + 0.02
                 else:
-                    rank = ORDINARY + 0.05 if listed <= _LISTED_ROWS else ORDINARY - 0.1
-                text = self._follower(record, alike[0], name) if rows else row
-                detail = partial(self._detail, record, row, not rows)
-                rows[name] = Piece(text, rank, record.line, 1, bool(record.troubles), detail=detail, alone=row)
-            yield from rows.values()
+                    rank = ORDINARY + 0.05 if unlisted >= 0 else ORDINARY - 0.1
+                states_seen |= states
+                row = self._row(record)
+                text = row if leads else self._follower(record, alike[0])
+                detail = partial(self._detail, record, row, leads)
+                yield Piece(text, rank, record.line, count, bool(record.troubles), detail=detail, alone=row)
 
-    def _follower(self, record: Record, leader: Record, name: str) -> str:
+    def _groups(self) -> list[list[Record]]:
+        """Empty if the records have no state to be grouped by."""
+        groups: dict[object, list[Record]] = defaultdict(list)
+        for place, record in enumerate(self._records if self._states else ()):
+            state = tuple(_wording(record.fields.get(key, "")) for key in (*self._states, *record.troubles[:4]))
+            groups[place if record.oddities else state].append(record)
+        return list(groups.values())
+
+    def _gist(self, record: Record) -> str:
+        """Records of one group that agree on this are shown as one."""
+        return " ".join(record.fields.get(key, "")[:_CELL_CHARS] for key in (*self._identity, *record.troubles[:4]))
+
+    def _follower(self, record: Record, leader: Record) -> str:
+        name = " ".join(excerpt(record.fields.get(key, ""), _CELL_CHARS) for key in self._identity)
         differing = (
             excerpt(value, _CELL_CHARS)
             for key in self._states + [key for key in record.troubles[:4] if key not in self._states]
@@ -163,7 +177,7 @@ class _Records:
         troubles = sorted(record.troubles, key=lambda key: (fields[key].lower() == "false", " " in fields[key]))
         told = {fields[key]: key for key in reversed(troubles) if key not in self._columns}
         named = [(self._names[key], fields[key]) for key in troubles if told.get(fields[key]) == key]
-        named += [(self._names[key], f"{fields[key]} [usually {usual}]") for key, usual in record.oddities.items()]
+        named += [(self._names[key], f"{fields[key]} [usually {usual}]") for key, usual in record.oddities]
         if not cells:
             return pairs([(self._names[key], value) for key, value in fields.items()], 300) or "(empty)"
         return f"{cells} | {pairs(named, 300)}" if named else cells

@@ -25,7 +25,8 @@ _LOG_LINE = re.compile(
 _STATEMENT = re.compile(
     r"\s*(?:(?:async |pub |export |public |private |protected |static )*"
     r"(?:def|class|fn|func|function|interface|struct|enum|impl|type|const|let|var|void|int|package|module|use) [\w(*{]"
-    r".*(?:[({:;=]|^\S+ \S+$)|import [\w{(\"*]|from [\w.]+ import |#\s*(?:include|define|if|ifn?def|else|endif|undef)\b|#!/|(?:extern|typedef|sub|my) |@\w[\w.]*(?:\(|$)"
+    r".*(?:[({:;=]|^\S+ \S+$)|import [\w{(\"*]|from [\w.]+ import |#!/"
+    r"|#\s*(?:include|define|if|ifn?def|else|endif|undef)\b|(?:extern|typedef|sub|my) |@\w[\w.]*(?:\(|$)"
     r"|(?:if|elif|for|while|with|try|else|except|switch|case)\b.*(?:[:{]|then|do)$|(?:return|raise|throw|yield)\b"
     r"|[\w.\[\]$]+ (?:[-+|:]?=|<-) \S|[\w.:]+\(.*[(),;]$|[})\]]+[;,]?$|(?:end|fi|done|esac)$|.*(?:\);|\) ?\{)$"
     r"|(?:SELECT|FROM|WHERE|CREATE|INSERT|ALTER) |[\w-]+: [^;]+;$|[\w.#:, >-]+ \{$)"

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from obsmem_processors.digest.headers import Headers
-from obsmem_processors.digest.kinds import batches
 from obsmem_processors.digest.lines import Lines
 from obsmem_processors.digest.pieces import excerpt
 from obsmem_processors.digest.values import Outlier, Values
@@ -31,7 +30,7 @@ class Slots:
         self._slots: dict[tuple[int, int], Values] = {}
         self.outliers: list[tuple[int, str, Outlier]] = []
         """The index of each odd line, the label of its odd field, and what is odd about it."""
-        for batch in batches(members):
+        for batch in lines.batches(members):
             raw = lines.raw(batch)
             # The mark at each line's end shows, in one comparison, whether all have as many fields.
             fields = _spaced(b" \0 ".join(raw) + b" \0").split()

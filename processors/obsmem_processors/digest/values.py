@@ -52,7 +52,9 @@ class Values:
     def add(self, values: Sequence[str]) -> list[Outlier]:
         """Returns those of this batch that stand out."""
         counts = Counter(values)
-        if len(self._counts) < 1_000:
+        if not self._counts:
+            self._counts = counts
+        elif len(self._counts) < 1_000:
             self._counts.update(counts)
         else:
             self._partial = True
