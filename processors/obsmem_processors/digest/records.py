@@ -114,7 +114,7 @@ class _Records:
         for key in self._columns + self._extras:
             summary = self._values[key].summary(names=key in self._states and self._distinct[key] <= 12)
             if summary and len(self._records) > 8 and self._distinct[key] > 1 and "…" not in summary:
-                rank = NOTABLE + 0.05 if key in self._columns else ORDINARY - 0.02
+                rank = NOTABLE + 0.05 if key in self._columns or "." not in key else ORDINARY - 0.02
                 yield Piece(f"{self._names[key]}: {summary}", rank, line)
 
     def _rows(self) -> Iterator[Piece]:
@@ -177,7 +177,8 @@ class _Records:
         troubles = sorted(record.troubles, key=lambda key: (fields[key].lower() == "false", " " in fields[key]))
         told = {fields[key]: key for key in reversed(troubles) if key not in self._columns}
         named = [(self._names[key], fields[key]) for key in troubles if told.get(fields[key]) == key]
-        named += [(self._names[key], f"{fields[key]} [usually {usual}]") for key, usual in record.oddities]
+        odd = [(key, usual) for key, usual in record.oddities if key not in record.troubles]
+        named += [(self._names[key], f"{fields[key]} [usually {usual}]") for key, usual in odd]
         if not cells:
             return pairs([(self._names[key], value) for key, value in fields.items()], 300) or "(empty)"
         return f"{cells} | {pairs(named, 300)}" if named else cells

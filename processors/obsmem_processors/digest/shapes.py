@@ -91,7 +91,7 @@ def _is_timed(lines: list[str]) -> bool:
 
 def _is_prose(text: str, lines: list[str]) -> bool:
     """Mostly words, in sentences, on lines that do not keep starting alike."""
-    openings = {line.strip()[:40].translate(_DIGITS)[:24]: len(line) for line in lines}
+    openings = {line if len(line) > 400 else line.strip()[:40].translate(_DIGITS)[:24]: len(line) for line in lines}
     if sum(openings.values()) < 0.5 * sum(map(len, lines)):
         return False
     tokens = _LEADER.sub(" ", text).split()
