@@ -96,8 +96,10 @@ def _speaker(observation: Observation, previous: Observation | None) -> str:
 
 
 def _repeats(observation: Observation) -> str:
-    time, until = observation.time, observation.until or observation.time
+    time, until = observation.time, observation.until
     times = f" ×{observation.count}" if observation.count > 1 else ""
+    if until is None:
+        return times
     if until.date() != time.date():
         return f"{times} until {until.date()} {_clock(until)}"
     return times if (until.hour, until.minute) == (time.hour, time.minute) else f"{times} until {_clock(until)}"

@@ -69,7 +69,7 @@ class Retention:
             rarity = math.log(1 + (len(scores) - len(holders) + 0.5) / (len(holders) + 0.5))
             for number, weight in holders:
                 scores[number] += rarity * weight
-        return sorted(range(len(scores))[::-1], key=scores.__getitem__, reverse=True)
+        return sorted(range(len(scores)), key=lambda number: (scores[number], number), reverse=True)
 
     @cached_property
     def _index(self) -> dict[str, list[tuple[int, float]]]:

@@ -9,7 +9,8 @@ from functools import partial
 
 from obsmem_processors.observer.alerts import observe_alerts
 from obsmem_processors.observer.budget import fit
-from obsmem_processors.observer.outputs import observe_call, observe_outputs
+from obsmem_processors.observer.calls import observe_call
+from obsmem_processors.observer.outputs import observe_outputs
 from obsmem_processors.observer.passages import Setting
 from obsmem_processors.observer.prose import observe_prose
 from obsmem_processors.observer.repeats import merge_repeats

@@ -36,7 +36,7 @@ def fit(
         excess = count_tokens(render(kept)) - max_tokens
         if excess <= 0 or not kept:
             return kept
-        room = sum(costs[n] for n in best) - min(excess, max(costs[best[-1]], excess // 2))
+        room = sum(costs[n] for n in best) - min(excess, room // 2 + 1)
 
 
 def _within(best: Sequence[int], costs: Iterable[int], room: int) -> list[int]:

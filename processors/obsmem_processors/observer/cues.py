@@ -56,15 +56,15 @@ STANDING = Cue("""
 ALWAYS_ELSEWHERE = Cue("siempre, nunca, toujours, jamais, immer, niemals, sempre, всегда, никогда")
 HABITUAL = Cue("""
     always, never, whenever, every, each, by default, any time, next time, daily, weekly, monthly, quarterly, ever,
-    in the future, when i ask, when you write, when you send, if i ask, reports, summaries, answers,
-    replies, responses""")
+    in the future, when i ask, when you write, when you send, if i ask, reports, summaries, answers, replies,
+    responses""")
 DECIDED = Cue("""
     decided, decision is, decision was, decision to, we agreed, agreed to, agreed that, agreed on, we chose,
     i chose, opted, settled on, let's go with, we'll go with, i'll go with, we're going with, we went with,
     approved, we will not, we won't, ruled out, signed off, decidimos, decidido, decidí, décidé, entschieden,
-    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~,
-    root cause, root causes, caused by, the cause is, the cause was, the culprit, the fix, fixed by, workaround,
-    remediation, diagnosis, conclusion, the issue is, the issue was, the problem is, the problem was, the bug is,
+    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~, root cause,
+    root causes, caused by, the cause is, the cause was, the culprit, the fix, fixed by, workaround,
+    the diagnosis is, in conclusion, the issue is, the issue was, the problem is, the problem was, the bug is,
     the bug was, turned out, rolled back, rolling back, roll back, reverted, silenced, silencing, i fixed,
     i've fixed, i have fixed, causa raíz, cause racine, ursache, causa raiz, причина, 根本原因~, 原因是~, 原因は~,
     원인~""")
@@ -94,7 +94,8 @@ _COMMAND = re.compile(
     r"|stop|summari[sz]e|suppress|switch|treat|update|use|write|keep(?! (?:it )?(?:up|going|on|at)\b| \w+ing\b)) )"
 )
 _LABEL = re.compile(
-    r"(?:\d+\. )?(?:decision|fix|solution|resolution|cause|reason|verdict|recommend\w*)\b(?:[^:]{0,20}:|(?: \w+)?$)"
+    r"(?:\d+\. )?(?:decision|fix|(?:re)?solution|remediation|cause|reason|diagnosis|conclusion|verdict|recommend\w*)"
+    r"\b(?:[^:]{0,20}:|(?: \w+)?$)"
     r"|(?:fixed|mitigated|recovered)\b"
 )
 _SHOUTED = re.compile(r"\b(?:ALWAYS|NEVER|MUST|DO NOT) ")

@@ -1,20 +1,18 @@
 """Observes tool calls and machine output: what was called, with what, and what it showed, errors first."""
 
-import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any
 
 from obsmem_processors.digest import findings
 from obsmem_processors.observer.budget import LINE_TOKENS
+from obsmem_processors.observer.calls import Call, brief_arguments, without_echoes
 from obsmem_processors.observer.repeats import bounded, template, with_others, without_times
 from obsmem_processors.observer.words import shorten
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.entries import Entry, Finding
-from obsmem_schemas.events import ToolCall
 from obsmem_schemas.observations import Kind, Observation
 
 _FATAL = re.compile(
@@ -22,8 +20,8 @@ _FATAL = re.compile(
 )
 _PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
 _FINDING_CHARS = 400
-_ARGUMENTS_CHARS = 200
-_ECHOED_ARGUMENTS = 16
+_ODD_RANK = 0.61
+_MOST_FATAL = 8
 _MOST_FIELDS = 8
 _SHORT_CHARS = 30
 _LEAST_TOKENS = 44
@@ -33,12 +31,6 @@ _MISSES = 8
 """So many findings in a row that don't fit end the search for one that does."""
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    entry: Entry
-    call: ToolCall
-
-
 @dataclass(slots=True)
 class _Line:
     entries: list[Entry]
@@ -46,6 +38,7 @@ class _Line:
     kind: Kind
     rank: float
     count: int = 1
+    fatal: bool = False
     call: Call | None = None
     alike: list[str] = field(default_factory=list)
 
@@ -57,38 +50,27 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> list[Observ
     return [_observation(line) for line in reader.lines]
 
 
-def observe_call(call: Call, result: Entry | None) -> Observation:
-    """A call whose result is observed on other lines, or is not in the job."""
-    return Observation(
-        text=f"called {call.call.name}({_arguments(call.call)})",
-        kind="action",
-        actor="assistant",
-        priority="medium",
-        time=call.entry.time,
-        sources=(call.entry.seq, result.seq) if result else (call.entry.seq,),
-        rank=0.45,
-    )
-
-
 class _Reader:
     def __init__(self) -> None:
         self.lines: list[_Line] = []
         self._said: dict[tuple[object, ...], _Line] = {}
+        self._fatal: Counter[int] = Counter()
         self._shown: dict[str, int] = {}
         self._judged: dict[tuple[str | None, str], Finding] = {}
 
     def read(self, entry: Entry, call: Call | None) -> None:
-        """An output's share grows with the root of its size: errors may take three times what the rest may."""
+        """Routine lines get a share that grows with the root of the output's size, and errors a far larger one."""
         found = entry.findings or self._findings(entry)
         if len(found) == 1 and not call:
             self._say(entry, found[0], _text(found[0]))
             return
         if len(found) > 1 and call:
-            found = _without_echoes(found, call.call)
+            found = without_echoes(found, call.call)
         start, root = len(self.lines), math.sqrt(entry.raw_tokens)
-        spent, repeated = self._read_errors(entry, found, max(min(6 * root, entry.raw_tokens / 5), 2 * _LEAST_TOKENS))
-        room = max(min(2 * root, entry.raw_tokens / 6), _LEAST_TOKENS) - 2 * spent
-        routine, shown_by = self._read_routine(entry, found, int(room))
+        error_room = max(min(6 * root, entry.raw_tokens / 5), entry.raw_tokens / 40, 2 * _LEAST_TOKENS)
+        spent, repeated = self._read_errors(entry, found, error_room)
+        routine_room = max(min(2.5 * root, entry.raw_tokens / 6) - 2 * spent, _LEAST_TOKENS)
+        routine, shown_by = self._read_routine(entry, found, int(routine_room))
         if routine:
             self.lines.append(_Line([entry], routine, "output", 0.2 if spent else 0.3))
         if not call:
@@ -104,10 +86,11 @@ class _Reader:
         text = entry.content
         if len(text) > _FINDING_CHARS or not text.isprintable():
             return findings(text, tool=entry.tool)
-        if judged := self._judged.get(pattern := (entry.tool, _PLAIN_NUMBER.sub("1", text))):
-            return [Finding(text=text, rank=judged.rank, line=1, error=judged.error)]
+        if judged := self._judged.get(pattern := (entry.tool, _PLAIN_NUMBER.sub("1", without_times(text)))):
+            message = text.split(" ", text.count(" ") - judged.text.count(" "))[-1]  # Without its timestamp.
+            return [Finding(text=message, rank=judged.rank, line=1, error=judged.error)]
         found = findings(text, tool=entry.tool)
-        if len(found) == 1 and found[0].text == text:
+        if len(found) == 1 and text.endswith(found[0].text):
             self._judged[pattern] = found[0]
         return found
 
@@ -115,7 +98,7 @@ class _Reader:
         """Gives the tokens spent, and an earlier entry that had one of the errors."""
         spent = misses = 0
         repeated = None
-        for finding in _errors(found):
+        for finding in _errors(entry, found):
             if misses == _MISSES:
                 break
             text = _text(finding)
@@ -133,7 +116,7 @@ class _Reader:
         """Gives the best of the other findings as one text, and an earlier entry that showed some of them."""
         kept: list[tuple[int, str]] = []
         misses = shown_by = 0
-        for finding in (finding for finding in found if not finding.error):
+        for finding in (finding for finding in found if not _stands_out(entry, finding)):
             if room < LINE_TOKENS or misses == _MISSES:
                 break
             text = _text(finding)
@@ -161,8 +144,12 @@ class _Reader:
             if finding.count == 1:
                 line.alike.append(text)
             return
-        rank = 0.3 + 0.4 * finding.rank + 0.12 * bool(_FATAL.search(text.lower())) if finding.error else 0.3
-        line = self._said[key] = _Line([entry], text, "error" if finding.error else "output", rank, finding.count)
+        # Of a flood of fatal lines, the best few stand for the rest.
+        fatal = finding.error and bool(_FATAL.search(text.lower())) and self._fatal[entry.seq] < _MOST_FATAL
+        self._fatal[entry.seq] += fatal
+        rank = 0.3 + 0.4 * finding.rank + 0.12 * fatal if _stands_out(entry, finding) else 0.3
+        kind: Kind = "error" if finding.error else "output"
+        line = self._said[key] = _Line([entry], text, kind, rank, finding.count, fatal)
         self.lines.append(line)
 
 
@@ -171,14 +158,14 @@ def _observation(line: _Line) -> Observation:
     text = with_others(line.text, line.alike) if line.alike else line.text
     sources = [each.seq for each in line.entries]
     if call:
-        text = f"({_arguments(call.call)}) → {text}"
+        text = f"({brief_arguments(call.call)}) → {text}"
         sources.append(call.entry.seq)
     error = line.kind == "error"
     return Observation(
         text=text,
         kind="action" if call and not error else line.kind,
         actor="tool" if entry.role == "system" else entry.role,
-        priority="high" if error and _FATAL.search(line.text.lower()) else "medium" if error or call else "low",
+        priority="high" if line.fatal else "medium" if error or call or line.rank > 0.5 else "low",
         time=entry.time,
         until=max(each.time for each in line.entries) if len(line.entries) > 1 else None,
         count=line.count,
@@ -189,17 +176,22 @@ def _observation(line: _Line) -> Observation:
     )
 
 
-def _errors(found: Sequence[Finding]) -> list[Finding]:
+def _errors(entry: Entry, found: Sequence[Finding]) -> list[Finding]:
     """Short fields, such as "Exit Code: 137", mean little apart, so they become one finding."""
     errors: list[Finding] = []
     fields: list[Finding] = []
     for finding in found:
-        if finding.error:
+        if _stands_out(entry, finding):
             (fields if len(finding.text) < _SHORT_CHARS and finding.count == 1 else errors).append(finding)
     if fields:
         text = " … ".join(field.text for field in sorted(fields[:_MOST_FIELDS], key=lambda field: field.line))
         errors.append(fields[0].model_copy(update={"text": text}))
     return sorted(errors, key=lambda finding: -finding.rank)
+
+
+def _stands_out(entry: Entry, finding: Finding) -> bool:
+    """An error, or something in a large output that is as odd as one, such as a request a hundred times slower."""
+    return finding.error or (finding.rank >= _ODD_RANK and entry.raw_tokens > _LOG_TOKENS)
 
 
 def _text(finding: Finding) -> str:
@@ -208,51 +200,3 @@ def _text(finding: Finding) -> str:
 
 def _key(entry: Entry, finding: Finding, text: str) -> tuple[object, ...]:
     return entry.role, entry.tool, entry.source, finding.error, template(text)
-
-
-def _without_echoes(found: Sequence[Finding], call: ToolCall) -> list[Finding]:
-    """Many tools repeat their arguments. An error that only quotes one is still an error without it."""
-    arguments = _parsed(call)
-    spelled = [call.arguments, *islice(_leaves(arguments), _ECHOED_ARGUMENTS)]
-    values = [value[:_ARGUMENTS_CHARS] for value in spelled if len(value) > 12]
-    kept = []
-    for finding in found:
-        rest = finding.text
-        for value in values:
-            rest = rest.replace(value, "").replace(value[:60], "")
-        echo = 4 * len(rest) < 3 * len(finding.text)
-        if not echo or (finding.error and any(each.error for each in findings(rest))):
-            kept.append(finding)
-    return kept
-
-
-def _arguments(call: ToolCall) -> str:
-    """Each gets an equal share, so that a file's content does not crowd out its path."""
-    arguments = _parsed(call)
-    if not isinstance(arguments, dict) or not arguments:
-        return "" if arguments == {} else shorten(" ".join(call.arguments.split()), _ARGUMENTS_CHARS)
-    share = max(_ARGUMENTS_CHARS // len(arguments), 60)
-    parts = []
-    for name, value in arguments.items():
-        text = value if isinstance(value, str) else ", ".join(_leaves(value))
-        text = shorten(" ".join(text[: 4 * share].split()), share if isinstance(value, str) else min(share, 80))
-        parts.append(f"{name}=[{text}]" if isinstance(value, list | dict) else f"{name}={text}")
-    return shorten(", ".join(parts), 2 * _ARGUMENTS_CHARS)
-
-
-def _parsed(call: ToolCall) -> Any:
-    try:
-        # JSON may spell half a surrogate pair, which no record can hold.
-        return json.loads(re.sub(r"\\u[dD][89a-fA-F]\w\w", "", call.arguments))
-    except (ValueError, RecursionError):
-        return call.arguments
-
-
-def _leaves(value: Any) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict | list):
-            pending += reversed(list(value.values()) if isinstance(value, dict) else value)
-        else:
-            yield value if isinstance(value, str) else json.dumps(value)

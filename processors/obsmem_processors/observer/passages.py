@@ -21,6 +21,7 @@ _BRIEF_CHARS = 600
 _ONE_THOUGHT_CHARS = 400
 _OPENING_SENTENCES = 4
 _ANSWERING_PASSAGES = 3
+_LASTING_WEIGHT = {"instruction": 8.0, "decision": 4.0}
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +49,8 @@ class Passage:
     """The heading or item that it makes no sense without."""
     opens: "Passage | None" = None
     """The first passage under it, if it is a heading or ends in a colon."""
+    cued: bool = False
+    """It instructs or decides in its own words, and not by standing next to one that does."""
     gain: float = 0.0
     """What it added for each token when it was chosen, or 0 if it was not."""
 
@@ -119,15 +122,11 @@ class _Reader:
             if position and (made[-1].text.endswith((":", "：")) or (under is made[-1] and under.text[-1].isalnum())):
                 made[-1].opens = passage
             if kind in LASTING:
-                passage.weight, passage.base = (8.0 if kind == "instruction" else 4.0), 1.0
+                passage.weight, passage.base, passage.cued = _LASTING_WEIGHT[kind], 1.0, True
             elif lasting and not cues.is_small_talk(said[position]):
                 follows = under.kind in LASTING if under else position and kinds[position - 1] in LASTING
                 if whole or follows:
-                    passage.kind, passage.weight, passage.base = (
-                        lasting,
-                        (4.0 if lasting == "instruction" else 2.0),
-                        0.5,
-                    )
+                    passage.kind, passage.weight, passage.base = lasting, _LASTING_WEIGHT[lasting] / 2, 0.5
             if self._setting == "tiny" or (self._setting == "work" and passage.kind != "plan"):
                 passage.base += 0.1  # A bare "yes" may be the go-ahead, and "not" may be the only new word.
             if self._setting == "chat" and passage.kind in ("statement", "plan") and not (under or sentence.code):

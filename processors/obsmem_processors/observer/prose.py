@@ -71,9 +71,9 @@ class _Choice:
         needed = [passage]
         while (above := needed[-1].under) and not above.gain:
             needed.append(above)
-        below = passage
-        while below.opens and not below.opens.gain:
-            needed.append(below := below.opens)
+        for below in [passage, *(above for above in needed[1:] if above.cued)]:
+            while below.opens and not below.opens.gain and below.opens not in needed:
+                needed.append(below := below.opens)
         framing = {part: tokens for part, tokens in self._framing(passage) if part not in self._paid}
         # Each also pays for its joint, and its share of the further lines that a long run of passages needs.
         tokens = sum(count_tokens(each.text) + 1 + LINE_TOKENS * len(each.text) / _LINE_CHARS for each in needed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from obsmem_processors.digest import shape_of
 from obsmem_processors.observer.alerts import Alert, read_alerts
-from obsmem_processors.observer.outputs import Call
+from obsmem_processors.observer.calls import Call
 from obsmem_processors.observer.passages import is_document
 from obsmem_schemas.entries import Entry
 

@@ -56,14 +56,18 @@ def _shorten(log: Sequence[Observation], worth: Sequence[float], max_tokens: int
     room = _WHOLE_SHARE * (max_tokens - sum(costs) + sum(costs[n] for n in routine))
     for n in routine:
         room -= costs[n]
-        if room < 0 and (text := _short(log[n].text)) != log[n].text:
+        if room < 0 and (text := _short(log[n])) != log[n].text:
             shortened[n] = log[n].model_copy(update={"text": text})
     return shortened
 
 
-def _short(text: str) -> str:
-    """A call keeps some of its arguments and some of its outcome."""
-    call, arrow, outcome = text.partition(") → ")
-    if arrow and call.startswith("("):
-        return shorten(call, _SHORT_CHARS // 2) + arrow + shorten(outcome, _SHORT_CHARS)
-    return shorten(text, _SHORT_CHARS)
+def _short(observation: Observation) -> str:
+    """Prose keeps its start. A call keeps some arguments, and a line of output both ends: its message comes last."""
+    text = observation.text
+    if observation.kind not in ("action", "error", "output"):
+        return shorten(text, _SHORT_CHARS)
+    call, arrow, outcome = text.partition(") → ") if text.startswith("(") else ("", "", text)
+    if len(outcome) > _SHORT_CHARS + 2:
+        end = outcome[-_SHORT_CHARS * 2 // 3 :]
+        outcome = f"{shorten(outcome, _SHORT_CHARS // 3)} {end.partition(' ')[2] or end}"
+    return shorten(call, _SHORT_CHARS // 2) + arrow + outcome

@@ -76,6 +76,16 @@ def test_a_diagnosis_stays_with_its_heading_and_its_fix():
     )
 
 
+def test_a_fix_that_is_kept_starts_with_its_first_step():
+    sections = (
+        f"{n}) Service s{n}\n- Root cause: {event['content']}\n- Remediation:\n"
+        f"  - Remove the selector again, as before\n  - Check zq{n}x"
+        for n, event in enumerate(chatter(40), 1)
+    )
+    text = block_of([assistant("\n\n".join(sections))]).text
+    assert text.count("Remediation:") == text.count("Remediation: Remove the selector") > 0
+
+
 def test_a_repeated_instruction_is_said_once_where_it_was_last_given():
     first, second = "Always answer in French.", "From now on, answer in Dutch."
     block = block_of([user(first), user(second), user(first)])

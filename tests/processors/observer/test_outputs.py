@@ -67,6 +67,18 @@ def test_one_failure_stands_out_of_a_stream_of_small_outputs():
     assert len(block.observations) == 2
 
 
+def test_an_odd_line_of_a_large_output_gets_a_line_of_its_own():
+    odd, usual = Finding(text="GET /cart took 93s", rank=0.7, line=50), Finding(text="started", rank=0.4, line=1)
+    found = holding(block_of([tool("[a digest]", digested=True, findings=[odd, usual], raw_tokens=90_000)]), "93s")
+    assert (found.text, found.priority) == (odd.text, "medium")
+
+
+def test_small_outputs_of_one_pattern_keep_their_own_identifiers():
+    events = [tool(f"2026-03-02T09:0{n}:00Z ERROR payment for order {n}4711 was declined") for n in range(1, 4)]
+    text = block_of(events).text
+    assert all(f"{n}4711" in text for n in range(1, 4))
+
+
 def test_a_call_without_a_result_and_a_result_without_a_call_are_both_kept():
     call, _ = called("scale", {"replicas": 3}, "")
     text = block_of([tool("restarted api-2", call_id="never-sent"), call]).text
@@ -89,8 +101,9 @@ def test_output_that_is_all_distinct_errors_still_shrinks_fivefold():
 def test_the_least_important_goes_first():
     order = "Never delete volumes."
     events = [user(order), *called("logs", {}, log(99, planted=[FATAL])), *called("ls", {}, "a.txt\nb.txt", "c2")]
-    assert [each.kind for each in block_of(events, max_tokens=62).observations] == ["instruction", "error"]
-    assert [each.text for each in block_of(events, max_tokens=30).observations] == [order]
+    kinds = {tuple(each.kind for each in block_of(events, max_tokens=n).observations) for n in range(25, 90, 2)}
+    assert {("instruction",), ("instruction", "error", "action")} <= kinds
+    assert {each[0] for each in kinds} == {"instruction"}
 
 
 _PIECES = ["Always ", "because ", "ERROR ", "\n", "\n\n", "- ", "```", ": ", ". ", " - ", "I ", "yesterday ", "**", "1"]

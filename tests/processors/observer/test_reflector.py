@@ -41,7 +41,7 @@ def test_the_oldest_go_first_and_the_next_oldest_are_shortened():
     kept = reflect(log, count_tokens(render(log)) // 2)
     assert kept[-1] == log[-1]
     assert kept[0].sources > log[0].sources
-    assert kept[0].text.endswith("…")
+    assert "…" in kept[0].text
     assert [each.sources for each in kept] == sorted(each.sources for each in kept)
 
 
