@@ -12,6 +12,8 @@ because as it comes it can lose records:
 - Its buffers are bounded in records, not bytes, and one full queue stalls every topic. Here each
   partition has at most one fetch out, which also keeps its order while partitions run side by side.
 - It starts two tasks for each record. Here an agent's event is a whole fetch.
+- To stop, it blocks the event loop until its consumer's thread ends, which during a rebalance is
+  waiting for that loop. Here the consumer leaves its group first.
 """
 
 import asyncio
@@ -44,10 +46,11 @@ class BatchConsumer(driver.Consumer):
         self._assigned_in = self._resuming_in = self._recovered_in = -1  # Counts of rebalances.
         self._seeks: dict[TP, int] = {}
         self._placed: set[TP] = set()
-        self._out: set[TP] = set()
+        self._out: dict[TP, Batch] = {}
         self._handling: set[asyncio.Future[None]] = set()
         self._finished: dict[TP, int] = {}
         self._changed = asyncio.Event()
+        self._leaving = False
 
     @property
     def is_ready(self) -> bool:
@@ -55,15 +58,18 @@ class BatchConsumer(driver.Consumer):
 
     async def handle(self, batch: Batch, handler: Callable[[Batch], Awaitable[None]]) -> None:
         """If the handler raises, the partition is never fetched or committed again."""
+        partition = TP(batch.topic, batch.partition)
+        # A rebalance may have begun while the batch was in Faust's queues. Its next owner fetches it again.
+        if self._leaving or not self.is_ready or self._out.get(partition) is not batch:
+            return
         task = asyncio.ensure_future(handler(batch))
         self._handling.add(task)
         await asyncio.wait([task])
         self._handling.discard(task)
         if not task.cancelled():
             task.result()
-            partition = TP(batch.topic, batch.partition)
             self._finished[partition] = batch.records[-1].offset + 1
-            self._out.discard(partition)
+            self._out.pop(partition, None)
             self._changed.set()
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
@@ -77,7 +83,14 @@ class BatchConsumer(driver.Consumer):
             for task in handling:
                 task.cancel()
             await asyncio.wait(handling)
-        await self.commit()
+        await self.force_commit()
+
+    async def leave(self) -> None:
+        """Finishes what is in hand and gives up the partitions. Call it before the app is stopped."""
+        self._leaving = True
+        await self.wait_empty()
+        if coordinator := getattr(self._thread._consumer, "_coordinator", None):
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coordinator.close(), self._thread.thread_loop))
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self._assigned_in = self.app.rebalancing_count
@@ -126,7 +139,7 @@ class BatchConsumer(driver.Consumer):
             if self.app.rebalancing_count != rebalance:
                 return None
             self._placed |= seeks.keys()
-        wanted = (self._placed & self._get_active_partitions()) - self._out
+        wanted = (self._placed & self._get_active_partitions()) - self._out.keys()
         if not wanted or not self.flow_active:
             return None
         # A fetch cannot be woken when a busy partition comes free, so it is kept short then.
@@ -141,7 +154,7 @@ class BatchConsumer(driver.Consumer):
         message: Any = self._to_message(partition, records[-1])
         message.key, message.value = None, Batch(partition.topic, partition.partition, records)
         if not self._is_changelog_tp(partition):
-            self._out.add(partition)
+            self._out[partition] = message.value
         await self.callback(message)
         await asyncio.sleep(0)
 

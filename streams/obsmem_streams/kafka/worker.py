@@ -2,9 +2,11 @@
 
 import asyncio
 import gc
+import os
 import signal
+import threading
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
 import structlog
 from aiokafka.errors import KafkaError
@@ -30,7 +32,7 @@ from obsmem_streams.settings import Settings
 
 log = structlog.get_logger()
 
-_STOP_SECONDS = 20
+_STOP_SECONDS = 25
 
 
 def run_worker(settings: Settings, roles: Collection[str]) -> None:
@@ -115,14 +117,16 @@ class _Worker:
             raise ObsmemError(f"the worker stopped on {cause}; what it had not finished will be read again") from None
 
     async def stop(self) -> None:
-        stops = asyncio.gather(*(app.stop() for app in self._apps), return_exceptions=True)
+        # On a thread, since a call to a broker or an archive that is down may hold up the loop or the exit.
+        deadline = threading.Timer(_STOP_SECONDS, _give_up)
+        deadline.daemon = True
+        deadline.start()
         for duty in self._duties:
             duty.cancel()
-        with suppress(TimeoutError):  # Without a broker there is nothing to commit to.
-            async with asyncio.timeout(_STOP_SECONDS):
-                await asyncio.gather(stops, *(runner.stop() for runner in self._runners), return_exceptions=True)
-                for close in self._closers:
-                    await close()
+        stops = [*map(_stop_app, self._apps), *(runner.stop() for runner in self._runners)]
+        await asyncio.gather(*stops, return_exceptions=True)
+        for close in self._closers:
+            await close()
 
     def _watch(self, *duties: Awaitable[object]) -> None:
         """The worker stops as soon as one of these ends."""
@@ -139,6 +143,18 @@ class _Worker:
 
 async def _run_app(app: BatchApp) -> None:
     app.finalize()
-    await app.start()
+    await asyncio.shield(app.start())
     await app.wait_until_stopped()
     raise app.crash_reason or ObsmemError("Faust stopped")
+
+
+async def _stop_app(app: BatchApp) -> None:
+    try:
+        await app.batches.leave()
+    finally:
+        await app.stop()
+
+
+def _give_up() -> None:
+    log.error("worker did not stop in time; what it had not finished will be read again")
+    os._exit(1)
