@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -81,9 +81,11 @@ async def _why_refused(settings: Settings) -> str:
     return "no broker accepted the connection; check the address, and the TLS and SASL settings"
 
 
-async def read_to_end(settings: Settings, topic: str, starts: dict[int, int]) -> AsyncIterator[list[Any]]:
+async def read_to_end(settings: Settings, topic: str, starts: dict[int, int]) -> AsyncGenerator[list[Any], None]:
     """Batches of what these partitions hold now, from these offsets on."""
-    async with AIOKafkaConsumer(**connection(settings), auto_offset_reset="earliest") as consumer:
+    consumer = AIOKafkaConsumer(**connection(settings), auto_offset_reset="earliest", fetch_max_wait_ms=100)
+    try:
+        await consumer.start()
         partitions = [TopicPartition(topic, partition) for partition in starts]
         consumer.assign(partitions)
         ends = await consumer.end_offsets(partitions)
@@ -93,3 +95,5 @@ async def read_to_end(settings: Settings, topic: str, starts: dict[int, int]) ->
         while unread := [each for each in partitions if await consumer.position(each) < ends[each]]:
             for records in (await consumer.getmany(*unread, timeout_ms=500, max_records=2_000)).values():
                 yield records
+    finally:
+        await consumer.stop()

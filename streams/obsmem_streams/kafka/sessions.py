@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from pydantic import ValidationError
@@ -10,7 +11,6 @@ from obsmem_processors.session.fold import fold
 from obsmem_processors.session.rows import Row, floors
 from obsmem_processors.session.step import next_tick
 from obsmem_schemas.codec import read_journal_record
-from obsmem_schemas.errors import ObsmemError
 from obsmem_schemas.jobs import Job, ObserverJob
 from obsmem_schemas.journal import JournalRecord, Tick
 from obsmem_streams.kafka.publisher import Outgoing
@@ -18,7 +18,7 @@ from obsmem_streams.kafka.repairs import Batch, BatchApp
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.kafka.strays import Strays
 from obsmem_streams.kafka.table import SessionTable
-from obsmem_streams.kafka.topics import to_rows
+from obsmem_streams.kafka.topics import check_place, to_rows
 
 _TICK_AGAIN = timedelta(seconds=60)
 _KEEP_DECODED = timedelta(seconds=120)
@@ -49,9 +49,13 @@ class SessionsAgent:
         for record in batch.records:
             try:
                 decoded = read_journal_record(record.value or b"")
-                by_session[decoded.session].append((record.offset, decoded))
             except ValidationError as error:
                 effects.append(services.unreadable(record, error))
+                continue
+            if topics.journal.partition_of(decoded.session) == partition:
+                by_session[decoded.session].append((record.offset, decoded))
+            else:  # It would start a second copy of the session.
+                effects.append(services.to_dead_letters(record, "not on its session's partition", decoded.session))
         changes = []
         for name, records in by_session.items():
             stored = self._table.stored(partition, name)
@@ -89,17 +93,19 @@ class SessionsAgent:
                     tidied = self._app.rebalancing_count
                     if tidying:
                         tidying.cancel()
-                    tidying = group.create_task(self._strays.remove(self._take_over()))
+                    tidying = group.create_task(self._strays.remove(self._take_over(), self._until_next_rebalance()))
                 await self._services.publisher.publish(self._ticks())
+
+    def _until_next_rebalance(self) -> Callable[[], bool]:
+        count = self._app.rebalancing_count
+        return lambda: self._app.rebalancing_count == count
 
     def _take_over(self) -> set[int]:
         owned = {each.partition for each in self._app.tables.recovery.active_offsets}  # type: ignore[attr-defined]
         self._table.keep_only(owned)
-        journal = self._services.topics.journal
         for partition in owned:
             for stored in self._table.partition(partition).values():
-                if journal.partition_of(stored.name) != partition:
-                    raise ObsmemError(f"the number of partitions of {journal.name} has changed, which splits sessions")
+                check_place(self._services.topics.sessions_changelog, partition, stored.name)
                 stored.tick_at = next_tick(head) if (head := stored.head) else None
         return owned
 

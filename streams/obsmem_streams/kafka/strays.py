@@ -6,10 +6,15 @@ these, but compaction would keep them, erased text included. A rebalance follows
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+
+from aiokafka.errors import KafkaError
 
 from obsmem_processors.session.fold import is_superseded
 from obsmem_processors.session.rows import Row
 from obsmem_streams.kafka.connection import read_to_end
+from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.kafka.table import SessionTable, Stored
 from obsmem_streams.kafka.topics import read_row, to_rows
@@ -23,30 +28,42 @@ class Strays:
         self._table = table
         self._checked_to: dict[int, int] = {}
 
-    async def remove(self, partitions: set[int]) -> None:
-        for partition in partitions:
-            await self._from_table(partition)
-        await asyncio.gather(*map(self._from_context, partitions))
+    async def remove(self, partitions: set[int], still_owned: Callable[[], bool]) -> None:
+        """Gives up at the next rebalance, when the table may be half restored."""
+        if still_owned():
+            await self._services.publisher.publish([each for number in partitions for each in self._in_table(number)])
+        await asyncio.gather(*(self._from_context(partition, still_owned) for partition in partitions))
 
-    async def _from_table(self, partition: int) -> None:
+    def _in_table(self, partition: int) -> list[Outgoing]:
         changelog = self._services.topics.sessions_changelog
         tombstones = []
         for stored in self._table.partition(partition).values():
             rows = stored.tombstones(head) if (head := stored.head) else []
             tombstones += to_rows(changelog, partition, stored.name, rows)
-        await self._services.publisher.publish(tombstones)
+        return tombstones
 
-    async def _from_context(self, partition: int) -> None:
+    async def _unchecked_keys(self, partition: int) -> tuple[set[bytes], int]:
+        """Those of the context topic that no tombstone follows, and the offset after them."""
         topic, end = self._services.topics.context, self._checked_to.get(partition, 0)
         keys: set[bytes] = set()
-        async for records in read_to_end(self._services.settings, topic.name, {partition: end}):
-            for record in records:
-                (keys.discard if record.value is None else keys.add)(record.key)
-            end = records[-1].offset + 1
+        while True:
+            with suppress(KafkaError):  # Tidying can wait for a broker that is down.
+                async for records in read_to_end(self._services.settings, topic.name, {partition: end}):
+                    for record in records:
+                        (keys.discard if record.value is None else keys.add)(record.key)
+                    end = records[-1].offset + 1
+                return keys, end
+            await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _from_context(self, partition: int, still_owned: Callable[[], bool]) -> None:
+        topic = self._services.topics.context
+        keys, end = await self._unchecked_keys(partition)
         live: dict[str, list[Row]] = defaultdict(list)
         for session, row in filter(None, (read_row(key, None) for key in keys)):
             live[session].append(row)
         while live:
+            if not still_owned():
+                return
             tombstones = []
             for session, rows in list(live.items()):
                 stale, live[session] = _sort(self._table.stored(partition, session), rows)

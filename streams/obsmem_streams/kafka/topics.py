@@ -1,6 +1,7 @@
 """The topics: their names, settings and keys."""
 
 import asyncio
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ from aiokafka.partitioner import murmur2
 from obsmem_processors.session.rows import Row
 from obsmem_schemas.errors import ObsmemError
 from obsmem_schemas.limits import MIB, RECORD_BYTES
-from obsmem_streams.kafka.connection import connection, reaching
+from obsmem_streams.kafka.connection import CONNECT_SECONDS, connection, reaching, read_to_end
 from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.settings import Settings
 
@@ -40,6 +41,7 @@ _CONFIGS: dict[str, dict[str, Any]] = {
     "sessions-changelog": _COMPACTED,
 }
 _CO_PARTITIONED = ("journal", "sessions-changelog", "context")
+_CHECKED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ def read_row(key: bytes | None, value: bytes | None) -> tuple[str, Row] | None:
         return None
 
 
+def check_place(topic: Topic, partition: int, session: str) -> None:
+    if topic.partition_of(session) != partition:
+        raise ObsmemError(f"the number of partitions of {topic.name} has changed, which would split sessions")
+
+
 async def open_topics(settings: Settings, *, check_settings: bool = False) -> Topics:
     """Creates those that are missing, and refuses those that would lose data."""
     names = {short: settings.topic_prefix + short for short in _CONFIGS}
@@ -96,7 +103,7 @@ async def open_topics(settings: Settings, *, check_settings: bool = False) -> To
                 counts = await _partition_counts(admin, names)
             if len({counts[short] for short in _CO_PARTITIONED}) > 1:
                 found = ", ".join(f"{names[short]} has {counts[short]}" for short in _CO_PARTITIONED)
-                raise ObsmemError(f"these topics must have the same number of partitions: {found}")
+                raise ObsmemError(f"these topics must have the same number of partitions, from the start: {found}")
             if check_settings:
                 await _check_settings(admin, names)
                 if settings.plain_topic and settings.plain_topic not in await admin.list_topics():
@@ -104,6 +111,8 @@ async def open_topics(settings: Settings, *, check_settings: bool = False) -> To
     finally:
         await admin.close()
     topics = {short.replace("-", "_"): Topic(name, counts[short]) for short, name in names.items()}
+    if check_settings:
+        await _check_oldest_rows(settings, topics["sessions_changelog"])
     return Topics(deployment=f"{settings.topic_prefix}{cluster['cluster_id']}", **topics)
 
 
@@ -140,6 +149,18 @@ async def _create_missing(
     for name, code, message in (await admin.create_topics(missing)).topic_errors:
         if code not in (0, TopicAlreadyExistsError.errno):
             raise ObsmemError(f"cannot create topic {name}: {message or for_code(code).__name__}")
+
+
+async def _check_oldest_rows(settings: Settings, changelog: Topic) -> None:
+    """Kafka does not say that partitions were added, but most sessions are then out of place."""
+    batches = read_to_end(settings, changelog.name, dict.fromkeys(range(changelog.partitions), 0))
+    checked = 0
+    async with reaching(settings, 4 * CONNECT_SECONDS), aclosing(batches):
+        while checked < _CHECKED_ROWS and (records := await anext(batches, None)):
+            checked += len(records)
+            for record in records:
+                if record.value and (found := read_row(record.key, None)):
+                    check_place(changelog, record.partition, found[0])
 
 
 async def _check_settings(admin: Any, names: dict[str, str]) -> None:
