@@ -7,11 +7,14 @@
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import cramjam
@@ -25,7 +28,14 @@ from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import Erasure, ObserverJob, ReflectorJob
 from obsmem_streams.settings import Settings
 
+if TYPE_CHECKING:
+    from obstore.store import RetryConfig
+
 _SUFFIX = ".json.zst"
+# A staged event is not an original yet: intake still needs it. What else is under the prefix is not ours.
+_ORIGINAL = re.compile(r"[0-9a-f]{32}/(bodies|entries|generations)/[^/]+\.json\.zst(#[0-9]+)?")
+# By default a call may go on for three minutes. Workers try again by themselves, and a reader wants an answer.
+_RETRY: "RetryConfig" = {"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
 
 
 class Archive:
@@ -37,7 +47,7 @@ class Archive:
         self._folder = None if "://" in self._location else Path(self._location).expanduser().absolute()
         with self._reaching():
             self._store: ObjectStore = (
-                LocalStore(self._folder, mkdir=True) if self._folder else from_url(self._location)
+                LocalStore(self._folder, mkdir=True) if self._folder else from_url(self._location, retry_config=_RETRY)
             )
 
     def put_body(self, name: str, event: Event) -> None:
@@ -76,25 +86,30 @@ class Archive:
     def sweep(self, session: str, erasure: Erasure) -> None:
         """Spares what came after the erasure: intake may already have archived later events."""
         marks = {body_name(origin, 0).removesuffix("-0"): mark for origin, mark in erasure.marks.items()}
-        for name in self._names(session, "bodies"):
-            origin, _, offset = name.rpartition("-")
-            if int(offset) <= marks.get(origin, -1):
-                self._delete(_path(session, "bodies", name))
-        for run in self.ranges(session):
-            if run[-1] <= erasure.through:
-                self._delete(_path(session, "entries", f"{run[0]}-{run[-1]}"))
-        for name in self._names(session, "generations"):
-            if int(name) < erasure.generation:
-                self._delete(_path(session, "generations", name))
+        for path, _ in list(self._originals(_folder_of(session))):
+            _, kind, name = path.rpartition(_SUFFIX)[0].split("/")
+            origin, _, number = name.rpartition("-")
+            last = {"bodies": marks.get(origin, -1), "entries": erasure.through, "generations": erasure.generation - 1}
+            if int(number) <= last[kind]:
+                self._delete(path)
 
     def expire(self, before: datetime) -> None:
+        for path, written in self._originals(None):
+            if written < before:
+                self._delete(path)
+
+    def _originals(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
+        """The path of each, in one session's folder or in all, and when it was written."""
         with self._reaching():
-            for page in self._store.list():
-                for stored in page:
-                    # A staged event is not an original yet: intake still needs it.
-                    is_original = stored["path"].endswith(_SUFFIX) and "/staged/" not in stored["path"]
-                    if is_original and stored["last_modified"] < before:
-                        self._delete(stored["path"])
+            listed = ((each["path"], each["last_modified"]) for page in self._store.list(folder) for each in page)
+            yield from (each for each in chain(listed, self._unfinished(folder)) if _ORIGINAL.fullmatch(each[0]))
+
+    def _unfinished(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
+        """A kill leaves the local file that obstore was writing, and obstore never lists it."""
+        if self._folder:
+            for file in self._folder.glob(f"{folder or '*'}/*/*#*"):
+                with suppress(FileNotFoundError):
+                    yield file.relative_to(self._folder).as_posix(), datetime.fromtimestamp(file.stat().st_mtime, UTC)
 
     def _put(self, session: str, kind: str, name: str, record: Record) -> None:
         path = _path(session, kind, name)
@@ -115,7 +130,10 @@ class Archive:
 
     def _delete(self, path: str) -> None:
         with self._reaching(), suppress(FileNotFoundError):
-            self._store.delete(path)
+            if self._folder:
+                (self._folder / path).unlink()
+            else:
+                self._store.delete(path)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
