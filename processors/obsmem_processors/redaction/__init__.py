@@ -32,17 +32,17 @@ class Redactor:
         """Keeps the number of lines, and keeps JSON valid, also where it is nested in JSON strings."""
         for pattern in self._patterns:
             text = _replace(text, matches(pattern, text))
-        # The Rust engine refuses lone surrogates. Their stand-ins leave every position as it is.
-        plain = text if text.isascii() else text.encode(errors="replace").decode()
-        return _replace(text, sorted(self._secrets(plain))) if self._has_cue(plain) else text
+        # Cues are ASCII. The Rust engine reads such text without a copy, and would refuse a lone surrogate.
+        plain = text if text.isascii() else text.encode("ascii", errors="replace").decode()
+        return _replace(text, sorted(self._secrets(text, plain))) if self._has_cue(plain) else text
 
-    def _secrets(self, text: str) -> Iterator[Secret]:
+    def _secrets(self, text: str, plain: str) -> Iterator[Secret]:
         """Narrows down with the fast engine, so that `re` reads only the few characters round each cue."""
-        pages = _windows(self._has_cue, text, range(0, len(text), _PAGE_CHARS), _PAGE_CHARS)
+        pages = _windows(self._has_cue, plain, range(0, len(text), _PAGE_CHARS), _PAGE_CHARS)
         for has_cue, cue, read in self._rules:
             position = 0
-            for page in _windows(has_cue, text, pages, _PAGE_CHARS):
-                for start in _windows(has_cue, text, range(page, page + _PAGE_CHARS, _CUE_CHARS), _CUE_CHARS):
+            for page in _windows(has_cue, plain, pages, _PAGE_CHARS):
+                for start in _windows(has_cue, plain, range(page, page + _PAGE_CHARS, _CUE_CHARS), _CUE_CHARS):
                     end = start + _CUE_CHARS
                     while (found := cue.search(text, max(start, position), end + _CUE_CHARS)) and found.start() < end:
                         position = found.end()

@@ -24,7 +24,7 @@ _KEY_LINE = re.compile(
     rf"(?:(?!-----)(?>\\+u\w{{4}}|\\+[^/]|{_KEY_TEXT}++|.)){{0,150}}?({_KEY_TEXT}{{40,}}+)", re.DOTALL
 )
 _LAST_KEY_LINES = re.compile(
-    rf"(?:{LINE_BREAK}|[ \t]){{1,80}}+({_KEY_TEXT}++)(?=(?:{LINE_BREAK}|[ \t]){{0,80}}+(?:-----|=))"
+    rf"(?:{LINE_BREAK}|[ \t]){{1,80}}+({_KEY_TEXT}++)(?=(?:{LINE_BREAK}|[ \t]|{_KEY_TEXT}){{0,500}}+-----END)"
 )
 _USER = r"""[^\s/:@"'`\\<>()\[\]{},]"""
 _PASSWORD = r"""[^\s"'`\\]"""
@@ -52,7 +52,12 @@ def _issued_key(text: str, cue: re.Match[str]) -> Iterator[Secret]:
     """The prefix stays, since it tells an engineer what kind of key was there."""
     start = cue.end("prefix")
     sample = _KEY.match(text, start, start + 200)
-    if _WORD_START.match(text, cue.start()) and sample and len(sample[0]) >= 20 and looks_random(sample[0]):
+    if (
+        _WORD_START.match(text, cue.start())
+        and sample
+        and len(sample[0]) >= 20
+        and (sample[0].isalnum() or looks_random(sample[0]))
+    ):
         yield Secret(start, (_KEY.match(text, start) or sample).end())
 
 

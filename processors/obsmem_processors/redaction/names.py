@@ -7,8 +7,9 @@ from obsmem_processors.redaction.rule import LINE_BREAK, QUOTE, Rule, Secret, Va
 from obsmem_processors.redaction.values import is_code, is_placeholder, looks_random
 
 _KEY_KINDS = "api|access|secret|private|signing|encryption|account|master|license|client|subscription|app|auth|routing"
+# A bare PASS is left out: test runners print one on every line.
 _NAME_ENDS = (
-    r"pass(?:word|wd|phrase)?|pwd|secret(?:string|_key_base)?|token|credentials?|auth|dockerconfigjson"
+    r"pass(?:word|wd|phrase)|_pass|(?-i:[Pp]ass)|pwd|secret(?:string|_key_base)?|token|credentials?|auth|dockerconfigjson"
     rf"|(?:{_KEY_KINDS})[_. -]?key|[?&]sig|amz-signature|goog-signature"
 )
 _NAME = rf"(?:(?i:{_NAME_ENDS})|_KEY|[?&]key)"
@@ -26,7 +27,7 @@ _AFTER_NAME = re.compile(
     rf"""
     (?P<quote>{QUOTE})?\]?{_COLOUR}
     (?: (?P<pair>,?{_GAP}{QUOTE}?(?i:(?:parameter)?value){QUOTE}?[ ]?[:=][ ]?)
-      | (?P<sign>[ \t]{{0,40}}(?::=|=>|[:=])(?![:=>])[ \t]{{0,40}})
+      | (?P<sign>(?::[ ](?:str|string|String)(?=[ ]=))?[ \t]{{0,40}}(?::=|=>|[:=])(?![:=>])[ \t]{{0,40}})
         (?:[|>][+-]?{LINE_BREAK}[ ]{{1,60}})?{_COLOUR}(?:b(?=["']))?
       | (?P<tag>>)(?=[^<\s]{{1,200}}</)
       | (?P<space>,[ ]?(?={QUOTE})|,?{LINE_BREAK}[ ]{{0,60}}(?:-[ ]|(?={QUOTE}))|[ ](?:is:?[ ])?)
@@ -35,6 +36,9 @@ _AFTER_NAME = re.compile(
 )
 _LINE_START = re.compile(rf"(?:\A|{LINE_BREAK}|\")(?P<indent>[ \t]*)(?:- |export )?\Z")
 _LINE_END = re.compile(rf'[ \t]*+(?:{LINE_BREAK}|\Z|\\*"|#)')
+_LINE_OR_WORD_END = re.compile(rf'\s|{LINE_BREAK}|\Z|\\*"[,}}]')
+_PROMPT = re.compile(r"(?i)pass(?:word|phrase)\b.*[ :]| .*pass(?:word|phrase)|^ ")
+_VARIABLE = re.compile(r"(?i)pass|pw|secret|key|token|cred|auth|value|_|^.{,5}$")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _CREDENTIALS = re.compile(r"(?:[\w+/=.~:%-]|\\{1,4}/)++", re.ASCII)
 _COOKIE = re.compile(r"""[ ]?([\w.-]{1,100}+)=([^\s;"'\\]*+);?""")
@@ -68,27 +72,39 @@ def _named_value(text: str, cue: re.Match[str]) -> Iterator[Secret]:
 
 def _is_secret(name: str, link: re.Match[str], value: Value, line: str, after: str) -> bool:
     """The surer the name and the less the line looks like code or prose, the less is asked of the value."""
-    password = bool(_PASSWORD.search(name))
-    if not value.quoted and is_code(value.text):
+    sure = bool(_PASSWORD.search(name) or _SURE.search(name))
+    # As in logfmt or a shell, and unlike a call's keyword argument.
+    is_setting = link["sign"] == "=" and not after.startswith((",", ")", "]"))
+    stands_alone = is_setting and _LINE_OR_WORD_END.match(after) and not _VARIABLE.search(value.text)
+    if not value.quoted and is_code(value.text) and not stands_alone:
         return False
     if link["space"] and not name.startswith("--"):
-        spoken = password and not link["quote"] and "," not in link["space"]
-        if spoken and value.quoted and name == "PASSWORD":  # SQL
-            return True
-        return spoken and (" is" in link["space"] or name == "requirepass") and _is_unlike_a_word(value.text)
-    if not password and not _SURE.search(name):
-        return len(value.text) >= 12 and looks_random(value.text)
+        return _is_spoken_secret(name, link, value, line)
+    if not sure:
+        if name.lower().endswith(("token", "secret")) and value.text.isalnum() and not value.text.isdigit():
+            return len(value.text) >= (6 if not value.text.isalpha() else 12 if is_setting else 24)
+        return len(value.text) >= 8 and looks_random(value.text)
     if link["space"]:
         return not value.text.startswith("-") and not (value.text.isalpha() and value.text.isupper())
     if value.quoted:
-        return not re.search(r"(?i)pass(?:word|phrase)\b.*[ :]| .*pass(?:word|phrase)|^ ", value.text)
-    if link["pair"] or link["tag"] or _is_unlike_a_word(value.text):
+        return not _PROMPT.search(value.text)
+    if link["pair"] or link["tag"] or is_setting or _is_unlike_a_word(value.text):
         return True
     if link["sign"] == "=":
-        return name.isupper() or not after.startswith((",", ")"))
+        return name.isupper() or not _VARIABLE.search(value.text)
     # A plain word is a secret only where it has a line of a configuration file to itself.
     start = _LINE_START.search(line)
     return bool(start and _LINE_END.match(after) and not ("=" in link["sign"] and start["indent"]))
+
+
+def _is_spoken_secret(name: str, link: re.Match[str], value: Value, line: str) -> bool:
+    """With no sign between name and value: prose, SQL, a Dockerfile, .netrc, or a call's first two arguments."""
+    is_argument = bool(link["quote"]) and line.rstrip("\\\"'").endswith("(")
+    if (link["quote"] or link["space"][0] != " ") and not is_argument:
+        return False
+    if not _PASSWORD.search(name):
+        return len(value.text) >= 20 and looks_random(value.text)
+    return (value.quoted and name == "PASSWORD") or (_is_unlike_a_word(value.text) and not value.text[0].isdigit())
 
 
 def _is_unlike_a_word(value: str) -> bool:
@@ -100,10 +116,8 @@ def _authorization(text: str, cue: re.Match[str]) -> Iterator[Secret]:
         return
     if _NUMBER.fullmatch(sample[0]) and not cue["kind"]:
         return
-    in_header = (
-        cue["header"] and cue["kind"] and len(sample[0]) >= 6 and not re.fullmatch(r"[a-zA-Z][a-z_-]*[=:.]?", sample[0])
-    )
-    if in_header or (len(sample[0]) >= 16 and looks_random(sample[0])):
+    has_scheme = cue["header"] and (cue["kind"] or "").lower() in ("bearer ", "basic ", "token ", "apikey ")
+    if (has_scheme and len(sample[0]) >= 8) or (len(sample[0]) >= 16 and looks_random(sample[0])):
         yield Secret(*(_CREDENTIALS.match(text, cue.end()) or sample).span())
 
 
@@ -126,7 +140,7 @@ _HEADER_SIGN = rf"{QUOTE}?\]? ?[:=,] ?\[?{QUOTE}?"
 
 NAME_RULES = (
     Rule(
-        rf"(?P<name>{_NAME})(?:[\x22'\\:=>\x1b\r\n]|[ \t]{{1,40}}[:=]| is[ :]| [\x22'\\])",
+        rf"(?P<name>{_NAME})(?:[\x22'\\=>\x1b\r\n]|:[^:]|[ \t]{{1,40}}[:=]| is[ :]| [\x22'\\]| [A-Za-z]{{1,20}}[0-9])",
         _named_value,
     ),
     Rule(rf"(?P<name>--[a-z-]{{0,30}}(?:{_NAME_ENDS})|requirepass) ", _named_value),

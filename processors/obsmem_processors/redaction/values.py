@@ -8,8 +8,8 @@ _PLACEHOLDER = re.compile(
     r"""
     \$[A-Z_]+[A-Z0-9_]*\Z | \$[a-z_]+\Z | \$\{ | \$\( | \{\{ | \{[\w.\[\]!:]*\}?\Z | \#\{
     | %\(\w+ | (?:%[sdrvq]\W?)+\Z | %\w+%\Z
-    | <[\w\ .-]*>?\Z | \[[a-zA-Z\ ]*\]?\Z | \([a-z\ ]*\)?\Z | [\W_]+\Z | [xX]+\Z | \$\d\Z
-    | (?:~|\.{1,2})?/[a-z._][\w.-]*(?:/[\w.@+-]+)*/?\Z | [A-Z]:\\ | arn:aws
+    | <[\w\ .-]*>?\Z | \[[a-zA-Z\ ]*\]?\Z | \([a-z\ ]*\)?\Z | [\W_]+\Z | [xX]{3,}\Z | \$\d\Z
+    | (?:~|\.{1,2})?/(?:[a-z._][\w.-]*(?:/[\w.@+-]+)+|[a-z._-]+)/?\Z | [A-Z]:\\ | arn:aws
     | (?i:none|null|nil|undefined|true|false|yes|no|on|off|empty|unset|required|optional|redacted|hidden|masked
         |str|string|bytes|int|bool|boolean|any|text|secretstr|read|write|invalid|missing|expired|incorrect)\.?\Z
     """,
