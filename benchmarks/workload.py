@@ -70,6 +70,13 @@ def mixed_workload(logs: Path | None = None, *, session: str = "mixed", seed: in
     return events
 
 
+def log_outputs(tokens: int, logs: Path | None = None) -> Iterator[str]:
+    """Endless outputs of one size."""
+    rng = random.Random(0)
+    for source in cycle(_real_lines(logs) if logs else [_generated_lines(rng)]):
+        yield _output(source, tokens, rng.choice(_SERVICES), rng)
+
+
 def _output(source: Iterator[str], tokens: int, service: str, rng: random.Random) -> str:
     lines: list[str] = []
     while tokens > 0:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-_OPAQUE_KEY = re.compile(r"(?i)signature$|^encrypted_?content$|(?:^|_)id$")
+_OPAQUE_KEY = re.compile(r"(?i:signature|encrypted_?content|redactedData|(?:^|_)id)$|[a-z]Id$")
 _BINARY = re.compile(r"data:[\w/+.=;-]{0,200};base64,|[A-Za-z0-9+/=]{200}")
 _BINARY_KEYS = frozenset({"data", "url", "image_url", "file_data", "image", "base64", "result"})
 _HOLE = "\ufff9"  # Stands before the number of a value that was set aside.
