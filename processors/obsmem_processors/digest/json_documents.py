@@ -209,9 +209,10 @@ def _series(points: list[Any]) -> dict[str, str]:
     known = [(at, value) for at, value in (points if paired else enumerate(points)) if value not in (None, "NaN")]
     if not known or not all(isinstance(value, str) and isinstance(at, str | int) for at, value in known):
         return {}
-    if not (numbers := quantities([value for _, value in known])):
+    sizes = {text: size for size, text in quantities(list({value: None for _, value in known}))}
+    if not (known := [point for point in known if point[1] in sizes]):
         return {}
-    order = sorted(range(len(known)), key=numbers.__getitem__)
+    order = sorted(range(len(known)), key=lambda place: sizes[known[place][1]])
     places = {"first": 0, "last": -1, "min": order[0], "median": order[len(order) // 2], "max": order[-1]}
     figures = {name: known[place][1] for name, place in places.items()}
     return {"points": str(len(points)), **figures, "max_at": str(known[order[-1]][0])}

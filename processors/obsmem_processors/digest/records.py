@@ -61,7 +61,10 @@ class _Records:
         self._states = [key for key in others if self._roles[key] == Role.STATE and key.count(".") <= depth][:5]
         rest = [key for key in others if key not in self._states and self._roles[key] != Role.NOISE]
         rest.sort(key=lambda key: (self._roles[key] != Role.STATE, key.count(".")))
-        self._columns = self._identity + (self._states or rest[:_ROW_COLUMNS])
+        self._narrow = len(holders) <= _ROW_COLUMNS and not any("." in key for key in holders)
+        self._columns = (
+            self._identity + self._states + (rest[:_ROW_COLUMNS] if self._narrow or not self._states else [])
+        )
         self._extras = [key for key in rest if key not in self._columns][:_ROW_COLUMNS]
         self._names = short_names(list(holders))
 
@@ -144,7 +147,7 @@ class _Records:
                     rank = ORDINARY + 0.05 if unlisted >= 0 else ORDINARY - 0.1
                 states_seen |= states
                 row = self._row(record)
-                text = row if leads else self._follower(record, alike[0])
+                text = row if leads or (self._narrow and not record.troubles) else self._follower(record, alike[0])
                 detail = partial(self._detail, record, row, leads)
                 yield Piece(text, rank, record.line, count, bool(record.troubles), detail=detail, alone=row)
 
@@ -177,7 +180,8 @@ class _Records:
         troubles = sorted(record.troubles, key=lambda key: (fields[key].lower() == "false", " " in fields[key]))
         told = {fields[key]: key for key in reversed(troubles) if key not in self._columns}
         named = [(self._names[key], fields[key]) for key in troubles if told.get(fields[key]) == key]
-        odd = [(key, usual) for key, usual in record.oddities if key not in record.troubles]
+        # A row in trouble stands out already, and shows its columns anyway.
+        odd = [(key, usual) for key, usual in record.oddities if not (troubles and key in (*troubles, *self._columns))]
         named += [(self._names[key], f"{fields[key]} [usually {usual}]") for key, usual in odd]
         if not cells:
             return pairs([(self._names[key], value) for key, value in fields.items()], 300) or "(empty)"

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,7 +11,12 @@ from obsmem_processors.digest.pieces import excerpt, listing
 
 _SCALES = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "m": 1e-3, "min": 60.0, "h": 3600.0}
 _SCALES |= {unit + end: 1024.0**power for power, unit in enumerate("KMGT", 1) for end in ("", "i", "B", "iB")}
-_QUANTITY = re.compile(r"^[^\w\n-]?(-?\d{1,15}(?:\.\d+)?(?:e[-+]?\d\d?)?)([a-zµ%]{0,3}|[KMGT]i?B?)[^\w\n]{0,3}$", re.M)
+_QUANTITY = re.compile(
+    r"^([^\w\n-]?(-?\d{1,15}(?:,\d{3}){0,4}(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?)"
+    r" ?([a-zµ%€]{0,3}|[KMGT]i?B?)[^\w\n]{0,3})$",
+    re.MULTILINE,
+)
+_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _LABEL_OF_ID = re.compile(r"(?:^|[^a-z])(?i:[ptug]?id|port|seq|line|thread|version)\W*$|[a-z]I[dD]\W*$")
 _BRACKETED = re.compile(r"\w ?[(\[{]|[)\]}] ?\w")
 _MAX_CHOICES = 6
@@ -26,18 +32,22 @@ class Outlier:
     """A number far above the others, rather than a rare choice."""
 
 
-def quantities(values: Sequence[str]) -> list[float] | None:
-    """The values as numbers in one unit, if all of them are numbers."""
-    if not _QUANTITY.fullmatch(values[0]):
-        return None
+def quantities(values: Sequence[str]) -> list[tuple[float, str]]:
+    """The values that are numbers, each with its size in one unit. Empty unless nearly all of them are."""
+    if not any(map(_QUANTITY.fullmatch, values[:3])):
+        return []
     joined = "\n".join(values)
     if not joined.strip("0123456789.\n") and max(map(len, values)) < 20:
-        try:
-            return list(map(float, values))
-        except ValueError:
-            return None
+        with suppress(ValueError):
+            return list(zip(map(float, values), values, strict=True))
     found = _QUANTITY.findall(joined)
-    return [float(number) * _SCALES.get(unit, 1.0) for number, unit in found] if len(found) == len(values) else None
+    if len(found) < 0.9 * len(values):
+        return []
+    return [(_number(digits) * _SCALES.get(unit, 1.0), text) for text, digits, unit in found]
+
+
+def _number(digits: str) -> float:
+    return float(_THOUSANDS.sub("", digits).replace(",", ".") if "," in digits else digits)
 
 
 class Values:
@@ -60,13 +70,14 @@ class Values:
             self._partial = True
         if len(counts) == 1 or _LABEL_OF_ID.search(self.label):
             return []
-        distinct = list(counts)
-        if numbers := quantities(distinct):
-            ordered = sorted(zip(numbers, distinct, strict=True))
-            self._ends = [min(*self._ends, ordered[0], ordered[0]), max(*self._ends, ordered[-1], ordered[-1])]
-            if len(values) >= _LEAST_FOR_OUTLIERS and (far := _far_above(ordered, counts, values)):
-                return far
-        return _rare_choices(counts, values)
+        if not (ordered := sorted(quantities(list(counts)))):
+            return _rare_choices(counts, values)
+        self._ends = [min([*self._ends, ordered[0]]), max([*self._ends, ordered[-1]])]
+        far = _far_above(ordered, counts, values) if len(values) >= _LEAST_FOR_OUTLIERS else []
+        if len(ordered) < len(counts):
+            words = sorted(counts.keys() - {text for _, text in ordered})
+            far += [Outlier(values.index(word), "a number", extreme=False) for word in words[:2]]
+        return far or _rare_choices(counts, values)
 
     def summary(self, max_chars: int = 120, *, names: bool = False) -> str:
         """A range, or the commonest values. Empty if they hardly repeat, as ids don't, unless they are `names`."""
