@@ -32,7 +32,8 @@ def read_events(stream: BinaryIO, session: str | None, transcript_session: str |
     if not first or not _is_unfinished(first[-1][1]):
         return reader.lines(chain(first, lines))
     head = first + _next_filled(lines)
-    if _OBJECT_LINE.fullmatch(head[-1][1]) and not first[-1][1].rstrip().endswith(b"["):
+    opening = first[-1][1].strip()
+    if _OBJECT_LINE.fullmatch(head[-1][1]) and not (opening.startswith(b"[") or opening.endswith(b"[")):
         return reader.lines(chain(head, lines))
     return reader.document([*head, *lines])
 

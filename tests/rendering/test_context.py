@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from obsmem.context import ContextTooLarge
+from obsmem_processors.blocks import make_block
 from obsmem_processors.rendering.wording import NO_RESULT
 from obsmem_processors.tokens import count_tokens
 from tests.rendering.support import NOW, assistant, block, call, context_of, entries_of, log_lines, result, seen, user
@@ -167,6 +168,16 @@ def test_outputs_go_first_then_messages_then_blocks():
     assert kept(900) == (1, 3, ["b2"])
     with pytest.raises(ContextTooLarge, match=r"newest turn need \d+ tokens, and max_tokens is 200"):
         kept(200)
+
+
+@pytest.mark.parametrize("max_tokens", [300, 1_000, 3_000])
+def test_of_a_block_too_large_the_best_stays(max_tokens):
+    [routine] = block(1).observations
+    decision = routine.model_copy(update={"text": "Never restart the primary.", "rank": 0.9})
+    reflection = make_block("r", 1, 9, [*[routine] * 200, decision, *[routine] * 200], "extractive")
+    context = seen(user("go"), log={"blocks": [reflection]}, max_tokens=max_tokens)
+    assert decision.text in context.text() and "recall entries 1 to 9" in context.text()
+    assert 0.6 * max_tokens < count_tokens(context.text()) <= max_tokens
 
 
 def test_over_the_limit_the_prefix_changes_in_large_steps():

@@ -29,6 +29,7 @@ def events(text, session=None):
         "\ufeff" + json.dumps(EVENTS, indent=2).replace("\n", "\r\n"),
         "[\n" + ",\n".join(LINES) + "\n]",
         "[" + ",\n".join(LINES) + "]",
+        "[" + ",\n".join(LINES) + "\n]",
         "\n".join(json.dumps(event, indent=1) for event in EVENTS),
         *(json.dumps({"info": 1, key: EVENTS}, indent=1) for key in ("messages", "traj", "history", "input")),
     ],

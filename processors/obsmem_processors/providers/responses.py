@@ -3,7 +3,7 @@
 from obsmem_processors.providers.chat import ROLES
 from obsmem_processors.providers.parts import Json, as_text, event, only, placeholder, split, without
 
-_ARGUMENTS = {"function_call": "arguments", "custom_tool_call": "input"}
+ARGUMENTS_FIELD = {"function_call": "arguments", "custom_tool_call": "input"}
 _DESCRIBING = ("name", "action", "actions", "operation", "arguments", "queries", "code")
 
 
@@ -29,7 +29,7 @@ def _message(item: Json) -> Json:
 
 def _call(item: Json) -> Json:
     kind = item["type"]
-    if field := _ARGUMENTS.get(kind):
+    if field := ARGUMENTS_FIELD.get(kind):
         call = {"name": item["name"], "arguments": item[field]}
         envelope = without(item, "call_id", "name", field, "parsed_arguments")
     else:

@@ -23,13 +23,15 @@ def render(view: View, *, cache: bool) -> Json:
     memory: list[Json] = [{"type": "text", "text": text} for text in view.memory_parts()]
     messages: list[Json] = [{"role": "user", "content": list(memory)}] if memory else []
     for message in view.messages:
-        if not message.native:
-            blocks = _blocks(message)
-        else:
+        if message.native:
             blocks = natively(_blocks, message)
             # Thinking is signed together with all that stood before it, and a note stood there only once.
             if message.stale or view.note:
                 blocks = [block for block in blocks if not is_signed_thinking(block)]
+        elif message.calls or message.role == "tool":
+            blocks = _blocks(message)
+        else:
+            blocks = _text(message.text)
         _append(messages, "assistant" if message.role == "assistant" else "user", blocks)
     if messages and messages[0]["role"] == "assistant":
         messages.insert(0, {"role": "user", "content": _text(wording.OPENING)})
@@ -62,7 +64,7 @@ def _blocks(message: Message) -> list[Json]:
         return [{"type": "tool_result", **envelope, "tool_use_id": call_id, "content": content}]
     if message.role == "tool":
         return _text(message.marked_text())
-    calls = list(map(_call, message.calls)) if message.calls else []
+    calls = list(map(_call, message.calls))
     if "content" not in envelope:
         return _text(message.text) + calls
     blocks = [block | calls.pop(0) if block["type"] == "tool_use" else block for block in _restored(message, envelope)]

@@ -80,9 +80,11 @@ def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:
                 close_turn()
             # The request was made after the entry before this turn, perhaps still with the old prefix.
             message.stale = asked_at <= changed_at > 0
-            if entry.tool_calls:
-                message.calls = tuple([_unique(call, used_ids) for call in entry.tool_calls])
-                waiting.extend(zip(entry.tool_calls, message.calls, strict=True))
+            for sent in entry.tool_calls or ():
+                shown = _renamed(sent, used_ids) if sent.id in used_ids else sent
+                used_ids.add(shown.id)
+                waiting.append((sent, shown))
+                message.calls += (shown,)
             messages.append(message)
         else:
             asked_at = entry.seq
@@ -98,10 +100,9 @@ def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:
     return messages
 
 
-def _unique(call: ToolCall, used_ids: set[str]) -> ToolCall:
+def _renamed(call: ToolCall, used_ids: set[str]) -> ToolCall:
     while call.id in used_ids:
         call = call.model_copy(update={"id": f"{call.id}_{len(used_ids)}"})
-    used_ids.add(call.id)
     return call
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from obsmem_processors.providers.parts import Json, only
+from obsmem_processors.providers.responses import ARGUMENTS_FIELD
 from obsmem_processors.rendering.chat import mark
 from obsmem_processors.rendering.common import MARKED_BLOCKS, natively, parts_of, safe_id, safe_name
 from obsmem_processors.rendering.conversation import Message
@@ -74,6 +75,8 @@ def items_of(message: Message) -> list[Json]:
     if message.calls:
         said = [{"role": "assistant", "content": message.text}] if message.text else []
         return said + [_call(call, envelope) for call in message.calls]
+    if not envelope:
+        return [{"role": message.role, "content": message.text}] if message.text else []
     if "type" in envelope:
         return [_hosted(message, envelope)]
     if "id" in envelope:
@@ -87,7 +90,7 @@ def items_of(message: Message) -> list[Json]:
 
 def _call(call: ToolCall, envelope: Json) -> Json:
     item = {"type": "function_call", **envelope, "call_id": safe_id(call.id, _ID_CHARS)}
-    if field := {"function_call": "arguments", "custom_tool_call": "input"}.get(item["type"]):
+    if field := ARGUMENTS_FIELD.get(item["type"]):
         item["name"], item[field] = safe_name(call.name), call.arguments
     return item
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from obsmem_processors.blocks import make_block
 from obsmem_processors.providers.parts import count_placeholders
 from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.conversation import Message
@@ -103,13 +104,26 @@ def _drop_messages(view: View, excess: int, step: int) -> View:
 def _drop_blocks(view: View, excess: int, step: int) -> View:
     if not view.blocks:
         return view
-    # Blocks are few and large and hold the most, so no more go than must.
     wanted, count = excess + _LEFT_OUT_TOKENS, 0
     while wanted > 0 and count < len(view.blocks):
         wanted -= _block_cost(view.blocks[count])
         count += 1
     line = Message("user", wording.left_out(view.blocks[0].first, view.blocks[count - 1].last))
-    return replace(view, blocks=view.blocks[count:], messages=[line, *view.messages])
+    # The last to go may be a whole reflection, so what matters most in it stays. Its size too changes in steps.
+    small_step = max(1, step // _STEPS)
+    best = _best_of(view.blocks[count - 1], -wanted // small_step * small_step)
+    return replace(view, blocks=(*best, *view.blocks[count:]), messages=[line, *view.messages])
+
+
+def _best_of(block: Block, room: int) -> tuple[Block, ...]:
+    """The block with as many of its highest-ranked observations as fit, if any do."""
+    observations = block.observations
+    ranked = sorted(range(len(observations)), key=lambda index: -observations[index].rank)
+    while room > 0 and (ranked := ranked[: len(ranked) * room * 19 // (_block_cost(block) * 20)]):
+        block = make_block(block.id, block.first, block.last, [observations[n] for n in sorted(ranked)], block.author)
+        if _block_cost(block) <= room:
+            return (block,)
+    return ()
 
 
 def _drop_remarks(view: View, excess: int, step: int) -> View:
