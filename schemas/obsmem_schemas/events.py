@@ -56,7 +56,7 @@ class Native(Value):
     """A provider's own envelope, kept so that signatures and unknown items come back unchanged."""
 
     format: NativeFormat
-    value: Any
+    value: Any = None  # Records leave null out, so without a default one that held it could not be read back.
 
 
 class Event(Record):

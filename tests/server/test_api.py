@@ -3,13 +3,16 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 from urllib.parse import quote
 
 import httpx2
 import pytest
 
 from obsmem import Memory
+from obsmem.context import Format
 from obsmem.server import bodies
+from obsmem_schemas.events import NativeFormat
 
 ODD_SESSIONS = ["a/b", "..", ".", "-", " a b ", "nul\0", "é😀\u2028", "x/context", "x/stats", "50%2F?#&+", "a\n", "/"]
 
@@ -160,3 +163,18 @@ def test_the_command_keeps_what_it_acknowledged_and_stops_on_a_signal(monkeypatc
             finally:
                 process.kill()
     assert seen == ["one", "two"]
+
+
+ENVELOPES = [None, 7, "text", [], [None], [[]], {}, {"content": 7}, {"content": [7, {"$lines": "x"}]}, [{"type": []}]]
+
+
+@pytest.mark.parametrize("format", get_args(NativeFormat))
+def test_no_native_envelope_makes_its_session_unreadable(http, format):
+    call = {"tool_calls": [{"id": "c", "name": "logs"}]}
+    turn = [event("a"), event("b", role="assistant", **call), event("c", role="tool", call_id="c")]
+    for value in ENVELOPES:
+        events = [each | {"native": {"format": format, "value": value}} for each in [event("", role="system"), *turn]]
+        assert http.post("/v1/events", json=events).status_code == 200
+    for shown in get_args(Format):
+        assert http.get("/v1/sessions/s/context", params={"format": shown}).status_code == 200
+    assert http.post("/v1/sessions/s/flush?timeout=10").status_code == 204
