@@ -28,6 +28,7 @@ def _spaced(raw: bytes) -> str:
 class Slots:
     def __init__(self, lines: Lines, members: Sequence[int], headers: Headers) -> None:
         self._slots: dict[tuple[int, int], Values] = {}
+        self._line_count = len(members)
         self.outliers: list[tuple[int, str, Outlier]] = []
         """The index of each odd line, the label of its odd field, and what is odd about it."""
         for batch in lines.batches(members):
@@ -50,7 +51,7 @@ class Slots:
         header_width = width - len(_spaced(headers.message(lines[batch[0]]).encode()).split())
         for place in range(max(header_width, 0), len(columns)):
             column = columns[place]
-            if column.count(column[0]) == len(column) or _NOISE.search(column[0]):
+            if column.count(column[0]) == self._line_count or _NOISE.search(column[0]):
                 continue
             if (slot := self._slots.get((width, place))) is None:
                 label = _LABEL.search(columns[place - 1][0][-40:]) if place else None
@@ -63,6 +64,8 @@ class Slots:
         for (width, _), slot in self._slots.items():
             if width != next(iter(self._slots))[0] or len(notes) == _MAX_NOTES:
                 break
+            if slot.distinct == 1:
+                continue
             names = all(map(_NAME.fullmatch, slot.sample()[::2])) or (error and slot.total <= _FEW_IDS)
             names = names and (error or slot.distinct <= _FEW_NAMES)
             if summary := slot.summary(1_200 if names and error else 160 if names else 80, names=names):

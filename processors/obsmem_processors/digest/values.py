@@ -68,7 +68,7 @@ class Values:
             self._counts.update(counts)
         else:
             self._partial = True
-        if len(counts) == 1 or _LABEL_OF_ID.search(self.label):
+        if _LABEL_OF_ID.search(self.label):
             return []
         if not (ordered := sorted(quantities(list(counts)))):
             return _rare_choices(counts, values)
