@@ -3,10 +3,12 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
 from confluent_kafka import Consumer, TopicPartition
@@ -22,6 +24,11 @@ def wait_for(condition, what, seconds=90):
             raise TimeoutError(f"waited {seconds} s for {what}")
         time.sleep(0.05)
     return value
+
+
+def free_ports(count):
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 class Broker:
@@ -42,6 +49,32 @@ class Broker:
     def _script(self, action):
         command = [ROOT / "scripts/kafka", action]
         return subprocess.run(command, env=self._environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+class SecureBroker(Broker):
+    """It also has two listeners with TLS. `tls` and `login` are the settings that reach them."""
+
+    def __init__(self, folder):
+        certificate, keystore, properties = (Path(folder) / name for name in ("ca.pem", "keystore.pem", "more"))
+        make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=broker"
+        command = [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", keystore, "-out", certificate]
+        subprocess.run(command, capture_output=True, check=True)
+        keystore.write_text(keystore.read_text() + certificate.read_text())
+        properties.write_text(
+            f"ssl.keystore.type=PEM\nssl.keystore.location={keystore}\nsasl.enabled.mechanisms=SCRAM-SHA-512\n"
+            "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config="
+            "org.apache.kafka.common.security.scram.ScramLoginModule required;\n"
+        )
+        tls, login = (f"127.0.0.1:{port}" for port in free_ports(2))
+        password = uuid.uuid4().hex
+        self.tls = {"brokers": tls, "tls_ca_file": str(certificate)}
+        self.login = self.tls | {"brokers": login, "sasl_username": "obsmem", "sasl_password": password}
+        super().__init__(
+            folder,
+            KAFKA_LISTENERS=f"SSL://{tls},SASL_SSL://{login}",
+            KAFKA_PROPERTIES=str(properties),
+            KAFKA_FORMAT_ARGS=f"--add-scram SCRAM-SHA-512=[name=obsmem,password={password}]",
+        )
 
 
 class Deployment:

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.cluster import Broker, Deployment
+from tests.cluster import Deployment, SecureBroker
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -26,10 +26,15 @@ def java():
 
 
 @pytest.fixture(scope="session")
-def kafka(java, tmp_path_factory):
+def broker(java, tmp_path_factory):
+    with SecureBroker(tmp_path_factory.mktemp("broker")) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def kafka(broker):
     """The address of a real broker."""
-    with Broker(tmp_path_factory.mktemp("broker")) as broker:
-        yield broker.address
+    return broker.address
 
 
 @pytest.fixture
