@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-import structlog
-
 from obsmem_processors.blocks import make_block, references_block
 from obsmem_processors.observer import observe
 from obsmem_processors.reflector import reflect
@@ -14,10 +12,9 @@ from obsmem_schemas.jobs import Job, Observed, ObserverJob, Reflected, Reflector
 from obsmem_schemas.limits import BLOCK_BYTES
 from obsmem_schemas.observations import Author, Block, Observation
 from obsmem_streams.archive import Archive
+from obsmem_streams.logger import logger
 from obsmem_streams.model.work import ModelWork, Outcome
 from obsmem_streams.settings import Settings
-
-log = structlog.get_logger()
 
 
 class JobProcessor:
@@ -71,9 +68,9 @@ def _block(job: ObserverJob | ReflectorJob, outcome: Outcome) -> Block:
             block = make_block(block_id, first, last, _extract(job), author)
         if len(block.to_json()) <= BLOCK_BYTES:
             return block
-        log.error("block too large", block=block_id)
+        logger().error("block too large", block=block_id)
     except Exception as error:  # A job without a result would stall its session for ever.
-        log.error("job failed", block=block_id, error=type(error).__name__)
+        logger().error("job failed", block=block_id, error=type(error).__name__)
     return references_block(block_id, first, last, job.time)
 
 

@@ -130,6 +130,14 @@ def test_a_wrong_key_or_name_is_reported_at_once(model, run, with_processor, sta
         with_processor(check)
 
 
+def test_nothing_is_printed_on_the_hosts_standard_output(model, run, monkeypatch, capsys, caplog):
+    monkeypatch.setattr("structlog.is_configured", lambda: False)
+    model.outage = Status(401)
+    run(JOB)
+    assert capsys.readouterr().out == ""
+    assert "check OPENAI_API_KEY" in caplog.text
+
+
 @pytest.mark.parametrize("outage", [None, Status(503), DROP])
 def test_an_outage_does_not_stop_a_worker_from_starting(model, with_processor, outage):
     model.outage = outage

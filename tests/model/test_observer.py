@@ -119,6 +119,14 @@ def test_an_alert_keeps_its_parsed_state(model, run):
     assert made == run(job.model_copy(update={"use_model": False})).block.observations
 
 
+@pytest.mark.parametrize(("sources", "kept"), [((2,), False), ((2, 3), True)])
+def test_a_plan_is_done_only_when_an_entry_confirms_it(model, run, sources, kept):
+    done = observation("Rolled back checkout.", *sources, actor="assistant", kind="action")
+    model.next = [reply(GOOD, done)]
+    result = run(job_of(ASKED, ("assistant", "I will roll back checkout."), ("tool", "rollout undone")))
+    assert (done["text"] in texts(result)) is kept
+
+
 def test_one_error_does_not_stand_for_another_like_it(model, run):
     other = FATAL.replace("billing-db", "ledger-db")
     model.next = [reply(observation(FATAL, 1, 2, kind="error", priority="high"))]

@@ -75,6 +75,12 @@ def test_a_damaging_edit_is_dropped(model, run, edit):
     assert result.model.dropped_observations == 1
 
 
+def test_an_edit_cannot_turn_a_plan_into_an_action(model, run):
+    plan = ("assistant", "plan", "medium", "I will roll back the checkout deployment once the canary has been drained.")
+    model.next = [edits(([9], "Rolled back checkout."), ([7], None))]
+    assert plan[3] in run(job_of([*LOG, plan])).block.text
+
+
 def test_a_pinned_line_is_not_edited(model, run):
     job = job_of(pinned=("b.3",))
     model.next = [edits(([3], None), ([7], None))]

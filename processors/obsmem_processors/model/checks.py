@@ -48,8 +48,7 @@ class Checker:
             roles = ("user",) if kind == "instruction" else ("user", "assistant")
             cited = [excerpt for excerpt in cited if excerpt.entry.role in roles]
         self._check_origin(wording := Wording(text), cited, actor, kind)
-        if kind in (*LASTING, "request") and _loses_negation(wording, cited):
-            raise Dropped("reverses what was said")
+        _check_sense(wording, kind, cited)
         day = _referred_day(proposal, cited)
         self._check_facts(text, cited, day)
         own = [excerpt.entry for excerpt in cited if excerpt.entry.role == actor]
@@ -122,15 +121,19 @@ def _speaker(proposal: Proposal, cited: Sequence[Excerpt]) -> tuple[Actor, Kind]
     return actor, "statement" if kind == "instruction" and actor != "user" else kind
 
 
-def _loses_negation(claim: Wording, cited: Sequence[Excerpt]) -> bool:
-    """Whether it has no "not", while every sentence that it restates has one."""
-    if claim.negates:
-        return False
-    sentences = (
-        each for excerpt in cited if excerpt.entry.role != "tool" for each in excerpt.evidence.wording.sentences
-    )
-    restated = [each for each in sentences if each.stems and min(each.share_in(claim), claim.share_in(each)) >= 0.7]
-    return bool(restated) and all(each.negates for each in restated)
+def _check_sense(claim: Wording, kind: Kind, cited: Sequence[Excerpt]) -> None:
+    """A claim may use all the right words and still lose a "not" or a "will"."""
+    is_confirmed = any(excerpt.entry.role == "tool" for excerpt in cited)
+    may_reverse = kind in (*LASTING, "request") and not claim.negates
+    may_overstate = kind == "action" and not claim.intends and not is_confirmed
+    if not may_reverse and not may_overstate:
+        return
+    said = (each for excerpt in cited if excerpt.entry.role != "tool" for each in excerpt.evidence.wording.sentences)
+    restated = [each for each in said if each.stems and min(each.share_in(claim), claim.share_in(each)) >= 0.7]
+    if restated and may_reverse and all(each.negates for each in restated):
+        raise Dropped("reverses what was said")
+    if restated and may_overstate and all(each.intends for each in restated):
+        raise Dropped("reports a plan as done")
 
 
 def _referred_day(proposal: Proposal, cited: Sequence[Excerpt]) -> date | None:

@@ -12,6 +12,8 @@ _NEGATION = re.compile(
     r"\b(?:not|never|no|none|nobody|nothing|without|cannot|avoid|stop|\w+n['’]t|forbid\w*|prohibit\w*|disallow\w*"
     r"|nicht|nie|niemals|kein\w*|nunca|jamás|jamais|pas|não|non|mai|не|никогда|нельзя)\b|不|别|勿|禁|ない|않|금지|마세요"
 )
+_INTENT = re.compile(r"\b(?:will|\w+['’]ll|going to|let['’]s|to be|should|plan\w*|inten\w+|propos\w+|schedul\w+)\b")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)\Z")
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n。！？]")
 _UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
 
@@ -28,7 +30,7 @@ class Wording:
     def stems(self) -> set[str]:
         """The starts of its telling words, so that "restarted" meets "restart". Identifiers stay whole."""
         telling = (word for word in set(self._words) if len(word) > 2 and rarity(word) >= _LEAST_RARITY)
-        stems = {word[:_STEM_CHARS].removesuffix("s") if word.isalpha() else word for word in telling}
+        stems = {_ENDING.sub("", word)[:_STEM_CHARS] if word.isalpha() else word for word in telling}
         return stems if self._text.isascii() else stems | set(_UNSPACED.findall(self._text))
 
     @cached_property
@@ -47,6 +49,10 @@ class Wording:
     @property
     def negates(self) -> bool:
         return bool(_NEGATION.search(self._text))
+
+    @property
+    def intends(self) -> bool:
+        return bool(_INTENT.search(self._text))
 
     def has_run(self, run: str) -> bool:
         return f" {run} " in self._spaced

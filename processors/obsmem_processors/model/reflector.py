@@ -164,6 +164,8 @@ def _check_meaning(new: Wording, old: Sequence[Observation], wordings: Sequence[
         raise Dropped("merges one speaker's words into another's")
     if new.share_in(*wordings) < (0.6 if "user" in actors else 0.3):
         raise Dropped("says something else than its lines")
+    if old[-1].kind == "plan" and wordings[-1].intends and not new.intends:
+        raise Dropped("reports a plan as done")
     staying = [(each, wording) for each, wording in zip(old, wordings, strict=True) if _must_stay(each)]
     for each, wording in staying:
         # What was superseded need only leave a trace.

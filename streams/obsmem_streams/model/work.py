@@ -4,8 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import structlog
-
 from obsmem_processors.digest import is_document
 from obsmem_processors.model import prompts
 from obsmem_processors.model.asking import Asker, Tally
@@ -16,6 +14,7 @@ from obsmem_schemas.errors import InvalidRequest, Unavailable
 from obsmem_schemas.jobs import ModelUse, ObserverJob, ReflectorJob
 from obsmem_schemas.observations import Observation
 from obsmem_streams.archive import Archive
+from obsmem_streams.logger import logger
 from obsmem_streams.model.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 
 WHOLE_DOCUMENT_TOKENS = 500_000
 """The most that one job fetches from the archive to read whole. Beyond it, the model reads extracts."""
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class ModelWork:
             except Misconfigured as error:
                 raise InvalidRequest(str(error)) from None
             except ModelFailed as error:
-                log.warning("the model could not be checked", reason=str(error))
+                logger().warning("the model could not be checked", reason=str(error))
 
     async def run(self, job: ObserverJob | ReflectorJob) -> Outcome:
         settings = self._settings
@@ -65,7 +62,7 @@ class ModelWork:
         except Unavailable:
             raise
         except Misconfigured as error:
-            log.error("the model is misconfigured; using the extractive result", reason=str(error))
+            logger().error("the model is misconfigured; using the extractive result", reason=str(error))
             return Outcome(use=tally.use(str(error)))
         except ModelFailed as error:
             reason = str(error)
@@ -76,8 +73,8 @@ class ModelWork:
         finally:
             if tally.rejected or tally.dropped:
                 caught = {"rejected": dict(tally.rejected), "dropped": dict(tally.dropped)}
-                log.info("checks caught model faults", job=job.id, replies=tally.replies, **caught)
-        log.warning("the model failed; using the extractive result", job=job.id, reason=reason)
+                logger().info("checks caught model faults", job=job.id, replies=tally.replies, **caught)
+        logger().warning("the model failed; using the extractive result", job=job.id, reason=reason)
         return Outcome(use=tally.use(reason))
 
     async def close(self) -> None:
