@@ -105,8 +105,9 @@ class SessionsAgent:
         self._table.keep_only(owned)
         for partition in owned:
             for stored in self._table.partition(partition).values():
-                check_place(self._services.topics.sessions_changelog, partition, stored.name)
-                stored.tick_at = next_tick(head) if (head := stored.head) else None
+                if head := stored.head:
+                    check_place(self._services.topics.sessions_changelog, partition, stored.name)
+                    stored.tick_at = next_tick(head)
         return owned
 
     def _ticks(self) -> list[Outgoing]:
