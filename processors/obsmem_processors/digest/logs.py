@@ -103,6 +103,8 @@ class _Log:
                 return _ERROR_RANKS[severity] + 0.2 * unusual
             if kind.members[0] == 0 and not self._headers.timed:
                 return NOTABLE  # Often a title, a command or the names of columns.
+            if len(kind.members) >= max(50, len(self._lines) / 20):
+                return ORDINARY + 0.1  # What most of the log is about.
             changed = rarity > 0.3 and any(map(_tells_of_change, kind.template))
             return ORDINARY + 0.01 + 0.24 * unusual + (0.14 if changed else 0.08 if severity else 0)
         lateness = kind.members[-1] / len(self._lines)
