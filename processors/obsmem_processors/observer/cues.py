@@ -57,7 +57,8 @@ ALWAYS_ELSEWHERE = Cue("siempre, nunca, toujours, jamais, immer, niemals, sempre
 HABITUAL = Cue("""
     always, never, whenever, every, each, by default, any time, next time, daily, weekly, monthly, quarterly, ever,
     in the future, when i ask, when you write, when you send, if i ask, reports, summaries, answers, replies,
-    responses""")
+    responses,
+    format, formatted, layout, bullet points, as a table, as a list, my report, my summary""")
 DECIDED = Cue("""
     decided, decision is, decision was, decision to, we agreed, agreed to, agreed that, agreed on, we chose,
     i chose, opted, settled on, let's go with, we'll go with, i'll go with, we're going with, we went with,
@@ -109,7 +110,7 @@ def user_kind(said: Said) -> Kind:
     if (wanted or not asks) and STANDING.marks(said):
         return "instruction"
     if asks:
-        return "request"
+        return "instruction" if wanted and not said.words.isdisjoint(("always", "never", "whenever")) else "request"
     if (command and command["standing"]) or (wanted and HABITUAL.marks(said)) or _states_a_rule(said):
         return "instruction"
     if _decides(said) or (REASON.marks(said) and (wanted or OURS.marks(said))):

@@ -10,6 +10,7 @@ from obsmem_processors.digest import findings
 from obsmem_processors.observer.budget import LINE_TOKENS
 from obsmem_processors.observer.calls import Call, brief_arguments, without_echoes
 from obsmem_processors.observer.repeats import bounded, template, with_others, without_times
+from obsmem_processors.observer.triage import LOG_TOKENS, ODD_RANK, triage
 from obsmem_processors.observer.words import shorten
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.entries import Entry, Finding
@@ -20,13 +21,9 @@ _FATAL = re.compile(
 )
 _PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
 _FINDING_CHARS = 400
-_ODD_RANK = 0.61
 _MOST_FATAL = 8
-_MOST_FIELDS = 8
 _SHORT_CHARS = 30
 _LEAST_TOKENS = 44
-_LOG_TOKENS = 500
-"""In an output larger than this, lines that differ only in numbers say the same."""
 _MISSES = 8
 """So many findings in a row that don't fit end the search for one that does."""
 
@@ -62,22 +59,23 @@ class _Reader:
         """Routine lines get a share that grows with the root of the output's size, and errors a far larger one."""
         found = entry.findings or self._findings(entry)
         if len(found) == 1 and not call:
-            self._say(entry, found[0], _text(found[0]))
+            self._say(entry, found[0], _text(found[0]), 0)
             return
         if len(found) > 1 and call:
             found = without_echoes(found, call.call)
         start, root = len(self.lines), math.sqrt(entry.raw_tokens)
         error_room = max(min(6 * root, entry.raw_tokens / 5), entry.raw_tokens / 40, 2 * _LEAST_TOKENS)
-        spent, repeated = self._read_errors(entry, found, error_room)
-        routine_room = max(min(2.5 * root, entry.raw_tokens / 6) - 2 * spent, _LEAST_TOKENS)
-        routine, shown_by = self._read_routine(entry, found, int(routine_room))
+        errors, others = triage(entry, found)
+        spent, repeated = self._read_errors(entry, errors, error_room)
+        routine_room = max(min(2.5 * root, entry.raw_tokens / 6) - 2 * spent, root, _LEAST_TOKENS)
+        routine, shown_by = self._read_routine(entry, others, int(routine_room))
         if routine:
             self.lines.append(_Line([entry], routine, "output", 0.2 if spent else 0.3))
         if not call:
             return
         if len(self.lines) == start or (repeated and not spent):
             earlier = repeated or shown_by
-            outcome = f"like #{earlier}" if earlier else "no output"
+            outcome = f"like #{earlier}" if earlier else "nothing of note" if entry.content.strip() else "no output"
             self.lines.insert(start, _Line([entry], f"errors {outcome}" if repeated else outcome, "output", 0.3))
         self.lines[start].call = call
 
@@ -98,7 +96,7 @@ class _Reader:
         """Gives the tokens spent, and an earlier entry that had one of the errors."""
         spent = misses = 0
         repeated = None
-        for finding in _errors(entry, found):
+        for place, finding in enumerate(found):
             if misses == _MISSES:
                 break
             text = _text(finding)
@@ -109,18 +107,18 @@ class _Reader:
             else:
                 misses += 1
                 continue
-            self._say(entry, finding, text)
+            self._say(entry, finding, text, place)
         return spent, repeated
 
     def _read_routine(self, entry: Entry, found: Sequence[Finding], room: int) -> tuple[str, int]:
         """Gives the best of the other findings as one text, and an earlier entry that showed some of them."""
         kept: list[tuple[int, str]] = []
         misses = shown_by = 0
-        for finding in (finding for finding in found if not _stands_out(entry, finding)):
+        for finding in found:
             if room < LINE_TOKENS or misses == _MISSES:
                 break
             text = _text(finding)
-            key = template(text) if entry.raw_tokens > _LOG_TOKENS else without_times(text)
+            key = template(text) if entry.raw_tokens > LOG_TOKENS else without_times(text)
             if key in self._shown and (len(found) > 1 or len(text) > _SHORT_CHARS):
                 shown_by = shown_by or self._shown[key]
                 continue
@@ -135,7 +133,7 @@ class _Reader:
             room -= tokens
         return " … ".join(text for _, text in sorted(kept, key=lambda pair: pair[0])), shown_by
 
-    def _say(self, entry: Entry, finding: Finding, text: str) -> None:
+    def _say(self, entry: Entry, finding: Finding, text: str, place: int) -> None:
         if line := self._said.get(key := _key(entry, finding, text)):
             line.entries.append(entry)
             line.count += finding.count
@@ -147,7 +145,10 @@ class _Reader:
         # Of a flood of fatal lines, the best few stand for the rest.
         fatal = finding.error and bool(_FATAL.search(text.lower())) and self._fatal[entry.seq] < _MOST_FATAL
         self._fatal[entry.seq] += fatal
-        rank = 0.3 + 0.4 * finding.rank + 0.12 * fatal if _stands_out(entry, finding) else 0.3
+        # An output's tenth error is worth less than another output's first.
+        rank = 0.3 + 0.4 * finding.rank + (0.12 if fatal else -0.03 * min(place, 7))
+        if not finding.error and finding.rank < ODD_RANK:
+            rank = 0.3
         kind: Kind = "error" if finding.error else "output"
         line = self._said[key] = _Line([entry], text, kind, rank, finding.count, fatal)
         self.lines.append(line)
@@ -174,24 +175,6 @@ def _observation(line: _Line) -> Observation:
         tool=entry.tool or (call.call.name if call else None),
         rank=round(line.rank + (0.0 if not call else 0.02 if error else 0.15), 3),
     )
-
-
-def _errors(entry: Entry, found: Sequence[Finding]) -> list[Finding]:
-    """Short fields, such as "Exit Code: 137", mean little apart, so they become one finding."""
-    errors: list[Finding] = []
-    fields: list[Finding] = []
-    for finding in found:
-        if _stands_out(entry, finding):
-            (fields if len(finding.text) < _SHORT_CHARS and finding.count == 1 else errors).append(finding)
-    if fields:
-        text = " … ".join(field.text for field in sorted(fields[:_MOST_FIELDS], key=lambda field: field.line))
-        errors.append(fields[0].model_copy(update={"text": text}))
-    return sorted(errors, key=lambda finding: -finding.rank)
-
-
-def _stands_out(entry: Entry, finding: Finding) -> bool:
-    """An error, or something in a large output that is as odd as one, such as a request a hundred times slower."""
-    return finding.error or (finding.rank >= _ODD_RANK and entry.raw_tokens > _LOG_TOKENS)
 
 
 def _text(finding: Finding) -> str:

@@ -127,8 +127,7 @@ class _Reader:
                 follows = under.kind in LASTING if under else position and kinds[position - 1] in LASTING
                 if whole or follows:
                     passage.kind, passage.weight, passage.base = lasting, _LASTING_WEIGHT[lasting] / 2, 0.5
-            if self._setting == "tiny" or (self._setting == "work" and passage.kind != "plan"):
-                passage.base += 0.1  # A bare "yes" may be the go-ahead, and "not" may be the only new word.
+            passage.base += self._base(passage)
             if self._setting == "chat" and passage.kind in ("statement", "plan") and not (under or sentence.code):
                 self._add_clauses(passage, said[position].listed)
             else:
@@ -147,6 +146,8 @@ class _Reader:
             if entry.role == "user":
                 brief = 3.0 if len(entry.content) <= _BRIEF_CHARS else 1.0
                 return weight * brief * (2.0 if passage.kind == "request" else 1.2)
+            if passage.text.endswith("!") and len(passage.words) < 5:
+                return 0.0
             return weight * (0.4 if passage.kind == "plan" and entry.tool_calls else 1.0)
         if entry.role == "assistant" and len(entry.content) > _BRIEF_CHARS:
             weight *= 0.4  # A long answer can be written again; what the user told can't.
@@ -155,6 +156,15 @@ class _Reader:
         if passage.kind == "request" and entry.role == "user" and not passage.text.endswith("?"):
             return 2.0 * weight
         return weight * salience.in_chat(passage.text, passage.words)
+
+    def _base(self, passage: Passage) -> float:
+        """At work, a user's bare "yes" may be the go-ahead, and a conclusion's only new word may be "not"."""
+        if self._setting != "work":
+            return 0.1 if self._setting == "tiny" else 0.0
+        entry = passage.paragraph.entry
+        if entry.role == "user" and len(entry.content) <= _BRIEF_CHARS:
+            return 0.3 * len(passage.words) + 0.1
+        return 0.0 if passage.kind == "plan" else 0.03 * len(passage.words)
 
     def _add_clauses(self, sentence: Passage, listed: list[str]) -> None:
         for clause in (parts := clauses(sentence.text, sentence.words)):

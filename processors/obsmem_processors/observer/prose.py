@@ -159,6 +159,9 @@ def _rank(line: Sequence[Passage], kind: Kind, text: str, setting: Setting) -> f
     if kind == "decision":
         return 0.86 + 0.06 * by_user + 0.04 * cues.REASON.marks(cues.Said(text, words(text)))
     gain = sum(passage.gain for passage in line) / len(line)
-    # The reply that ends a turn of tool calls says what they meant, and is worth more than they are.
-    concludes = setting == "work" and entry.role == "assistant" and not entry.tool_calls and kind == "statement"
-    return (0.55 if concludes else 0.5 if by_user else 0.25) + 0.3 * gain / (gain + 0.4)
+    # What the agent made of its tool calls is worth more than they are, most of all in the reply that ends a turn.
+    if setting == "work" and entry.role == "assistant" and kind == "statement":
+        least = 0.45 if entry.tool_calls else 0.55
+    else:
+        least = 0.5 if by_user else 0.25
+    return least + 0.3 * gain / (gain + 0.4)

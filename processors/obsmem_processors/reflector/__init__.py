@@ -28,8 +28,10 @@ def reflect(observations: Sequence[Observation], max_tokens: int, pinned: Collec
     """The block made of the result always fits. Pinned observations are unchanged, and go only if they alone don't."""
     pinned = frozenset(pinned)
     log = _merge(observations, pinned)
-    worth = worth_of(log, pinned)
-    return fit(_shorten(log, worth, max_tokens), max_tokens, worth)
+    # Bytes only guide the choices: `fit` counts tokens exactly.
+    costs = [len(observation.text.encode()) / _BYTES_PER_TOKEN + LINE_TOKENS for observation in log]
+    worth = worth_of(log, pinned, costs, max_tokens)
+    return fit(_shorten(log, worth, costs, max_tokens), max_tokens, worth)
 
 
 def _merge(observations: Sequence[Observation], pinned: Collection[str]) -> list[Observation]:
@@ -46,9 +48,9 @@ def _merge(observations: Sequence[Observation], pinned: Collection[str]) -> list
     return merge_repeats(log, pinned)
 
 
-def _shorten(log: Sequence[Observation], worth: Sequence[float], max_tokens: int) -> list[Observation]:
-    # Bytes only guide what is shortened: `fit` counts tokens exactly.
-    costs = [len(observation.text.encode()) / _BYTES_PER_TOKEN + LINE_TOKENS for observation in log]
+def _shorten(
+    log: Sequence[Observation], worth: Sequence[float], costs: Sequence[float], max_tokens: int
+) -> list[Observation]:
     shortened = list(log)
     if sum(costs) < 1.5 * max_tokens and count_tokens(render(log)) <= max_tokens:
         return shortened

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 from obsmem_processors.observer import cues
 from obsmem_processors.observer.words import rarity, words
@@ -11,13 +12,15 @@ LASTING_WORTH = 2.0
 """No routine observation is worth this much, and no standing instruction or decision less."""
 
 _PINNED_WORTH = 10.0
-_SUPERSEDED_RANK = 0.4
+_AGEING_RANK = 0.4
+_USUAL_SHARE = 0.6
+"""The most of the room that the agent's decisions of a pattern may hold against all news."""
 _AGE_COST = 0.3
-"""What the oldest observation has lost to the newest."""
+"""What the oldest observation has lost to the newest. What users said loses half of it."""
 _MOST_REPLACING = 100
 
 
-def worth_of(log: Sequence[Observation], pinned: Collection[str]) -> list[float]:
+def worth_of(log: Sequence[Observation], pinned: Collection[str], costs: Sequence[float], room: int) -> list[float]:
     latest = [max(observation.sources, default=0) for observation in log]
     ages = {seq: age / len(log) for age, seq in enumerate(sorted(latest, reverse=True))}
     lasting = {
@@ -28,18 +31,22 @@ def worth_of(log: Sequence[Observation], pinned: Collection[str]) -> list[float]
     topics = {n: {word for word in said.words if rarity(word) > 0.2} for n, said in lasting.items()}
     superseded = _superseded(log, lasting, topics)
     uses = Counter(word for topic in topics.values() for word in topic)
+    # Among thousands of decisions of one pattern, the one in other words is the one that took thought.
+    unusual = {n: sum(uses[w] <= 2 for w in topic if w.isalpha()) / (len(topic) + 1) for n, topic in topics.items()}
+    usual = [n for n in reversed(lasting) if log[n].actor == "assistant" and not unusual[n]]
+    taken = accumulate(costs[n] for n in usual)
+    ageing = superseded | {n for n, tokens in zip(usual, taken, strict=True) if tokens > _USUAL_SHARE * room}
     worth = []
     for n, observation in enumerate(log):
+        by_user = observation.actor == "user"
         if observation.id in pinned:
             worth.append(_PINNED_WORTH)
-        elif n in lasting and n not in superseded:
-            # Among thousands of decisions of one pattern, the one in other words is the one that took thought.
-            unusual = sum(uses[word] <= 2 for word in topics[n] if word.isalpha()) / (len(topics[n]) + 1)
-            standing = (observation.actor == "user") + (observation.kind == "instruction") / 2
-            worth.append(LASTING_WORTH + standing + observation.rank + unusual)
+        elif n in lasting and n not in ageing:
+            standing = by_user + (observation.kind == "instruction") / 2
+            worth.append(LASTING_WORTH + standing + observation.rank + unusual[n])
         else:
-            rank = _SUPERSEDED_RANK if n in superseded else observation.rank
-            worth.append(rank - _AGE_COST * ages[latest[n]])
+            rank = _AGEING_RANK if n in ageing else observation.rank
+            worth.append(rank - _AGE_COST * ages[latest[n]] / (2 if by_user and n not in ageing else 1))
     return worth
 
 

@@ -16,6 +16,8 @@ from tests.processors.observer.support import assistant, block_of, called, chatt
         "If the queue backs up, always page Dana first.",
         "Don't touch anything in the billing namespace.",
         "I prefer metric units.",
+        "Could you always put the total first?",
+        "I want the report in this format: title, three figures, one risk.",
         "Rule: deploys need two approvals.",
         "A partir de ahora responde en español.",
         "Bitte immer auf Deutsch antworten.",

@@ -79,6 +79,19 @@ def test_small_outputs_of_one_pattern_keep_their_own_identifiers():
     assert all(f"{n}4711" in text for n in range(1, 4))
 
 
+def test_a_source_listing_has_no_errors():
+    code = [
+        "try:",
+        "    n = int(text)",
+        "except ValueError as error:",
+        "    raise Invalid(text) from error",
+        "",
+        "go(n)",
+    ]
+    listing = "[File: parse.py]\n" + "\n".join(f"{number}:{line}" for number, line in enumerate(code, 1480))
+    assert {each.kind for each in block_of(called("open", {"path": "parse.py"}, listing)).observations} == {"action"}
+
+
 def test_a_call_without_a_result_and_a_result_without_a_call_are_both_kept():
     call, _ = called("scale", {"replicas": 3}, "")
     text = block_of([tool("restarted api-2", call_id="never-sent"), call]).text

@@ -53,10 +53,12 @@ def test_instructions_and_decisions_outlast_newer_errors():
     assert log[:2] == old
 
 
-def test_an_unusual_decision_outlasts_a_thousand_of_one_pattern():
+def test_an_unusual_decision_outlasts_a_thousand_of_one_pattern_which_leave_room_for_news():
     unusual = ruled("Leaving the replica lagging because finance reads its snapshot.", 1, "decision", "assistant")
     usual = [ruled(f"Closed alert {n} because it cleared.", n, "decision", "assistant") for n in range(2, 1_000)]
-    assert unusual in reflect([unusual, *usual], 500)
+    news = noted("ERROR the disk is full", 1_000, kind="error", rank=0.6)
+    kept = reflect([unusual, *usual, news], 500)
+    assert (kept[0], kept[-2], kept[-1]) == (unusual, usual[-1], news)
 
 
 def test_a_superseded_instruction_ages_but_one_about_something_else_does_not():
