@@ -1,0 +1,173 @@
+import json
+import random
+
+import pytest
+
+from obsmem_processors.digest import digest, findings
+from obsmem_processors.digest.severity import Severity, assess
+from obsmem_processors.tokens import count_tokens
+
+ROUTINE = (
+    "INFO http GET /orders/{n} status=200 took={ms}ms",
+    "DEBUG cache hit for product:{n}",
+    "INFO committed offset {n} on partition {ms}",
+    "WARN query on order_lines was slow: {n}us",
+)
+NAMES = [first + last for first in ("al", "bo", "cy", "di", "ed", "flo") for last in ("ria", "ton", "sy", "lux", "wyn")]
+
+
+def log_lines(number):
+    rng = random.Random(number)
+    return [
+        f"2026-03-02T{9 + i // 3600:02}:{i // 60 % 60:02}:{i % 60:02}Z "
+        + rng.choice(ROUTINE).format(n=rng.randrange(10**5, 10**6), ms=rng.randrange(10, 90))
+        for i in range(number)
+    ]
+
+
+def line_with(word, text):
+    [line] = [line for line in text.split("\n") if word in line]
+    return line
+
+
+@pytest.mark.parametrize("size", [70, 700, 7_000])
+@pytest.mark.parametrize("place", [0, 0.1, 0.5, 1])
+def test_a_planted_error_and_a_rare_line_survive_a_tenth(size, place):
+    lines = log_lines(size)
+    lines.insert(size // 3, "2026-03-02T09:00:00Z INFO tenant marigold moved to the west cell")
+    at = int(place * len(lines))
+    lines.insert(at, "2026-03-02T09:00:00Z ERROR lease on shard x41f9 has gone")
+    text = "\n".join(lines)
+    result = digest(text, count_tokens(text) // 10)
+    assert line_with("lease on shard x41f9", result.text).startswith(f"L{at + 1} ")
+    assert "marigold" in result.text
+    for best in (findings(text)[0], result.findings[0]):
+        assert (best.text, best.line, best.error) == ("ERROR lease on shard x41f9 has gone", at + 1, True)
+
+
+def test_a_kind_has_its_count_time_span_and_range():
+    lines = [f"2026-03-02T09:{i // 60:02}:{i % 60:02}Z INFO flushed in {10 + i % 50}ms" for i in range(600)]
+    result = digest("\n".join(lines))
+    assert result.text.split("\n")[1:] == [
+        "L1 ×600 INFO flushed in 10ms  [2026-03-02T09:00:00Z to 09:09:59Z; in: 10ms to 59ms]"
+    ]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda status, ms: f'10.0.0.7 - - [02/Mar/2026:09:00:00 +0000] "GET /cart HTTP/1.1" {status} 512 {ms}',
+        lambda status, ms: f"ts=2026-03-02T09:00:00Z level=info path=/cart status={status} took={ms}ms",
+        lambda status, ms: json.dumps({"level": "info", "status": status, "ms": ms}, separators=(",", ":")),
+    ],
+)
+def test_one_bad_status_and_one_slow_request_stand_out(form):
+    lines = [form(507 if i == 300 else 200, 90_000 if i == 600 else 10 + i % 70) for i in range(1_000)]
+    bad, slow = findings("\n".join(lines))[:2]
+    assert (bad.line, bad.error, slow.line) == (301, True, 601)
+    assert "507" in bad.text
+    assert "usually 10" in slow.text
+
+
+def test_a_slot_of_names_is_one_kind_and_an_error_lists_them_all():
+    lines = log_lines(500) + [f"ERROR the mailbox of user {name} could not be opened" for name in NAMES * 2]
+    line = line_with("mailbox", digest("\n".join(lines)).text)
+    assert "×60" in line
+    assert all(name in line for name in NAMES)
+
+
+def test_rare_errors_that_differ_in_an_id_are_all_shown():
+    planted = [f"FATAL lease lost for shard x{number}af" for number in range(5)]
+    result = digest("\n".join(log_lines(500) + planted))
+    assert all(line in result.text for line in planted)
+
+
+def test_a_repeated_trace_appears_once_and_whole():
+    trace = [
+        "2026-03-02T09:00:00Z ERROR request failed",
+        "java.lang.IllegalStateException: cart is closed",
+        *(f"\tat com.shop.{name}.Step.run(Step.java:12)" for name in NAMES[:10]),
+    ]
+    result = digest("\n".join((log_lines(20) + trace) * 30))
+    assert "×30" in line_with("cart is closed", result.text)
+    assert all(f"com.shop.{name}.Step" in result.text for name in NAMES[:10])
+    assert result.text.count("\tat com.shop") == 10
+
+
+def test_an_error_inside_an_endless_line_is_found():
+    filler = " ".join(f"item={number}" for number in range(20_000))
+    result = digest(f"started\n{filler} FATAL disk seven is gone {filler}")
+    assert line_with("FATAL disk seven is gone", result.text).startswith("L2 ")
+
+
+def test_an_error_after_a_flood_of_distinct_lines_is_found():
+    rng = random.Random(0)
+    lines = ["INFO " + " ".join("".join(rng.choices("ghjklmnpqrs", k=6)) for _ in range(4)) for _ in range(9_000)]
+    result = digest("\n".join([*lines, "ERROR the last thing broke"]))
+    assert "L9001 ERROR the last thing broke" in result.text
+    assert "4,000 lines of further kinds" in result.text
+
+
+def build_log(ending):
+    setup = [f"Installing {first}-{last} 1.{len(first)}" for first in NAMES for last in NAMES[:10]]
+    return "\n".join(["travis_fold:start:install", "$ bundle install", *setup, "$ make check", *ending])
+
+
+def test_a_build_keeps_what_failed_where_and_why():
+    ending = [
+        "Failures:",
+        "  1) Cart#total applies the discount",
+        "     Failure/Error: expect(cart.total).to eq(90)",
+        "       expected: 90",
+        "            got: 100",
+        "     # ./spec/cart_spec.rb:14",
+        "290 examples, 1 failure",
+        'The command "make check" exited with 2.',
+    ]
+    result = digest(build_log(ending), 250)
+    assert all(line in result.text for line in [*ending, "$ make check"])
+
+
+def test_a_linter_without_words_of_failure_is_kept():
+    ending = ["These files need formatting:", "src/cart/total.js", 'The command "make check" exited with 1.']
+    assert all(line in digest(build_log(ending), 150).text for line in ending)
+
+
+def test_a_failing_tally_is_not_hidden_among_passing_ones():
+    ending = [f"Tests run: 4, Failures: {int(i == 20)}, Errors: 0" for i in range(40)]
+    assert findings(build_log(ending))[0].text == "Tests run: 4, Failures: 1, Errors: 0"
+
+
+def test_a_script_that_mentions_errors_is_no_error():
+    text = (
+        "##[group]Run check\necho 'error: no token'\nexit 1\n##[endgroup]\n##[error]Process completed with exit code 3."
+    )
+    assert [finding.line for finding in findings(text) if finding.error] == [5]
+
+
+@pytest.mark.parametrize(
+    ("line", "severity"),
+    [
+        ("panic: assignment to entry in nil map", Severity.FATAL),
+        ("main.c:3:5: error: expected ';'", Severity.ERROR),
+        ("E0302 09:00:00.000 1 leader.go:9] lost the lock", Severity.ERROR),
+        ("KeyError: 'sku'", Severity.ERROR),
+        ("ERROR no errors file was written", Severity.ERROR),
+        ("Tests: 2 failed, 9 passed", Severity.ERROR),
+        ("dial tcp 10.0.0.1:5432: connection refused", Severity.TROUBLE),
+        ("数据库连接失败", Severity.TROUBLE),
+        ("INFO parity error corrected", Severity.WARNING),
+        ("10 passed, 0 failed", Severity.NONE),
+        ('{"error": null, "failures": 0}', Severity.NONE),
+        ("installed liberror-perl", Severity.NONE),
+        ("--- PASS: TestError (0.00s)", Severity.NONE),
+        ("Process finished with exit code 0", Severity.NONE),
+    ],
+)
+def test_severity(line, severity):
+    assert assess(line)[0] == severity
+
+
+def test_a_range_covers_a_long_run_of_equal_values():
+    lines = [f"INFO queue depth {5 if i < 9_000 else 10 + i % 9}" for i in range(10_000)]
+    assert "depth: 5 to 18" in digest("\n".join(lines)).text
