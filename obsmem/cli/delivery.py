@@ -31,10 +31,10 @@ class Delivery:
 
     def add(self, event: Event, size_bytes: int) -> None:
         self.include(event.session)
+        if len(self._batch) == BATCH_EVENTS or self._batch_bytes + size_bytes > BATCH_BYTES:
+            self.send()
         self._batch.append(event)
         self._batch_bytes += size_bytes
-        if len(self._batch) >= BATCH_EVENTS or self._batch_bytes >= BATCH_BYTES:
-            self.send()
 
     def send(self) -> None:
         if self._batch:
@@ -54,7 +54,8 @@ class Delivery:
             next(changes)
 
             def report(usage: Usage) -> None:
-                self._report(f"Session {len(settled) + 1} of {len(self.before)}: {usage.pending_jobs:,} jobs to go")
+                jobs = counted(usage.pending_jobs, "job")
+                self._report(f"Waiting for {jobs} of session {len(settled) + 1:,} of {len(self.before):,}")
 
             sessions = list(self.before)
             while len(settled) < len(sessions):

@@ -51,9 +51,8 @@ def _play(backend: Backend, session: str, scene: incident.Scene) -> list[str | i
     common = {"session": session, "thread": scene.thread, "time": scene.time}
     if before.tail and before.tail[-1].thread != scene.thread:
         commands.flush(backend, session)  # As the quiet days in between would have done.
-    for message in scene.messages:
-        backend.send([Event.model_validate(message | common)])
-        commands.settle(backend, session, JOB_SECONDS)
+    backend.send([Event.model_validate(message | common) for message in scene.messages])
+    commands.settle(backend, session, JOB_SECONDS)
     after = backend.snapshot(session, READ_SECONDS)
     causes = [moment.cause for moment in after.log.history[len(before.log.history) :]]
     work = ", ".join(counted(causes.count(cause), cause) for cause in dict.fromkeys(causes))
@@ -91,7 +90,7 @@ def _print_ending(settings: Settings, snapshot: Snapshot) -> None:
         if name in LOCATION
     )
     print(printable(f"See all of it with: obsmem context {usage.session}{place}"))
-    print(printable(f"Or in a browser:    obsmem serve{place}"))
+    print(printable(f"Or in a browser:    {settings.url or f'obsmem serve{place}'}"))
 
 
 def _print_wrapped(lead: str, text: str) -> None:

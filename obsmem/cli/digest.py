@@ -20,7 +20,7 @@ from obsmem_streams.settings import Settings
 def digest(
     settings: Settings,
     file: Annotated[
-        str, typer.Argument(metavar="[FILE]", help="By default, stdin.", show_default=False)
+        str, typer.Argument(metavar="FILE", help="By default, stdin.", show_default=False)
     ] = STANDARD_INPUT,
     budget: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The most tokens. By default a fifth, up to 8,000.")

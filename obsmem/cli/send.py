@@ -12,7 +12,7 @@ from obsmem.cli.output import complain, context_tokens, counted, printable, say,
 from obsmem.cli.progress import progress
 from obsmem.commands import JOB_SECONDS, session_name
 from obsmem_schemas.context import Usage
-from obsmem_schemas.errors import Timeout
+from obsmem_schemas.errors import Timeout, Unavailable
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings
 
@@ -34,9 +34,7 @@ def send(
     source = EventFiles(files, None if session is None else session_name(session), settings.max_event_bytes)
     with opened(settings) as backend, progress() as report:
         delivery = Delivery(backend, report)
-        for event, size_bytes in source.read(before_waiting=delivery.send):
-            delivery.add(event, size_bytes)
-        delivery.send()
+        _deliver(source, delivery)
         if flush:
             if session:
                 delivery.include(session)
@@ -49,6 +47,15 @@ def send(
         raise typer.Exit(1)
 
 
+def _deliver(source: EventFiles, delivery: Delivery) -> None:
+    try:
+        for event, size_bytes in source.read(before_waiting=delivery.send):
+            delivery.add(event, size_bytes)
+        delivery.send()
+    except Unavailable as error:
+        raise Unavailable(f"{error} (after {counted(delivery.sent, 'event')} had been stored)") from None
+
+
 def _settle_or_leave(backend: Backend, delivery: Delivery) -> list[Usage]:
     try:
         return delivery.settle(_PATIENCE_SECONDS)
@@ -57,7 +64,7 @@ def _settle_or_leave(backend: Backend, delivery: Delivery) -> list[Usage]:
     try:
         usages = [backend.usage(session, _GLANCE_SECONDS) for session in delivery.before]
     except Timeout:
-        say("The events are stored, but no worker has taken them yet. 'obsmem worker' starts one.")
+        say("The events are stored, but no worker has taken them yet. Is 'obsmem worker' running?")
         return []
     say(f"The events are stored. Not waiting for {counted(sum(each.pending_jobs for each in usages), 'job')}.")
     return usages

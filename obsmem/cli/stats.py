@@ -19,7 +19,7 @@ _HOURLY = ("raw_tokens", "context_tokens", "model_tokens")
 @with_settings(*LOCATION)
 def stats(
     settings: Settings,
-    session: Annotated[str | None, typer.Argument(metavar="[SESSION]", help="By default, all.")] = None,
+    session: Annotated[str | None, typer.Argument(metavar="SESSION", help="By default, all.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="An object for one session, or a list of them.")] = False,
 ) -> None:
     """Print the counts of one session, or of all."""

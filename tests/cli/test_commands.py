@@ -163,6 +163,7 @@ def test_only_the_settings_given_are_set(obsmem, monkeypatch):
         ("--observe-tokens", "many", "observe_tokens"),
         ("--keep-tokens", 40_000, "keep_tokens must be less"),
         ("--redact-patterns", "abc", "written as JSON"),
+        ("--data-dir", "~no-such-user/memory", "no home folder"),
         ("--data-dir", "stdin/below-a-file", "stdin"),
     ],
 )
@@ -174,3 +175,10 @@ def test_a_bad_setting_is_one_line(obsmem, flag, value, cause):
 @pytest.mark.parametrize("flag", ["--api-token", "--sasl-password"])
 def test_secrets_are_no_flags(obsmem, flag):
     assert "No such option" in obsmem("stats", flag, "x").err
+
+
+def test_a_closed_output_is_no_failure(obsmem, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert obsmem("stats", "--json").code == 0
+        sys.stdout.close()

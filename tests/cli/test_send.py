@@ -6,7 +6,7 @@ import pytest
 from obsmem.cli import delivery, options
 from obsmem.cli import send as send_command
 from obsmem_schemas.context import Usage
-from obsmem_schemas.errors import Timeout
+from obsmem_schemas.errors import Timeout, Unavailable
 from obsmem_streams.embedded.backend import EmbeddedBackend
 
 GOOD = '{"session": "s", "role": "user", "content": "fine"}'
@@ -100,7 +100,18 @@ def test_batches_are_bounded_in_count_and_bytes(send, monkeypatch):
     monkeypatch.setattr(delivery, "BATCH_EVENTS", 4)
     monkeypatch.setattr(delivery, "BATCH_BYTES", 1_000)
     send(*[{"content": "small"}] * 5, *[{"content": "large " * 100}] * 5)
-    assert sizes == [4, 3, 2, 1]
+    assert sizes == [4, 2, 1, 1, 1, 1]
+
+
+def test_a_failure_says_how_far_it_got(send, monkeypatch):
+    def fail_on_the_last(_, batch):
+        if len(batch) == 1:
+            raise Unavailable("the disk is full")
+
+    monkeypatch.setattr(EmbeddedBackend, "send", fail_on_the_last)
+    monkeypatch.setattr(delivery, "BATCH_EVENTS", 2)
+    ran = send(*[{"content": "small"}] * 5)
+    assert (ran.code, ran.err) == (1, "obsmem: the disk is full (after 4 events had been stored)\n")
 
 
 class SlowCluster:
