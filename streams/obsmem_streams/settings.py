@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from obsmem_processors.intake.settings import IntakeSettings
@@ -59,6 +59,15 @@ class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
     """The bearer token that the server requires and that clients send."""
     alert_session_labels: list[str] = []
     """The labels whose values, joined by a slash, name an alert's session, as a JSON list. Else it is `alerts`."""
+
+    @field_validator("data_dir", "archive")
+    @classmethod
+    def _has_home(cls, place: Path | str | None) -> Path | str | None:
+        try:
+            Path(place or "").expanduser()
+        except RuntimeError:
+            raise ValueError("its ~ names no home folder; give a full path") from None
+        return place
 
     @property
     def thresholds(self) -> Thresholds:
