@@ -18,7 +18,7 @@ from obsmem_schemas.thresholds import Thresholds
 from obsmem_streams import originals
 from obsmem_streams.archive import Archive
 from obsmem_streams.background import Background
-from obsmem_streams.kafka.connection import reaching, read_to_end
+from obsmem_streams.kafka.connection import reaching, read_to_end, without_silent_brokers
 from obsmem_streams.kafka.follower import Follower
 from obsmem_streams.kafka.publisher import Outgoing, Publisher
 from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER, open_topics
@@ -112,6 +112,7 @@ class KafkaBackend:
         self._background.close()
 
     async def _open(self) -> None:
+        self._settings = await without_silent_brokers(self._settings)
         self._topics = await open_topics(self._settings)
         self._publisher = Publisher(self._settings)
         self._follower = Follower(self._settings, self._topics.context)

@@ -16,6 +16,7 @@ from obsmem_schemas.errors import InvalidRequest, Unavailable
 from obsmem_streams.settings import Settings
 
 CONNECT_SECONDS = 15
+_KNOCK_SECONDS = 3
 
 # Otherwise Python prints aiokafka's warnings beside the one line that we raise.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
@@ -62,12 +63,26 @@ async def reaching(settings: Settings, seconds: float = CONNECT_SECONDS) -> Asyn
         raise Unavailable(f"cannot use Kafka at {settings.brokers}: {cause}") from None
 
 
+async def without_silent_brokers(settings: Settings) -> Settings:
+    """Each client starts at a random address, and would wait 40 s for a machine that is down."""
+    if len(addresses := brokers(settings)) == 1:
+        return settings
+    errors = await asyncio.gather(*(_knock(settings, address) for address in addresses), return_exceptions=True)
+    kept = [address for address, error in zip(addresses, errors, strict=True) if not isinstance(error, TimeoutError)]
+    return settings.model_copy(update={"brokers": ",".join(kept)}) if None in errors else settings
+
+
+async def _knock(settings: Settings, address: str) -> None:
+    arguments = connection(settings)
+    del arguments["bootstrap_servers"]
+    [(host, port, _)] = collect_hosts([address])
+    (await asyncio.wait_for(create_conn(host, port, **arguments), _KNOCK_SECONDS)).close()
+
+
 async def _why_refused(settings: Settings) -> str:
     """aiokafka only logs why a connection failed, so this makes one more."""
-    arguments = connection(settings)
-    host, port, _ = collect_hosts(arguments.pop("bootstrap_servers"))[0]
     try:
-        (await create_conn(host, port, **arguments, request_timeout_ms=3_000)).close()
+        await _knock(settings, brokers(settings)[0])
     except ssl.SSLCertVerificationError as error:
         return f"its certificate is not trusted ({error.verify_message}); check the address and tls_ca_file"
     except SaslAuthenticationFailed:

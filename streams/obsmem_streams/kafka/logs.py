@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import traceback
 from collections.abc import MutableMapping
 from typing import Any
@@ -22,6 +23,7 @@ def configure_logs() -> None:
     )
     handler.addFilter(_Libraries())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    threading.excepthook = lambda ended: logging.error("a thread failed", exc_info=ended.exc_value)
 
 
 class _Libraries(logging.Filter):

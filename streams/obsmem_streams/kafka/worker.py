@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import threading
@@ -18,6 +19,7 @@ from obsmem_streams.archive import Archive
 from obsmem_streams.expiry import expire_originals
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.app import add_agent, make_app
+from obsmem_streams.kafka.connection import without_silent_brokers
 from obsmem_streams.kafka.health import serve_health
 from obsmem_streams.kafka.intake import IntakeAgent
 from obsmem_streams.kafka.lag import LagWatch
@@ -44,6 +46,7 @@ async def _work(settings: Settings, roles: Collection[str]) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    settings = await without_silent_brokers(settings)
     topics = await open_topics(settings, check_settings=True)
     configure_logs()
     async with AsyncExitStack() as stack:
@@ -121,6 +124,7 @@ class _Worker:
         deadline = threading.Timer(_STOP_SECONDS, _give_up)
         deadline.daemon = True
         deadline.start()
+        logging.disable()  # Faust reports the tasks that it cancels as crashes. Our own log is not affected.
         for duty in self._duties:
             duty.cancel()
         stops = [*map(_stop_app, self._apps), *(runner.stop() for runner in self._runners)]
