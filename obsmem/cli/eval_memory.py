@@ -91,9 +91,8 @@ def _print(summary: "Summary") -> None:
         f"{summary.source_tokens:,} tokens of history became {summary.context_tokens:,} of rendered context: "
         f"{ratio(summary.source_tokens, summary.context_tokens)} (blocks: {', '.join(summary.authors) or 'none'}).\n"
     )
-    print(
-        f"Of the {counted(summary.kept['obsmem'].of, 'answer')} found word for word in the history, as many tokens keep:"
-    )
+    standing = counted(summary.kept["obsmem"].of, "answer")
+    print(f"Of {standing} found word for word in the history, each method keeps this many in the same tokens:")
     print_table(["method", ">kept", ">share"], [(name, s.count, _percent(s.share)) for name, s in summary.kept.items()])
     print("BM25 sees each question; the others do not. This counts words kept, and is not accuracy.")
     if accuracy := summary.accuracy:

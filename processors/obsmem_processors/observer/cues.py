@@ -1,6 +1,6 @@
 """Tells what a sentence does: instructs, decides, asks, plans or states.
 
-English is covered in depth and eight other languages by their plainest cues. A sentence with no cue is a statement,
+English is covered in depth and nine other languages by their plainest cues. A sentence with no cue is a statement,
 which is still ranked by its words.
 """
 
