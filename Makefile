@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo demo-kafka test lint chaos benchmarks test-model constraints
+.PHONY: demo demo-kafka test install lint chaos benchmarks test-model constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/obsmem demo
@@ -12,6 +12,8 @@ demo-kafka: $(VENV)/.installed
 
 test: lint
 	$(BIN)/pytest -q -n 2 --dist loadscope
+
+install: $(VENV)/.installed-dev
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
