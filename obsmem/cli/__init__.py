@@ -11,7 +11,7 @@ from typing import Annotated
 import structlog
 import typer
 
-from obsmem.cli import dead_letters, demo, digest, edit, eval_cost, read, send, serve, services, stats
+from obsmem.cli import dead_letters, demo, digest, edit, eval_cost, eval_memory, read, send, serve, services, stats
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
 
@@ -42,6 +42,7 @@ app.command()(serve.serve)
 app.command()(services.mcp)
 app.command()(dead_letters.dead_letters)
 evaluate.command()(eval_cost.cost)
+evaluate.command()(eval_memory.memory)
 app.add_typer(evaluate, name="eval")
 
 

@@ -3,12 +3,9 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-import structlog
-
 from obsmem_schemas.errors import Unavailable
 from obsmem_streams.archive import Archive
-
-log = structlog.get_logger()
+from obsmem_streams.logger import logger
 
 
 async def expire_originals(archive: Archive, seconds: float) -> None:
@@ -16,5 +13,5 @@ async def expire_originals(archive: Archive, seconds: float) -> None:
         try:
             await asyncio.to_thread(archive.expire, datetime.now(UTC) - timedelta(seconds=seconds))
         except Unavailable as error:
-            log.warning("originals not expired", cause=str(error))
+            logger().warning("originals not expired", cause=str(error))
         await asyncio.sleep(min(seconds / 10, 6 * 3600))  # Each round lists the whole archive.

@@ -7,8 +7,6 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 from datetime import UTC, datetime
 
-import structlog
-
 from obsmem_processors.intake.admit import Admitted, Intake
 from obsmem_processors.session.rows import Row
 from obsmem_processors.session.state import Session
@@ -26,9 +24,8 @@ from obsmem_streams.embedded.runner import Runner
 from obsmem_streams.embedded.store import CACHED_SESSIONS, Store
 from obsmem_streams.expiry import expire_originals
 from obsmem_streams.jobs import JobProcessor
+from obsmem_streams.logger import logger
 from obsmem_streams.settings import Settings
-
-log = structlog.get_logger()
 
 _ORIGIN = "embedded:0"
 _WATCH_SECONDS = 0.05
@@ -159,7 +156,7 @@ class EmbeddedBackend:
                 await asyncio.to_thread(self._tick_quiet_sessions)
                 await self._runner.start_jobs()
             except Unavailable as error:
-                log.warning("upkeep postponed", cause=str(error))
+                logger().warning("upkeep postponed", cause=str(error))
 
 
 def _tick_if_due(session: Session, now: datetime) -> list[JournalRecord]:

@@ -3,15 +3,12 @@
 import asyncio
 import time
 
-import structlog
-
 from obsmem_schemas.codec import read_job
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.jobs import Result, Swept
 from obsmem_streams.embedded.store import Store
 from obsmem_streams.jobs import JobProcessor
-
-log = structlog.get_logger()
+from obsmem_streams.logger import logger
 
 _LEASE_SECONDS = 5
 
@@ -58,7 +55,7 @@ class Runner:
                 del self._running[job_id]
             await self.start_jobs()
         except Unavailable as error:
-            log.warning("job postponed", cause=str(error))  # Until its lease runs out.
+            logger().warning("job postponed", cause=str(error))  # Until its lease runs out.
 
     def _claim(self, count: int) -> list[tuple[int, bytes]]:
         # Reflections first, since observations wait for them once the log is full.
