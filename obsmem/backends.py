@@ -8,7 +8,7 @@ def open_backend(settings: Settings) -> Backend:
     if settings.url:
         from obsmem.http_backend import HttpBackend
 
-        return HttpBackend(settings.url, settings.api_token)
+        return HttpBackend(settings.url, settings)
     if settings.brokers:
         from obsmem_streams.kafka.backend import KafkaBackend
 

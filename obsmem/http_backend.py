@@ -2,19 +2,23 @@
 
 import random
 import time
+import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, TypeVar
 
 import httpx2
-from pydantic import SecretStr, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
+from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.errors import InvalidRequest, ObsmemError, Timeout, Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.http import ERRORS, Accepted, Overloaded, Problem
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.thresholds import Thresholds
+from obsmem_streams.settings import Settings
 
 _CONNECT_SECONDS = 5.0
 _READ_SECONDS = 30.0
@@ -23,6 +27,7 @@ _SLACK_SECONDS = 2.0  # So that the server's own timeout, which knows the cause,
 _LONGEST_WAIT_SECONDS = 900.0
 # Browsers and proxies rewrite paths such as `..`, and leave the query alone.
 _SESSION = "v1/sessions/-"
+_SERVER_SETTINGS = {*Thresholds.model_fields, *IntakeSettings.model_fields, "model"} - {"max_event_bytes"}
 _Reply = TypeVar("_Reply")
 
 _ACCEPTED, _SNAPSHOT, _RECALLED = TypeAdapter(Accepted), TypeAdapter(Snapshot), TypeAdapter(Recalled)
@@ -30,14 +35,16 @@ _USAGE, _USAGES, _DEAD_LETTERS = TypeAdapter(Usage), TypeAdapter(list[Usage]), T
 
 
 class HttpBackend:
-    def __init__(self, url: str, token: SecretStr | None) -> None:
+    def __init__(self, url: str, settings: Settings) -> None:
         try:
             address = httpx2.URL(url)
         except httpx2.InvalidURL as error:
             raise InvalidRequest(f"bad setting: url: {error}") from None
         if address.scheme not in ("http", "https") or not address.host:
             raise InvalidRequest("bad setting: url must start with http:// or https://, then the server's host")
-        secret = token.get_secret_value().strip() if token else ""
+        if unused := ", ".join(sorted(settings.model_fields_set & _SERVER_SETTINGS)):
+            warnings.warn(f"with a url, the server's own settings count, and not these: {unused}", stacklevel=4)
+        secret = settings.api_token.get_secret_value().strip() if settings.api_token else ""
         if not secret.isprintable():
             raise InvalidRequest("bad setting: api_token holds a control character")
         self._name = f"{address.scheme}://{address.netloc.decode()}"

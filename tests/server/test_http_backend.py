@@ -86,3 +86,8 @@ def test_a_silent_or_absent_server_is_named():
 def test_a_bad_url_is_refused(url):
     with pytest.raises(InvalidRequest, match="url"):
         Memory(url=url)
+
+
+def test_settings_that_only_the_server_can_apply_are_not_dropped_silently(http):
+    with pytest.warns(UserWarning, match=r"not these: observe_tokens, redact_patterns$"):
+        Memory(url=http.url, observe_tokens=100, redact_patterns=["x"], max_event_bytes=100).close()
