@@ -8,12 +8,13 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from obsmem_processors.digest import records
 from obsmem_processors.digest.fields import Role, is_trouble, pairs, role_of
 from obsmem_processors.digest.lines import clean, line_count
-from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Extract, Piece, excerpt
+from obsmem_processors.digest.pieces import ERROR, NOTABLE, ORDINARY, Extract, Piece, excerpt, stray
 from obsmem_processors.digest.values import quantities
 
 _ALWAYS_PARSED_VALUES = 200_000
@@ -26,6 +27,9 @@ _FIELD_RANKS = {Role.NAME: NOTABLE, Role.STATE: NOTABLE, Role.OTHER: ORDINARY - 
 _LEAST_RECORDS = 3
 _MANY = 12
 _BOOKKEEPING = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
+FRAMED_JSON = re.compile(r'(?:[^\n{\[]{0,200}\n){1,3}?(?=(?:\[\s*)?\{ *\n\s*")')
+"""A label, a comment or a code fence above indented JSON."""
+_MAX_AFTER_CHARS = 2_000
 _NEXT_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])')
 
 
@@ -45,19 +49,28 @@ def extract(text: str, extract_text: Callable[[str], Extract]) -> Extract | None
         objects.append(_Object(fields))
         return objects[-1]
 
+    start = frame.end() if (frame := FRAMED_JSON.match(text)) else len(text) - len(text.lstrip())
+    # Numbers stay as they were written.
+    decoder = json.JSONDecoder(object_pairs_hook=keep, parse_int=str, parse_float=str, parse_constant=str)
     try:
-        # Numbers stay as they were written.
-        value = json.loads(text, object_pairs_hook=keep, parse_int=str, parse_float=str, parse_constant=str)
+        value, end = decoder.raw_decode(text, start)
     except (ValueError, RecursionError):
         return None
-    if _too_deep(value):
+    if len(text) - end > _MAX_AFTER_CHARS or _too_deep(value):
         return None
-    opened, position = [], 0
+    opened, position = [], start
     for found in objects:  # The parser finishes objects in the order of their closing braces.
         while (brace := _NEXT_BRACE.match(text, position)) and (position := brace.end()) and brace[1] == "{":
             opened.append(position - 1)
         found.start = opened.pop()
-    return Extract(f"JSON, {line_count(text):,} lines", _Document(text, extract_text).walk(value, "", 0))
+    inside = _Document(text, extract_text).walk(value, "", start)
+    pieces = chain(_frame(text[:start], 1), inside, _frame(text[end:], text.count("\n", 0, end) + 1))
+    return Extract(f"JSON, {line_count(text):,} lines", pieces)
+
+
+def _frame(text: str, first_line: int) -> Iterator[Piece]:
+    lines = enumerate(text.split("\n"), first_line)
+    return (stray(number, line.strip()) for number, line in lines if line.strip("` \t"))
 
 
 def _too_deep(value: Any) -> bool:

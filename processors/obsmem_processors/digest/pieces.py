@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from obsmem_processors.digest.severity import Severity, assess
 from obsmem_schemas.entries import Finding
 
 # The floor of each band of ranks. What is under ORDINARY is filler, shown only while the digest is short.
@@ -59,3 +60,10 @@ def listing(items: Iterable[str], total: int, max_chars: int) -> str:
             break
         shown.append(item)
     return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+
+
+def stray(line: int, text: str) -> Piece:
+    """A line outside the structure: a title, a total or an error message."""
+    severity, focus = assess(text)
+    error = severity >= Severity.TROUBLE
+    return Piece(excerpt(text, 300, focus), ERROR + 0.06 * severity if error else ORDINARY + 0.15, line, error=error)

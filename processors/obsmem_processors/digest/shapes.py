@@ -5,6 +5,7 @@ import re
 from obsmem_processors.digest import tables
 from obsmem_processors.digest.failures import is_build
 from obsmem_processors.digest.headers import TIME
+from obsmem_processors.digest.json_documents import FRAMED_JSON
 
 _HEAD_CHARS = 6_000
 _PART_CHARS = 1_500
@@ -58,6 +59,8 @@ def sample(text: str) -> str:
 def detect(text: str) -> str:
     if _JSON.match(text):
         return "log" if _JSON_LINES.match(text) else "json"
+    if FRAMED_JSON.match(text):
+        return "json"
     if _HTML.match(text):
         return "html"
     if _DIFF_START.match(text) and _HUNK.search(text):

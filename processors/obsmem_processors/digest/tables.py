@@ -10,8 +10,7 @@ from itertools import chain, islice, pairwise
 
 from obsmem_processors.digest import records
 from obsmem_processors.digest.lines import numbered
-from obsmem_processors.digest.pieces import ERROR, ORDINARY, Extract, Piece, excerpt
-from obsmem_processors.digest.severity import Severity, assess
+from obsmem_processors.digest.pieces import Extract, Piece, stray
 
 MAX_CHARS = 2_000_000
 _TITLE_ROWS = 4
@@ -110,7 +109,7 @@ def extract(text: str) -> Extract | None:
                 fields = {name: cell for name, cell in zip(names, cells, strict=True) if cell not in _EMPTY}
                 rows.append(records.Record(line, fields))
             else:
-                strays.append(_stray(line, " ".join(cells).strip()))
+                strays.append(stray(line, " ".join(cells).strip()))
     except csv.Error:
         return None
     if len(rows) <= max(1, len(strays)) or any(len(cell) > 20_000 for row in rows for cell in row.fields.values()):
@@ -127,10 +126,3 @@ def _unique(names: list[str]) -> list[str]:
         seen[name] += 1
         unique.append(name if seen[name] == 1 else f"{name} {seen[name]}")
     return unique
-
-
-def _stray(line: int, text: str) -> Piece:
-    """A title, a total or an error message among the rows."""
-    severity, focus = assess(text)
-    error = severity >= Severity.TROUBLE
-    return Piece(excerpt(text, 300, focus), ERROR + 0.06 * severity if error else ORDINARY + 0.15, line, error=error)
