@@ -174,3 +174,11 @@ def test_machine_output_is_no_document(text):
 def test_numbers_as_people_write_them_keep_their_outlier(largest):
     text = table(",").replace(",9000", f",{largest}").replace("order-0,paid,10", "order-0,paid,NaN")
     assert {finding.line for finding in findings(text)[:3]} == {2, 92, 152}
+
+
+@pytest.mark.parametrize("above", ["stdout:", "```json", "// exported today"])
+def test_json_with_lines_around_it_is_still_json(above):
+    body = json.dumps({"items": [pod(n) for n in range(30)]}, indent=1)
+    result = digest(f"{above}\n{body}\n```\nerror: the watch was closed")
+    assert result.shape == "json"
+    assert (result.findings[0].text, result.findings[0].line) == ("error: the watch was closed", body.count("\n") + 4)
