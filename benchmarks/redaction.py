@@ -59,9 +59,10 @@ def scan(name: str, paths: Iterable[Path], show: bool) -> None:
 
 
 def growth(name: str, unit: str) -> float:
-    small = unit * (50_000 // len(unit))
-    short, long = (min(seconds(text) for _ in range(3)) for text in (small, small * 10))
-    print(f"{name}: 10x the input takes {long / short:.1f}x the time, {len(small) * 10 / long / 1e6:.1f} MB/s")
+    small = unit * (20_000 // len(unit))
+    # In turns and for equally long, so that a busy machine slows both alike.
+    short, long = map(sum, zip(*((seconds(small, 10), seconds(small * 10)) for _ in range(3)), strict=True))
+    print(f"{name}: 10x the input takes {long / short:.1f}x the time, {len(small) * 30 / long / 1e6:.1f} MB/s")
     return long / short
 
 
