@@ -40,8 +40,9 @@ class _Object(dict[str, Any]):
 
 def extract(text: str, extract_text: Callable[[str], Extract]) -> Extract | None:
     """None if it is malformed, or too deep, or both large and dense."""
-    values = text.count(",") + 3 * (text.count("{") + text.count("["))
-    if values > max(_ALWAYS_PARSED_VALUES, len(text) // _LEAST_CHARS_PER_VALUE):
+    commas = text.count(",")
+    values = commas + 3 * (text.count("{") + text.count("["))
+    if values > _ALWAYS_PARSED_VALUES and max(values, 3 * commas) > len(text) // _LEAST_CHARS_PER_VALUE:
         return None
     objects: list[_Object] = []
 
