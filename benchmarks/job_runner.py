@@ -1,10 +1,11 @@
 """How close one job runner comes to the ideal time with a slow model.
 
-    python -m benchmarks.job_runner BROKERS [--jobs N] [--turns N]
+    python -m benchmarks.job_runner BROKERS [--jobs N] [--turns N] [--output-lines N]
 
 It fills the job topic, starts `obsmem worker --role jobs` against the scripted server, and waits for every result in
 the journal. The clock runs from the first job's call. A job holds `--turns` turns of the mixed workload, each with an
-output of 2k tokens; 14 make a job of the default size.
+output of 2k tokens; 14 make a job of the default size. `--output-lines` cuts the outputs short, which leaves out
+the cost of digesting them.
 """
 
 import argparse
@@ -35,9 +36,11 @@ MODEL_SECONDS = 2
 MAX_TIMES_IDEAL = 1.5
 
 
-def jobs(count: int, turns_each: int) -> list[ObserverJob]:
+def jobs(count: int, turns_each: int, output_lines: int | None) -> list[ObserverJob]:
     intake, events = Intake(Settings()), mixed_workload()
     turns = [events[n : n + 4] for n in range(0, len(events), 4) if len(events[n + 2]["content"]) < 10_000]
+    for _, _, output, _ in turns:
+        output["content"] = "\n".join(output["content"].split("\n")[:output_lines])
     admitted = cycle([[intake.admit(Event(**event), START).entry for event in turn] for turn in turns])
     made = []
     for number in range(count):
@@ -47,11 +50,12 @@ def jobs(count: int, turns_each: int) -> list[ObserverJob]:
     return made
 
 
-async def measure(brokers: str, count: int, turns: int, model: ScriptedModel, folder: str) -> bool:
+async def measure(brokers: str, backlog: list[ObserverJob], model: ScriptedModel, folder: str) -> bool:
+    count = len(backlog)
     prefix = f"bench-{uuid4().hex[:8]}."
     topics = await open_topics(Settings(brokers=brokers, topic_prefix=prefix, partitions=4))
     async with AIOKafkaProducer(bootstrap_servers=brokers) as producer:
-        for job in jobs(count, turns):
+        for job in backlog:
             await producer.send(topics.observer_jobs.name, job.to_json(), key=job.session.encode())
 
     arrivals = []
@@ -97,9 +101,11 @@ if __name__ == "__main__":
     parser.add_argument("brokers")
     parser.add_argument("--jobs", type=int, default=2_000)
     parser.add_argument("--turns", type=int, default=1)
+    parser.add_argument("--output-lines", type=int)
     options = parser.parse_args()
+    made = jobs(options.jobs, options.turns, options.output_lines)
     with (
         ScriptedModel(delay_seconds=MODEL_SECONDS, keep_requests=False) as server,
         tempfile.TemporaryDirectory() as data,
     ):
-        sys.exit(not asyncio.run(measure(options.brokers, options.jobs, options.turns, server, data)))
+        sys.exit(not asyncio.run(measure(options.brokers, made, server, data)))

@@ -1,6 +1,5 @@
 """The model Observer."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -34,7 +33,8 @@ class Observations:
 
 async def observe_with_model(job: ObserverJob, originals: Mapping[int, str], asker: Asker) -> Observations:
     """Raises `ModelFailed`. The block made of the result fits the job's `max_tokens`."""
-    excerpts, total_tokens, extracted = await asyncio.to_thread(_prepare, job, originals)
+    # Not in a thread: tiktoken gives up the GIL at every count, and threads then spend their time handing it over.
+    excerpts, total_tokens, extracted = _prepare(job, originals)
     answers = await asker.ask(excerpts, partial(_question, job, total_tokens, asker))
     written = [observation for answer in answers for observation in answer.observations]
     doubted = frozenset().union(*(answer.doubted for answer in answers))
