@@ -1,19 +1,18 @@
 """The `obsmem` command. Each command imports what is slow to load only when it runs."""
 
 import io
-import logging
 import os
 import sys
 import warnings
 from pathlib import Path
 from typing import Annotated
 
-import structlog
 import typer
 
 from obsmem.cli import dead_letters, demo, digest, edit, eval_cost, eval_memory, read, send, serve, services, stats
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
+from obsmem_streams.logger import log_as_json
 
 app = typer.Typer(
     help="Observational memory for agents with high-volume tool outputs.",
@@ -86,13 +85,4 @@ def _prepare_output() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper("iso"),
-            structlog.processors.format_exc_info,
-            structlog.processors.JSONRenderer(),
-        ],
-        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
-    )
+    log_as_json()

@@ -95,3 +95,7 @@ def test_redaction_can_be_extended_switched_off_or_waived_for_a_tool():
     assert admit({"redact": False}, content=text).entry.content == text
     assert admit({"redact_exempt_tools": ["vault"]}, tool="vault", content=text).entry.content == text
     assert "hunter2" not in admit({"redact_exempt_tools": ["vault"]}, tool="logs", content=text).entry.content
+
+
+def test_a_huge_blank_output_is_said_to_be_blank():
+    assert admit(content=" " * 1_000_000).entry.content == "[blank: 1,000,000 characters of white space]"

@@ -34,6 +34,8 @@ _DURATION = re.compile(r"(?i)time|took|latency|duration|elapsed|\bin\b|\d(?:ms|s
 
 
 def extract(text: str) -> Extract:
+    if text.isspace():
+        return Extract(f"blank: {len(text):,} characters of white space", [])
     log = _Log(text)
     title = f"{'build log' if log.build else 'log'}, {line_count(text):,} lines of {len(log.kinds):,} kinds"
     if log.ungrouped:

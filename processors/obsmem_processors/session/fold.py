@@ -51,7 +51,9 @@ def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
 def _context_rows(before: Session, after: Session, entries: list[Entry]) -> list[Row]:
     old, new = before.log, after.log
     # One entry a record: the keys then do not depend on batching, so a replay leaves no strays.
-    rows = [Row("entries", each.seq, Entries(session=after.name, entries=(each,)).to_json()) for each in entries]
+    rows = [
+        Row("entries", each.seq, Entries(session=after.name, entries=(_shown(each),)).to_json()) for each in entries
+    ]
     if new.version != old.version:
         rows.append(Row("memory", new.version, new.to_json()))
     rows.append(Row("usage", after.usage.version, after.usage.to_json()))
@@ -62,3 +64,8 @@ def _context_rows(before: Session, after: Session, entries: list[Entry]) -> list
     if before.usage.version >= 0:
         rows.append(Row("usage", before.usage.version, None))
     return rows
+
+
+def _shown(entry: Entry) -> Entry:
+    """Findings are for the Observer, and as large as the digest itself."""
+    return entry.model_copy(update={"findings": None}) if entry.findings else entry
