@@ -7,6 +7,7 @@ from confluent_kafka import Producer
 import obsmem
 from tests.behaviour.conftest import SMALL
 from tests.cluster import wait_for
+from tests.docs import code_blocks
 from tests.samples import incident
 
 
@@ -34,6 +35,9 @@ def test_a_foreign_producer_and_consumer_get_what_ours_do(pipeline, session):
             wait_for(lambda name=name: memory.stats(name).events == len(events), "the events")
             memory.flush(name)
         expected = [block.text for block in memory.context(session).blocks]
+    documented = {}
+    exec(code_blocks("docs/topics.md", "python")[0], documented)
+    assert documented["read_logs"](pipeline.records("context"))[names[0]] == "\n".join(expected)
     for name in names:
         records = context_records(pipeline, name)
         assert sorted(record["type"] for record in records) == ["memory", "usage"]

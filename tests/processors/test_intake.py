@@ -35,10 +35,10 @@ def test_a_bom_capitals_and_a_numeric_id_are_taken():
 
 
 def test_machine_output_is_digested_and_a_document_of_the_same_size_is_not():
-    log, document = admit(content=service_log(700)), admit(content=contract(700))
+    log, document = admit(content=service_log(700)), admit(content=contract(1_000))
     assert min(log.entry.raw_tokens, document.entry.raw_tokens) > 15_000
     assert (log.entry.digested, log.original.content) == (True, service_log(700))
-    assert (document.entry.content, document.original) == (contract(700), None)
+    assert (document.entry.content, document.original) == (contract(1_000), None)
     assert admit(content=contract(4_000)).entry.digested
 
 
