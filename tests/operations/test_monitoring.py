@@ -10,11 +10,21 @@ from tests.cluster import free_ports, wait_for
 from tests.operations.support import LONG_LOG, get, metric, produce
 
 SESSION, WORDS = "patient-4711", "the zebrafish is ill"
+# The flush below ends only if the runner tries such a job again.
+CANCEL_ONCE = """
+import asyncio
+from obsmem_streams.jobs import JobProcessor
+run = JobProcessor.run
+async def cancelled(self, job):
+    JobProcessor.run = run
+    raise asyncio.CancelledError
+JobProcessor.run = cancelled
+"""
 
 
 def test_a_worker_reports_its_work_and_none_of_its_content(deployment):
     address, archive = f"127.0.0.1:{free_ports(1)[0]}", deployment.folder / "archive"
-    worker = deployment.start_worker(metrics_address=address, archive=archive).ready()
+    worker = deployment.start_worker(prelude=CANCEL_ONCE, metrics_address=address, archive=archive).ready()
     wait_for(lambda: get(address, "/readyz") == (200, "ready\n"), "readiness")
     assert get(address, "/healthz")[0] == 200
 
@@ -22,7 +32,7 @@ def test_a_worker_reports_its_work_and_none_of_its_content(deployment):
         for topic in ("events", "journal", "observer-jobs"):
             produce(deployment, topic, (SESSION, {"session": SESSION, "role": WORDS, "type": WORDS}))
         memory.append(SESSION, {"role": "user", "content": WORDS}, {"role": "tool", "content": LONG_LOG})
-        memory.flush(SESSION)
+        memory.flush(SESSION, timeout=60)
         usage = memory.stats(SESSION)
         wait_for(lambda: metric(address, "obsmem_dead_letters_total") == 3, "the dead letters")
         wait_for(lambda: metric(address, "obsmem_job_age_seconds_count") == 1, "the job")

@@ -6,17 +6,20 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
+import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 from pydantic import ValidationError
 
 from obsmem_schemas.codec import read_job
-from obsmem_schemas.jobs import ObserverJob
+from obsmem_schemas.jobs import Job, ObserverJob, Result
 from obsmem_schemas.limits import MIB
 from obsmem_streams import metrics
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.connection import connection
 from obsmem_streams.kafka.services import Services, until_archived
+
+log = structlog.get_logger()
 
 _RUNNING_BYTES = 128 * MIB
 _EXTRACTIVE_AT_ONCE = 8  # They share one core, and overlap only in waiting for the archive and the broker.
@@ -104,10 +107,22 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
         except ValidationError as error:
             await services.publisher.publish([services.unreadable(record, error)])
             return
-        result = await until_archived(lambda: self._processor.run(job))
+        result = await until_archived(lambda: self._result_of(job))
         await services.publisher.publish([services.to_journal(result)])
         raw_tokens = sum(entry.raw_tokens for entry in job.entries) if isinstance(job, ObserverJob) else 0
         metrics.count_result(result, (result.time - job.time).total_seconds(), raw_tokens)
+
+    async def _result_of(self, job: Job) -> Result:
+        """Only this runner may cancel a job. One that a library cancelled would hold up its session for ever."""
+        while True:
+            attempt = asyncio.create_task(self._processor.run(job))
+            try:
+                await asyncio.wait([attempt])
+            finally:
+                attempt.cancel()
+            if not attempt.cancelled():
+                return attempt.result()
+            log.warning("a job was cancelled from within, and runs again")
 
     async def _commit(self) -> None:
         """Only the prefix of each partition whose results the broker has."""
