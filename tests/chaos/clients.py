@@ -4,6 +4,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import product
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 
@@ -48,8 +49,10 @@ class Sender:
 
         self._producer.produce(self._topic(topic), value, "s0", partition, on_delivery=note_position)
 
-    def nudge(self, topic, partition):
-        self._producer.produce(self._topic(topic), None, f"{self.NOBODY}/entries/0", partition)
+    def nudge(self, topics, partitions):
+        """Writes a tombstone for nothing to each partition."""
+        for topic, partition in product(topics, range(partitions)):
+            self._producer.produce(self._topic(topic), None, f"{self.NOBODY}/entries/0", partition)
         self.flush()
 
     def flush(self):

@@ -3,6 +3,10 @@
 import os
 import random
 import signal
+from contextlib import suppress
+
+from aiokafka.errors import KafkaError
+from faust.types import TP
 
 from obsmem_processors.session import step
 from obsmem_processors.session.view import View
@@ -44,18 +48,18 @@ def _commit_on_delivery():
     """As Faust does, which commits past a record that is still in flight."""
     handle = BatchConsumer.handle
 
-    async def commit_first(self, batch, handler):
-        await handle(self, batch, lambda _: _nothing())
-        await self.commit()
-        await handler(batch)
+    async def finish_first(self, batch, handler):
+        self._finished[TP(batch.topic, batch.partition)] = batch.records[-1].offset + 1
+        await handle(self, batch, handler)
 
-    BatchConsumer.handle = commit_first
+    BatchConsumer.handle = finish_first
 
 
 def _commit_jobs_when_taken():
     async def commit(self):
         if offsets := {partition: max(tasks) + 1 for partition, tasks in self._uncommitted.items() if tasks}:
-            await self._consumer.commit(offsets)
+            with suppress(KafkaError):
+                await self._consumer.commit(offsets)
 
     JobRunner._commit = commit
 

@@ -19,14 +19,14 @@ from tests.chaos.fleet import Fleet
 from tests.cluster import Broker, Deployment, wait_for
 from tests.scripted_model import ScriptedModel, is_reflection, shorten
 
-_WORKERS = 3
 _COMPACTED = ("context", "sessions-changelog")
 # Small, so that every session is observed and reflected many times.
-_SETTINGS = {"observe_tokens": 1_500, "reflect_tokens": 800, "inline_tokens": 1_000, "partitions": 6}
+_SETTINGS = {"observe_tokens": 1_500, "reflect_tokens": 800, "inline_tokens": 1_000}
 
 
 @dataclass(frozen=True)
 class Plan:
+    workers: int
     sessions: int
     events: int
     faults: dict[str, int]
@@ -34,9 +34,10 @@ class Plan:
     """Of a worker's session, and of a job's wait for the model."""
 
 
-_ONCE = ("pause", "join_and_leave", "broker_restart", "model_outage", "archive_outage", "poison")
-FULL = Plan(200, 50_000, {"kill": 30, "kill_between_writes": 10} | dict.fromkeys(_ONCE, 2), 4)
-SHORT = Plan(20, 2_000, {"kill_between_writes": 1} | dict.fromkeys(_ONCE, 1), 2)
+_OTHERS = ("pause", "join_and_leave", "broker_restart", "model_outage", "archive_outage", "poison")
+FULL = Plan(3, 200, 50_000, {"kill": 30, "kill_between_writes": 10} | dict.fromkeys(_OTHERS, 2), 4)
+# Starting a worker takes most of the time. The archive's outage has a kill, and every run ends with a leave and a join.
+SHORT = Plan(2, 12, 2_500, dict.fromkeys((each for each in _OTHERS if each != "join_and_leave"), 1), 2)
 
 
 def run(plan, seed, folder, without=None):
@@ -54,9 +55,10 @@ class _Run:
         self._model = stack.enter_context(ScriptedModel(_never_twice_alike, delay_seconds=0.5, keep_requests=False))
         stack.enter_context(patch.dict(os.environ, self._model.environment))
         timeouts = {"session_timeout_seconds": plan.timeout_seconds, "model_deadline_seconds": plan.timeout_seconds}
+        settings = _SETTINGS | timeouts | {"partitions": 2 * plan.workers}
         self._archive = folder / "archive"
         self._deployment = stack.enter_context(
-            Deployment(self._broker.address, folder, archive=str(self._archive), **_SETTINGS, **timeouts)
+            Deployment(self._broker.address, folder, archive=str(self._archive), **settings)
         )
         self._fleet = stack.enter_context(Fleet(self._deployment, seed, without))
         self._sender = Sender(self._deployment)
@@ -65,7 +67,7 @@ class _Run:
         plan, fleet, deployment = self._plan, self._fleet, self._deployment
         records = traffic.records(self._seed, plan.sessions, plan.events)
         early, late = records[: -len(records) // 25], records[-len(records) // 25 :]
-        for _ in range(_WORKERS):
+        for _ in range(plan.workers):
             fleet.join()
         reader = self._stack.enter_context(LiveReader(deployment))
         self._history = self._stack.enter_context(History(deployment))
@@ -141,19 +143,21 @@ class _Run:
         self._compact_after(segment_ms=100, lag_ms=0)
 
         def is_compacted(topic):
-            # The newest segment is never cleaned, and only a write ends it. This one is a tombstone.
-            for partition in range(_SETTINGS["partitions"]):
-                self._sender.nudge(topic, partition)
-            time.sleep(0.5)
             records = [each for each in self._records(topic) if each.name[0] != Sender.NOBODY]
             self._figures[f"{topic} records after compaction"] = len(records)
-            return all(each.value for each in records) and len({each.key for each in records}) == len(records)
+            return len({each.key for each in records}) == len(records) and all(each.value for each in records)
 
         for topic in _COMPACTED:
             ends = {each.partition: each.offset + 1 for each in self._records(topic)}
             self._figures[f"{topic} records before compaction"] = sum(ends.values())
-        for topic in _COMPACTED:
-            wait_for(lambda topic=topic: is_compacted(topic), f"compaction of {topic}")
+
+        def nudge_and_look():
+            # The newest segment is never cleaned, and only a write ends it.
+            self._sender.nudge(_COMPACTED, self._deployment.settings["partitions"])
+            time.sleep(1.5)
+            return all(map(is_compacted, _COMPACTED))
+
+        wait_for(nudge_and_look, "compaction", 180)
         self._compact_after(segment_ms=3_600_000, lag_ms=3_600_000)
 
     def _compact_after(self, segment_ms, lag_ms):

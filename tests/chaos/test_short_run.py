@@ -1,7 +1,7 @@
 from tests.chaos.run import SHORT, run
 
 
-def test_nothing_is_lost_under_every_kind_of_fault(java, tmp_path):
+def test_nothing_is_lost_under_faults(java, tmp_path):
     findings, figures = run(SHORT, 1, tmp_path)
     assert findings == []
     for exercised in ("blocks by the model", "reflections", "archived bodies", "bad records", "live readings"):
