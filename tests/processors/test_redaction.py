@@ -233,3 +233,18 @@ def test_lines_are_kept_and_a_second_pass_changes_nothing(text):
 @given(values | st.lists(st.text(max_size=6)), st.sampled_from([r"\w+", r"\d\d", r"(?s).{5}", r"[^a]{3}", r"\\.", "u"]))
 def test_no_pattern_of_a_users_breaks_json(value, pattern):
     json.loads(Redactor([pattern]).redact(json.dumps([value], indent=1)))
+
+
+def kubernetes_objects(first, second):
+    secret = {"apiVersion": "v1", "data": {"db.url": first, "empty": "", "pin": second}, "kind": "Secret"}
+    config = {"apiVersion": "v1", "data": {"mode": "fast"}, "kind": "ConfigMap"}
+    listed = json.dumps({"items": [config, secret | {"metadata": {"name": "shop"}}, config]}, indent=4)
+    printed = f"apiVersion: v1\ndata:\n  db.url: {first}\n  pin: {second}\nkind: Secret\nmetadata:\n  name: shop\n"
+    written = f"apiVersion: v1\nkind: Secret\nmetadata:\n  name: shop\ndata:\n  a: {first}\n  b: {second}\ntype: Tiny"
+    texts = [listed, printed, printed.replace("\n", "\r\n"), written]
+    return texts + [json.dumps({"stdout": text}) for text in texts]
+
+
+def test_the_data_of_a_kubernetes_secret_goes_whatever_its_keys():
+    redacted = [redact(text) for text in kubernetes_objects("b3JkZXJzLWRi", "NDQ3MQ==")]
+    assert redacted == kubernetes_objects("[REDACTED]", "[REDACTED]")

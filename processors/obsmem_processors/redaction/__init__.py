@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pydantic_core import SchemaValidator, core_schema
 
 from obsmem_processors.redaction.formats import FORMAT_RULES
+from obsmem_processors.redaction.kubernetes import KUBERNETES_RULE
 from obsmem_processors.redaction.names import NAME_RULES
 from obsmem_processors.redaction.patterns import compile_pattern, matches
 from obsmem_processors.redaction.rule import MARKER, Rule, Secret
 
 _PAGE_CHARS = 1_400
 _CUE_CHARS = 70  # No cue is longer, so windows that overlap by this much miss none.
-_RULES = (*FORMAT_RULES, *NAME_RULES)
+_RULES = (*FORMAT_RULES, *NAME_RULES, KUBERNETES_RULE)
 
 
 def _finder(pattern: str) -> Callable[[str], bool]:
