@@ -32,10 +32,8 @@ test-model: $(VENV)/.installed-dev
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:
-	rm -rf $(VENV)-pins && $(PYTHON) -m venv $(VENV)-pins
-	$(VENV)-pins/bin/pip install -q -e '.[dev]'
-	$(VENV)-pins/bin/pip freeze --exclude-editable > constraints.txt
-	rm -rf $(VENV)-pins
+	uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate -o constraints.txt
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
 """How close one job runner comes to the ideal time with a slow model.
 
-    python -m benchmarks.job_runner BROKERS [--jobs N] [--turns N] [--output-lines N]
+    python -m benchmarks.job_runner [--brokers ADDRESS] [--jobs N] [--turns N] [--output-lines N]
 
 It fills the job topic, starts `obsmem worker --role jobs` against the scripted server, and waits for every result in
 the journal. The clock runs from the first job's call. A job holds `--turns` turns of the mixed workload, each with an
@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack
 from itertools import cycle, islice
 from pathlib import Path
 from uuid import uuid4
@@ -29,6 +30,7 @@ from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_streams.kafka.topics import open_topics
 from obsmem_streams.settings import Settings
+from tests.cluster import Broker
 from tests.scripted_model import Completion, ScriptedModel, shorten
 
 IN_FLIGHT = 200
@@ -98,7 +100,7 @@ async def measure(brokers: str, backlog: list[ObserverJob], model: ScriptedModel
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Times one job runner against a scripted 2-second model.")
-    parser.add_argument("brokers")
+    parser.add_argument("--brokers", help="a running broker, instead of a new one")
     parser.add_argument("--jobs", type=int, default=2_000)
     parser.add_argument("--turns", type=int, default=1)
     parser.add_argument("--output-lines", type=int)
@@ -107,5 +109,7 @@ if __name__ == "__main__":
     with (
         ScriptedModel(delay_seconds=MODEL_SECONDS, keep_requests=False) as server,
         tempfile.TemporaryDirectory() as data,
+        ExitStack() as stack,
     ):
-        sys.exit(not asyncio.run(measure(options.brokers, made, server, data)))
+        brokers = options.brokers or stack.enter_context(Broker(Path(data, "broker"))).address
+        sys.exit(not asyncio.run(measure(brokers, made, server, data)))

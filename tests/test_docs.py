@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from obsmem_processors.digest import digest
 from obsmem_processors.intake.parse import parse_event
 from tests.docs import PAGES, code_blocks
 from tests.samples import incident, service_log
@@ -49,3 +50,10 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], path
+
+
+def test_the_example_digester():
+    (code,) = code_blocks("docs/digest.md", "python")
+    exec(code, {})
+    log = service_log(2_000)
+    assert digest(log, tool="terraform_plan").text.splitlines() == log.splitlines()[-20:]

@@ -1,19 +1,12 @@
 """The Python on the integrations page runs. test_vercel.py runs its JavaScript."""
 
-import re
-from pathlib import Path
-
 import agents
 import pytest
 
-PAGE = Path(__file__).parents[2] / "docs" / "integrations.md"
+from tests.docs import code_blocks
 
 
-def code_blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE.read_text(), re.MULTILINE | re.DOTALL)
-
-
-@pytest.mark.parametrize("code", code_blocks("python"), ids=lambda code: code.split()[1])
+@pytest.mark.parametrize("code", code_blocks("docs/integrations.md", "python"), ids=lambda code: code.split()[1])
 def test_a_code_block_records_its_conversation(code, model, memory, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     monkeypatch.setenv("ANTHROPIC_BASE_URL", model.origin)

@@ -9,9 +9,9 @@ from uuid import uuid4
 import pytest
 
 from obsmem import Memory
+from tests.docs import code_blocks
 from tests.integrations import long_loop
 from tests.integrations.scripted_agent import FAIL, Call
-from tests.integrations.test_docs import code_blocks
 from tests.rendering.validity import count_markers
 from tests.server.serving import serving
 
@@ -100,7 +100,7 @@ def test_a_refusal_names_its_cause(ask):
 
 
 def test_the_code_on_the_integrations_page(server, model, memory):
-    [code] = code_blocks("js")
+    [code] = code_blocks("docs/integrations.md", "js")
     model.steps = ["It is the pool."]
     settings = {
         "OBSMEM_URL": server.url,
