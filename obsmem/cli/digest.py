@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.files import STANDARD_INPUT, open_input
+from obsmem.cli.files import STANDARD_INPUT, open_input, refuse_utf16
 from obsmem.cli.options import with_settings
 from obsmem.cli.output import print_exactly, say, token_figures
 from obsmem.commands import checked
@@ -30,6 +30,7 @@ def digest(
     """Print one tool output's digest. Nothing is stored."""
     with io.BufferedReader(open_input(file)) as stream:
         raw = stream.read(settings.max_event_bytes + 1)
+    refuse_utf16(file, raw)
     if len(raw) > settings.max_event_bytes:
         raise EventTooLarge(f"the output is too large: max_event_bytes is {settings.max_event_bytes:,}")
     output = checked(Event, session="digest", role="tool", tool=tool, content=raw.decode("utf-8-sig", errors="replace"))

@@ -1,5 +1,6 @@
 """Reads the events in the files that a command is given."""
 
+import codecs
 import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -34,6 +35,11 @@ class EventFiles:
                 self._refuse(error)
                 continue
             with io.BufferedReader(file if file.seekable() else _Pipe(file, before_waiting), 1 << 20) as stream:
+                try:
+                    refuse_utf16(name, stream.peek(2))
+                except InvalidEvent as error:
+                    self._refuse(str(error))
+                    continue
                 yield from self._events(name, stream)
 
     def _events(self, name: str, stream: BinaryIO) -> Iterator[tuple[Event, int]]:
@@ -57,6 +63,11 @@ class EventFiles:
 
 def open_input(name: str) -> io.FileIO:
     return io.FileIO(sys.stdin.fileno(), closefd=False) if name == STANDARD_INPUT else io.FileIO(name)
+
+
+def refuse_utf16(name: str, start: bytes) -> None:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InvalidEvent(f"{'standard input' if name == STANDARD_INPUT else name} is UTF-16; save it as UTF-8")
 
 
 class _Pipe(io.RawIOBase):

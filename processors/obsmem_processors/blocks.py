@@ -17,7 +17,7 @@ from obsmem_schemas.observations import Author, Block, Observation
 
 LEGEND = (
     "Each line gives a priority (! high, - medium, ~ low), the UTC time if it changed, "
-    "# and the entries it came from, and who said it. … marks words left out."
+    "# and the entries it came from, and who said it. ×N counts repeats, and … marks words left out."
 )
 
 _MARKS = {"high": "!", "medium": "-", "low": "~"}

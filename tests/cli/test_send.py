@@ -155,3 +155,10 @@ def test_a_models_failure_is_said(send, monkeypatch):
     failed = Usage(session="s", model_error="the key was refused")
     monkeypatch.setattr(send_command.Delivery, "settle", lambda *_: [failed])
     assert send({"content": "hello"}).err == "obsmem: observed without the model: the key was refused\n"
+
+
+def test_utf16_is_named_once(obsmem, tmp_path):
+    (tmp_path / "wide.jsonl").write_text('{"session": "s", "role": "user", "content": "hi"}\n' * 3, encoding="utf-16")
+    for command in ("send", "digest"):
+        ran = obsmem(command, "wide.jsonl")
+        assert (ran.code, ran.err.count("wide.jsonl"), "is UTF-16" in ran.err) == (1, 1, True)

@@ -20,9 +20,10 @@ class Role(Enum):
 _ROLES = {
     Role.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api)version|selflink|generatename"
     r"|(?:container|image|node)_?id|.*(?:avatar|_url)",
-    Role.NAME: r"(?:alert|operation|display|full|host|service|span|job)?_?name|title|id|key|pod|host|instance|service",
+    Role.NAME: r"(?:alert|alarm|rule|monitor|operation|display|full|host|service|span|job)?_?name|title|id|key|pod|host|instance|service",
     Role.STATE: r"status|state|phase|reason|message|msg|errors?|level|severity|type|result|conclusion|outcome|health"
-    r"|ready|summary|(?:exit|status|return|error)_?code|stderr|restarts|restart_?count",
+    r"|ready|summary|(?:exit|status|return|error)_?code|stderr|restarts|restart_?count"
+    r"|(?:new_?|current_?)?state(?:_?value|_?reason)?",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _SHOULD_BE_ZERO = re.compile(r"(?:exit|return)_?(?:code|status)|errors?|failed|failures|unavailablereplicas")

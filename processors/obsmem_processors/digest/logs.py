@@ -30,13 +30,18 @@ _CHANGE = re.compile(
     rb"|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect"
     rb"|failover|drain|revok|turned|toggl|paus)"
 )
+# Apart, a name could be shown beside another's value. The blank line that is left keeps the line numbers.
+_NAME_THEN_VALUE = re.compile(r"(- name: [^\n]{1,200})\n +(value: [^\n]*)")
+_SLOW = re.compile(
+    r"(?:ed in|took|duration|latency|elapsed)[=: ]+(?:(?:[5-9]|[1-9]\d+)(?:\.\d+)? ?s(?:ec|\b)|\d{5,} ?ms)"
+)
 _DURATION = re.compile(r"(?i)time|took|latency|duration|elapsed|\bin\b|\d(?:ms|s)\b|_ms")
 
 
 def extract(text: str) -> Extract:
     if text.isspace():
         return Extract(f"blank: {len(text):,} characters of white space", [])
-    log = _Log(text)
+    log = _Log(_NAME_THEN_VALUE.sub(r"\1 \2\n", text) if "- name: " in text else text)
     title = f"{'build log' if log.build else 'log'}, {line_count(text):,} lines of {len(log.kinds):,} kinds"
     if log.ungrouped:
         title += f" and {log.ungrouped:,} lines of further kinds"
@@ -105,6 +110,8 @@ class _Log:
                 return _ERROR_RANKS[severity] + 0.2 * unusual
             if kind.members[0] == 0 and not self._headers.timed:
                 return NOTABLE  # Often a title, a command or the names of columns.
+            if _SLOW.search(message):
+                return NOTABLE + 0.02  # If every call takes seconds, none is an outlier.
             if len(kind.members) >= max(50, len(self._lines) / 20):
                 return ORDINARY + 0.1  # What most of the log is about.
             changed = rarity > 0.3 and any(map(_tells_of_change, kind.template))

@@ -13,10 +13,10 @@ from obsmem_processors.observer.calls import observe_call
 from obsmem_processors.observer.outputs import observe_outputs
 from obsmem_processors.observer.passages import Setting
 from obsmem_processors.observer.prose import observe_prose
-from obsmem_processors.observer.repeats import merge_repeats
+from obsmem_processors.observer.repeats import merge_repeats, stands_last
 from obsmem_processors.observer.sorting import Sorted, sort_entries
 from obsmem_schemas.jobs import ObserverJob
-from obsmem_schemas.observations import LASTING, Observation
+from obsmem_schemas.observations import Observation
 
 __all__ = ["observe"]
 
@@ -63,7 +63,7 @@ def _observe_messages(parts: Sorted, spare_tokens: int, lasting_tokens: int) -> 
 
 
 def _position(results: Set[int], observation: Observation) -> int:
-    """A call stands with its result, and a repeated instruction where it was last given, after any it overrules."""
-    if observation.kind in LASTING:
+    """A call stands with its result."""
+    if stands_last(observation):
         return observation.sources[-1]
     return next((seq for seq in observation.sources if seq in results), observation.sources[0])

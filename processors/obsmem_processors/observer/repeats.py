@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from obsmem_processors.digest.values import quantities
 from obsmem_schemas.observations import LASTING, Observation
 
 _MANY = 5
 _MOST_SOURCES = 32
 _MOST_DIFFERING = 3
+_FAR = 5
 _OTHERS_CHARS = 240
 
 _CLOCK = re.compile(r":\d\d:")
@@ -22,7 +24,6 @@ _OTHERS = " (also with "
 
 
 def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] = ()) -> list[Observation]:
-    """Each stands where it was first said, except that instructions and decisions stand where they were last said."""
     groups: dict[object, list[int]] = defaultdict(list)
     for position, each in enumerate(observations):
         apart = each.subject or each.id in pinned
@@ -32,8 +33,18 @@ def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] =
     for positions in groups.values():
         for same in _worth_merging(positions, observations):
             alike = [observations[position] for position in same]
-            placed[same[-1 if alike[0].kind in LASTING else 0]] = _as_one(alike) if len(alike) > 1 else alike[0]
+            one = _as_one(alike) if len(alike) > 1 else alike[0]
+            placed[same[-1 if stands_last(one) else 0]] = one
     return [placed[position] for position in sorted(placed)]
+
+
+def stands_last(observation: Observation) -> bool:
+    """Whether a repeat stands where it was last said, so that the later of two lines tells how things stand.
+
+    A tool's line that spans days stays under its first day's heading, and names its last day.
+    """
+    same_day = observation.until is not None and observation.until.date() == observation.time.date()
+    return observation.kind in LASTING or (observation.actor == "tool" and same_day)
 
 
 def _worth_merging(positions: list[int], observations: Sequence[Observation]) -> Iterable[list[int]]:
@@ -73,11 +84,11 @@ def with_others(text: str, alike: Iterable[str]) -> str:
     """`text`, followed by the values that stand in their place in texts of the same template."""
     text, others = _parted(text)
     own = _VALUE.findall(without_times(text))
+    rows = [(_VALUE.findall(without_times(other)), listed) for other, listed in map(_parted, alike)]
+    others += (spike for spike in _spikes(own, [values for values, _ in rows]) if spike not in others)
     chars = sum(len(value) + 2 for value in others)
-    for other in alike:
-        other, listed = _parted(other)
-        values = zip(own, _VALUE.findall(without_times(other)), strict=False)
-        differing = [new for old, new in values if new != old and not _MEASURE.fullmatch(new)]
+    for values, listed in rows:
+        differing = [new for old, new in zip(own, values, strict=False) if new != old and not _MEASURE.fullmatch(new)]
         for value in (["/".join(differing)] if 0 < len(differing) <= _MOST_DIFFERING else []) + listed:
             if value not in others and value not in own:
                 chars += len(value) + 2
@@ -85,6 +96,17 @@ def with_others(text: str, alike: Iterable[str]) -> str:
             if others[-1:] == ["…"]:
                 return f"{text}{_OTHERS}{', '.join(dict.fromkeys(others))})"
     return f"{text}{_OTHERS}{', '.join(others)})" if others else text
+
+
+def _spikes(own: list[str], rows: list[list[str]]) -> Iterator[str]:
+    """Durations always differ a little, and are not listed. One far from the one that is shown is."""
+    for place, shown in enumerate(own):
+        if _MEASURE.fullmatch(shown) and (sizes := quantities([shown])):
+            measured = quantities([row[place] for row in rows if place < len(row)]) or sizes
+            if max(measured)[0] > _FAR * sizes[0][0]:
+                yield max(measured)[1]
+            if min(measured)[0] < sizes[0][0] / _FAR:
+                yield min(measured)[1]
 
 
 def merged(alike: Sequence[Observation], model: Observation, **changes: object) -> Observation:

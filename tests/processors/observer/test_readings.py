@@ -1,0 +1,45 @@
+"""A series of readings must not tell a different story once it is shortened."""
+
+import json
+
+import pytest
+
+from obsmem import Memory
+from tests.samples import service_log
+
+
+def observed(*outputs):
+    with Memory() as memory:
+        memory.append("s", *({"role": "tool", "tool": "check", "content": output} for output in outputs))
+        memory.flush("s")
+        return [each.text for block in memory.context("s").blocks for each in block.observations]
+
+
+@pytest.mark.parametrize(("lags", "told"), [("2s 900s 3s", "3s (also with 900s)"), ("20ms 25ms 21ms", "21ms")])
+def test_a_spike_among_durations_is_kept(lags, told):
+    assert observed(*(f"replica lag: {lag}" for lag in lags.split())) == [f"replica lag: {told}"]
+
+
+@pytest.mark.parametrize("count", [3, 4, 11, 12])
+def test_the_last_line_is_the_latest_state(count):
+    states = [("checkout: healthy", "checkout: ERROR unavailable")[number % 2] for number in range(count)]
+    assert observed(*states)[-1] == states[-1]
+
+
+def test_a_variable_is_never_shown_with_anothers_value():
+    variables = {"DB_HOST": "db.internal", "DB_PORT": '"5432"', "DB_NAME": "orders", "POOL_SIZE": '"10"', "LOG": "info"}
+    manifest = "env:\n" + "".join(f"- name: {name}\n  value: {value}\n" for name, value in variables.items())
+    shown = [part for part in " … ".join(observed(manifest)).split(" … ") if "value:" in part]
+    assert shown
+    assert set(shown) <= {f"- name: {name} value: {value}" for name, value in variables.items()}
+
+
+def test_an_alarm_is_known_by_its_name_and_new_state():
+    alarm = {"AlarmName": "queue-depth", "NewStateValue": "ALARM", "OldStateValue": "OK", "Notes": "n/a " * 90}
+    assert "AlarmName=queue-depth NewStateValue=ALARM" in observed({"Message": json.dumps(alarm)})[0]
+
+
+def test_calls_that_are_all_slow_are_noticed():
+    startup = "".join(f"INFO {part} is ready\n" for part in ("the cache", "our router", "each worker", "one queue"))
+    slow = "".join(f"INFO ledger query finished in 8.{number} seconds\n" for number in range(20))
+    assert "ledger query finished in 8" in " ".join(observed(startup + service_log(60) + slow))
