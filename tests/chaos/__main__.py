@@ -18,8 +18,6 @@ parser.add_argument("--without", choices=REPAIRS, help="take this repair out, to
 options = parser.parse_args()
 
 signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the broker and the workers end too.
-if options.without:
-    REPAIRS[options.without]()  # For the readers in this process.
 folder = Path(tempfile.mkdtemp(prefix="obsmem-chaos-"))
 print(f"The workers' logs are in {folder}")
 findings, figures = run(SHORT if options.short else FULL, options.seed, folder, options.without)

@@ -9,7 +9,6 @@ from aiokafka.errors import KafkaError
 from faust.types import TP
 
 from obsmem_processors.session import step
-from obsmem_processors.session.view import View
 from obsmem_streams.kafka.publisher import Publisher
 from obsmem_streams.kafka.repairs import BatchConsumer
 from obsmem_streams.kafka.runner import JobRunner
@@ -73,16 +72,6 @@ def _leave_strays():
     Strays.remove = lambda *_: _nothing()
 
 
-def _let_the_last_record_win():
-    apply = View.apply
-
-    def apply_any(self, row):
-        self._newest = dict.fromkeys(self._newest, -1)
-        return apply(self, row)
-
-    View.apply = apply_any
-
-
 async def _nothing():
     pass
 
@@ -92,5 +81,4 @@ REPAIRS = {
     "job-prefix": _commit_jobs_when_taken,
     "marks": _ignore_marks,
     "strays": _leave_strays,
-    "highest-version": _let_the_last_record_win,
 }

@@ -161,7 +161,7 @@ class _Run:
         self._compact_after(segment_ms=3_600_000, lag_ms=3_600_000)
 
     def _compact_after(self, segment_ms, lag_ms):
-        values = {"segment.ms": segment_ms, "min.compaction.lag.ms": lag_ms, "delete.retention.ms": lag_ms}
+        values = {"segment.ms": segment_ms, "min.compaction.lag.ms": lag_ms, "delete.retention.ms": 500}
         entries = [
             ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
             for name, value in (values | {"min.cleanable.dirty.ratio": 0}).items()
