@@ -1,8 +1,10 @@
+import time
 from datetime import timedelta
 
 import pytest
 
 from obsmem_processors.blocks import make_block
+from obsmem_processors.reflector import reflect
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.jobs import ReflectorJob
 from obsmem_schemas.observations import Observation
@@ -136,3 +138,13 @@ def test_a_long_log_goes_in_chunks_to_the_reflectors_own_model(model, run):
     assert result.block.author == "model"
     assert result.block.tokens <= job.max_tokens
     assert LOG[0][3] in result.block.text
+
+
+def test_the_deadline_still_yields_a_result_after_a_rejected_round(model, run, monkeypatch):
+    def slowly(log, max_tokens, pinned):
+        time.sleep(3 if model.calls else 0)
+        return reflect(log, max_tokens, pinned)
+
+    monkeypatch.setattr("obsmem_processors.model.reflector.reflect", slowly)
+    model.next, model.script = [edits(([3], None))], lambda _: Completion("no JSON")
+    assert "within 2 seconds" in run(job_of(share=0.5), model_deadline_seconds=2).model.error

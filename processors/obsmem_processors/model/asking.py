@@ -99,12 +99,13 @@ class Asker:
     async def ask(self, parts: Sequence[P], question: Callable[[Sequence[P], Room], Question[F, T]]) -> list[T]:
         """One answer for each chunk of `parts`, in order."""
         chunks = list(self._chunks(parts, self._room))
+        # No TaskGroup: in Python 3.11 a failed one turns a later timeout into a CancelledError.
+        tasks = [asyncio.create_task(self._ask_chunk(chunk, question, self._room)) for chunk in chunks]
         try:
-            async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(self._ask_chunk(chunk, question, self._room)) for chunk in chunks]
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-        return [answer for task in tasks for answer in task.result()]
+            return [answer for answers in await asyncio.gather(*tasks) for answer in answers]
+        finally:
+            for task in tasks:
+                task.cancel()
 
     def _chunks(self, parts: Sequence[P], room: Room) -> Iterator[list[P]]:
         fixed = _count_once(self.instructions) + room.reply_tokens + room.background_tokens + _FRAME_TOKENS
