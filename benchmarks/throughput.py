@@ -6,10 +6,8 @@ until every event is on the context topic and no job is out. The baselines are m
 
 import subprocess
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, islice
+from itertools import islice
 
 from benchmarks.rig import cpu_seconds, main, report, rig, small_messages, tool_outputs
 from obsmem_processors.tokens import encoding
@@ -33,30 +31,21 @@ def logs_of(tokens, total, target):
         outputs = tool_outputs(tokens, logs)
         texts = [event["content"] for event in islice(outputs, 200)]
         megabytes = sum(len(text.encode()) for text in texts) / len(texts) / 1e6
-        with rig(brokers) as bench, ThreadPoolExecutor(1) as pool:
-            worker, done = bench.deployment.start_worker().ready(), threading.Event()
-            sampling = pool.submit(tiktoken_seconds, texts, done)
-            try:
-                seconds = cost(bench, worker, outputs, total, SESSIONS[:23])
-            finally:
-                done.set()
-        baseline = sampling.result()
+        before = tiktoken_seconds(texts)
+        with rig(brokers) as bench:
+            seconds = cost(bench, bench.deployment.start_worker().ready(), outputs, total, SESSIONS[:23])
+        baseline = (before + tiktoken_seconds(texts)) / 2
         detail = f"{1 / seconds:.0f} events/s, {megabytes / seconds:.1f} MB/s; tiktoken {megabytes / baseline:.1f} MB/s"
         return report(f"{tokens:,}-token logs, of bare tiktoken", baseline / seconds, least=target, detail=detail)
 
     return measure
 
 
-def tiktoken_seconds(texts, done):
-    """CPU-seconds per text, sampled all through the run: a shared machine's speed drifts by the minute."""
-    encode, upcoming, spent, encoded = encoding().encode_ordinary, cycle(texts), 0.0, 0
-    while not done.wait(0.8):
-        began = time.thread_time()
-        while time.thread_time() - began < 0.2:
-            encode(next(upcoming))
-            encoded += 1
-        spent += time.thread_time() - began
-    return spent / encoded
+def tiktoken_seconds(texts):
+    encode, rounds, began = encoding().encode_ordinary, 0, time.process_time()
+    while time.process_time() - began < 2:
+        rounds += sum(1 for text in texts if encode(text))
+    return (time.process_time() - began) / rounds
 
 
 def small(brokers, _):
