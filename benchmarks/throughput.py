@@ -61,18 +61,17 @@ def small(brokers, _):
 
 
 def age(brokers, _):
-    """Both are fed in rounds of 1,000 events and then flushed, so they differ only in the session's age."""
+    """Both are fed in rounds of 1,000 events and flushed. They take turns, as a shared machine's speed drifts."""
     events = small_messages()
     with rig(brokers) as bench:
         worker = bench.deployment.start_worker().ready()
-        cost(bench, worker, events, 1_000, ["warm-up"])
-        young = [cost(bench, worker, events, 1_000, [session]) for session in SESSIONS[:20]]
-        old, written, ends = [], [], {}
-        bytes_since(bench, ends)
+        written, ends = [], {}
         for _ in range(5):
-            old += [cost(bench, worker, events, 1_000, ["old"]) for _ in range(20)]
+            for _ in range(20):
+                cost(bench, worker, events, 1_000, ["old"])
             written.append(bytes_since(bench, ends) / 20_000)
-    young_cost, old_cost = sum(young) / 20, sum(old[-20:]) / 20
+        rounds = [[cost(bench, worker, events, 1_000, [each]) for each in (new, "old")] for new in SESSIONS[:20]]
+    young_cost, old_cost = (sum(costs) / len(rounds) for costs in zip(*rounds, strict=True))
     detail = f"{old_cost * 1e6:.0f} µs an event against {young_cost * 1e6:.0f}"
     sizes = f"{', '.join(f'{size:,.0f}' for size in written)} bytes an event before compression, by 20,000 events"
     return report("Cost at 100,000 events, of that at 1,000", old_cost / young_cost, most=1.2, detail=detail) & report(

@@ -7,6 +7,7 @@ has been replaced, cannot overwrite newer state: the highest head wins, and name
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
+from obsmem_processors.session.seen import indexed
 from obsmem_processors.session.state import Session
 from obsmem_schemas.base import Record
 from obsmem_schemas.context import Log
@@ -75,13 +76,15 @@ def restore(name: str, rows: Rows) -> Session:
     log = Log.model_validate_json(rows["log"][head.log_version]) if head.log_version else Log(session=name)
     blocks = values("block", range(head.first_block, head.first_block + head.block_count))
     entries = values("entry", range(head.sent_through + 1, head.usage.last_seq + 1))
-    pages = values("seen", range(head.first_seen_page, head.seen_pages))
+    stored_pages = values("seen", range(head.first_seen_page, head.seen_pages))
+    pages = tuple(SeenPage.model_validate_json(page).ids for page in stored_pages)
     return Session(
         head=head,
         log=log.model_copy(update={"blocks": tuple(map(Block.model_validate_json, blocks))}),
         unsent=tuple(map(Entry.model_validate_json, entries)),
         waiting=tuple(map(Observed.model_validate_json, values("result", head.waiting))),
-        seen=tuple(SeenPage.model_validate_json(page).ids for page in pages),
+        seen=pages,
+        seen_index=indexed(pages, {}),
     )
 
 

@@ -1,6 +1,7 @@
 """The ids of a session's last events, as pages of short hashes that are written once each."""
 
 from base64 import b64encode
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -13,18 +14,32 @@ _PAGE_IDS = 50
 
 def is_repeat(session: Session, event_id: str) -> bool:
     hashed = _hash(event_id)
-    return hashed in session.head.seen_lately or any(hashed in page for page in session.seen)
+    return hashed in session.head.seen_lately or hashed in session.seen_index.get(hashed[0], "")
 
 
 def remember(session: Session, event_id: str) -> Session:
     lately = session.head.seen_lately + _hash(event_id)
     if len(lately) < _PAGE_IDS * _HASH_CHARS:
         return session.with_head(seen_lately=lately)
-    pages = (*session.seen, lately)[-SEEN_IDS // _PAGE_IDS :]
+    pages = (*session.seen, lately)
+    index = indexed([lately], session.seen_index)
+    if len(pages) > SEEN_IDS // _PAGE_IDS:
+        for first in pages[0][::_HASH_CHARS]:
+            index[first] = index[first][_HASH_CHARS:]
+        pages = pages[1:]
     written = session.head.seen_pages + 1
-    return replace(session, seen=pages).with_head(
+    return replace(session, seen=pages, seen_index=index).with_head(
         seen_lately="", seen_pages=written, first_seen_page=written - len(pages)
     )
+
+
+def indexed(pages: Iterable[str], index: Mapping[str, str]) -> dict[str, str]:
+    """`index` with these pages' hashes added. A set would be as quick, but ten times the size."""
+    grown = dict(index)
+    for page in pages:
+        for start in range(0, len(page), _HASH_CHARS):
+            grown[page[start]] = grown.get(page[start], "") + page[start : start + _HASH_CHARS]
+    return grown
 
 
 def _hash(event_id: str) -> str:

@@ -1,6 +1,7 @@
 """A session in memory. Nothing here changes in place, so a batch that fails leaves no trace."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from obsmem_schemas.context import Log, Usage
@@ -22,6 +23,8 @@ class Session:
     """Results that came early, in order."""
     seen: tuple[str, ...] = ()
     """Full pages of hashed ids, oldest first."""
+    seen_index: Mapping[str, str] = field(default_factory=dict)
+    """The same hashes by their first character."""
 
     @classmethod
     def empty(cls, name: str) -> Self:
@@ -36,7 +39,8 @@ class Session:
         return self.head.usage
 
     def with_head(self, **changes: Any) -> "Session":
-        return Session(self.head.model_copy(update=changes), self.log, self.unsent, self.waiting, self.seen)
+        head = self.head.model_copy(update=changes)
+        return Session(head, self.log, self.unsent, self.waiting, self.seen, self.seen_index)
 
     def with_usage(self, **changes: Any) -> "Session":
         return self.with_head(usage=self.usage.model_copy(update=changes))
