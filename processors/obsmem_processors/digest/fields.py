@@ -20,7 +20,8 @@ class Role(Enum):
 _ROLES = {
     Role.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api)version|selflink|generatename"
     r"|(?:container|image|node)_?id|.*(?:avatar|_url)",
-    Role.NAME: r"(?:alert|alarm|rule|monitor|operation|display|full|host|service|span|job)?_?name|title|id|key|pod|host|instance|service",
+    Role.NAME: r"(?:alert|alarm|rule|monitor|operation|display|full|host|service|span|job)?_?name"
+    r"|title|id|key|pod|host|instance|service",
     Role.STATE: r"status|state|phase|reason|message|msg|errors?|level|severity|type|result|conclusion|outcome|health"
     r"|ready|summary|(?:exit|status|return|error)_?code|stderr|restarts|restart_?count"
     r"|(?:new_?|current_?)?state(?:_?value|_?reason)?",
