@@ -33,7 +33,7 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
         self._services = services
         self._processor = processor
         self._topic = topic
-        self._at_once = settings.model_concurrency + _EXTRACTIVE_AT_ONCE if settings.model else _EXTRACTIVE_AT_ONCE
+        self._at_once = settings.jobs_at_once + _EXTRACTIVE_AT_ONCE if settings.model else _EXTRACTIVE_AT_ONCE
         self._uncommitted: dict[TopicPartition, dict[int, asyncio.Task[None]]] = defaultdict(dict)
         self._running: dict[asyncio.Task[None], int] = {}
         self._failure: BaseException | None = None

@@ -147,13 +147,12 @@ class OpenAIClient:
         if self._endpoint.problem:
             raise Misconfigured(self._endpoint.problem)
         sent = {name: value for name, value in fields.items() if name not in self._refused}
-        messages = sent.pop("messages")
         try:
             # The SDK's own timeout is for each read, which a trickling reply would never reach.
             async with asyncio.timeout(timeout_seconds):
-                response = await sdk.chat.completions.with_raw_response.create(
-                    model=self._model, messages=messages, extra_body=sent
-                )
+                # All in `extra_body`, which the SDK sends without walking its types.
+                completions = sdk.chat.completions.with_raw_response
+                response = await completions.create(model=self._model, messages=[], extra_body=sent)
             return _Completion.model_validate_json(response.content)
         except TimeoutError:
             raise PassingFault(f"the model did not answer within {timeout_seconds:g} seconds") from None

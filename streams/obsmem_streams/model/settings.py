@@ -26,3 +26,8 @@ class ModelSettings(BaseModel):
     """The longest that one model call may take."""
     model_deadline_seconds: float = Field(600, gt=0)
     """The longest that a job may take once its turn has come. After that, the extractive result is used."""
+
+    @property
+    def jobs_at_once(self) -> int:
+        """More than the calls, so that jobs being prepared or checked leave no call's place empty."""
+        return self.model_concurrency + self.model_concurrency // 4

@@ -37,7 +37,7 @@ class ModelWork:
     def __init__(self, settings: ModelSettings, archive: Archive) -> None:
         self._settings = settings
         self._archive = archive
-        self._turns = asyncio.Semaphore(settings.model_concurrency)
+        self._turns = asyncio.Semaphore(settings.jobs_at_once)
         self._endpoint: Endpoint | None = None
 
     async def check(self) -> None:
