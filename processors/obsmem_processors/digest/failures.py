@@ -8,6 +8,7 @@ from obsmem_processors.digest.headers import time_of
 from obsmem_processors.digest.lines import Lines
 from obsmem_processors.digest.pieces import ERROR, ORDINARY
 from obsmem_processors.digest.severity import PASSED
+from obsmem_processors.scanning import finder
 
 _BUILD_MARKS = (
     *("##[", "travis_", "section_start:", "[Pipeline]", "Running with gitlab-runner", "Finished: FAILURE"),
@@ -16,6 +17,7 @@ _BUILD_MARKS = (
     *("test result:", " examples, ", " assertions, ", " passing (", "\nℹ tests ", 'The command "', "failed to solve"),
     *("error: could not compile", "Exited with code exit status", "Build step '", "ninja: build stopped"),
 )
+_has_build_mark = finder("|".join(map(re.escape, _BUILD_MARKS)))
 _MARKS_WITHIN_CHARS = 20_000
 _VERDICT_STEMS = ("pass", "fail", "error", "problem", "offens", "exit", "***", "finished:")
 _VERDICT = re.compile(
@@ -50,7 +52,7 @@ _STEP_WITHIN_LINES = 3_000
 
 def is_build(text: str) -> bool:
     ends = text if len(text) < 2 * _MARKS_WITHIN_CHARS else text[:_MARKS_WITHIN_CHARS] + text[-_MARKS_WITHIN_CHARS:]
-    return any(mark in ends for mark in _BUILD_MARKS)
+    return _has_build_mark(ends)
 
 
 def is_verdict(message: str) -> bool:

@@ -75,7 +75,7 @@ _MAY_BE_HARMLESS = re.compile(r"0|no|without|zero|nil|null|false|\"\"|\[\]|on[-_
 def assess(text: str) -> tuple[Severity, int]:
     """The severity of one line, and where in it the telling word stands."""
     words = text.encode(errors="replace").translate(_ONLY_LETTERS).split()
-    possible = set[Severity]().union(*map(_possible, words))
+    possible = set[Severity]().union(*filter(None, map(_possible, words)))
     if lettered := _LETTER_LEVEL.match(text):
         possible = set(Severity)
     if not possible or PASSED.match(text):

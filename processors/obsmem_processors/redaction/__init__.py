@@ -5,22 +5,16 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from pydantic_core import SchemaValidator, core_schema
-
 from obsmem_processors.redaction.formats import FORMAT_RULES
 from obsmem_processors.redaction.kubernetes import KUBERNETES_RULE
 from obsmem_processors.redaction.names import NAME_RULES
 from obsmem_processors.redaction.patterns import compile_pattern, matches
 from obsmem_processors.redaction.rule import MARKER, Rule, Secret
+from obsmem_processors.scanning import finder
 
 _PAGE_CHARS = 1_400
 _CUE_CHARS = 70  # No cue is longer, so windows that overlap by this much miss none.
 _RULES = (*FORMAT_RULES, *NAME_RULES, KUBERNETES_RULE)
-
-
-def _finder(pattern: str) -> Callable[[str], bool]:
-    """Whether a text holds the pattern. Pydantic's Rust engine scans many times faster than `re`."""
-    return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
 
 
 class Redactor:
@@ -28,7 +22,7 @@ class Redactor:
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = [compile_pattern(pattern) for pattern in patterns]
-        self._has_cue = _finder("|".join(re.sub(r"\?P<\w+>", "?:", rule.cue) for rule in _RULES))
+        self._has_cue = finder("|".join(re.sub(r"\?P<\w+>", "?:", rule.cue) for rule in _RULES))
         self._scanners = [_Scanner(rule) for rule in _RULES]
 
     def redact(self, text: str) -> str:
@@ -45,7 +39,7 @@ class Redactor:
 
 class _Scanner:
     def __init__(self, rule: Rule) -> None:
-        self._has_cue = _finder(rule.cue)
+        self._has_cue = finder(rule.cue)
         self._cue = re.compile(rule.cue, re.ASCII)
         self._read = rule.read
 
