@@ -1,19 +1,8 @@
 """An accepted event: redacted, counted and numbered."""
 
-from obsmem_schemas.base import Record, Value
+from obsmem_schemas.base import Record
 from obsmem_schemas.events import Native, Role, Time, ToolCall
-
-
-class Finding(Value):
-    """One thing that a digest found in an output, in the source's own words."""
-
-    text: str
-    rank: float
-    """From 0 to 1, comparable between outputs. Distinct errors rank highest."""
-    line: int
-    """Where it first stands in the original, from 1."""
-    count: int = 1
-    error: bool = False
+from obsmem_schemas.findings import Finding
 
 
 class Entry(Record):

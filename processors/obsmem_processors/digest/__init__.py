@@ -11,7 +11,7 @@ from obsmem_processors.digest.fitting import fit, rank
 from obsmem_processors.digest.lines import clean
 from obsmem_processors.digest.pieces import Extract
 from obsmem_processors.tokens import clip, count_tokens
-from obsmem_schemas.entries import Finding
+from obsmem_schemas.findings import Finding
 
 __all__ = ["Digest", "digest", "findings", "is_document", "register_digester", "shape_of"]
 

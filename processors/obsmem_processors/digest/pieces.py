@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from obsmem_processors.digest.severity import Severity, assess
-from obsmem_schemas.entries import Finding
+from obsmem_schemas.findings import Finding
 
 # The floor of each band of ranks. What is under ORDINARY is filler, shown only while the digest is short.
 ERROR = 0.7

@@ -12,8 +12,9 @@ from obsmem_processors.intake.native import readable, redact_envelope
 from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_processors.redaction import Redactor
 from obsmem_processors.tokens import clip, count_tokens
-from obsmem_schemas.entries import Entry, Finding
+from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import DeadLetter, Event, Native, ToolCall
+from obsmem_schemas.findings import Finding
 from obsmem_schemas.limits import CONTENT_BYTES, MIB, NATIVE_BYTES
 
 RECALL_TOOL = "recall"

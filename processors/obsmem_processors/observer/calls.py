@@ -9,8 +9,9 @@ from typing import Any
 
 from obsmem_processors.digest import findings
 from obsmem_processors.observer.words import shorten
-from obsmem_schemas.entries import Entry, Finding
+from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import ToolCall
+from obsmem_schemas.findings import Finding
 from obsmem_schemas.observations import Observation
 
 _ARGUMENTS_CHARS = 200

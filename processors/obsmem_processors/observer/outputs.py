@@ -13,7 +13,8 @@ from obsmem_processors.observer.repeats import bounded, template, with_others, w
 from obsmem_processors.observer.triage import LOG_TOKENS, ODD_RANK, triage
 from obsmem_processors.observer.words import shorten
 from obsmem_processors.tokens import clip, count_tokens
-from obsmem_schemas.entries import Entry, Finding
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.findings import Finding
 from obsmem_schemas.observations import Kind, Observation
 
 _FATAL = re.compile(

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from obsmem_schemas.entries import Entry, Finding
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.findings import Finding
 
 _CODE = re.compile(r"\s*\d+[:\s]\s*(?:#|//|\)|(?:except|raise|catch|throw|def|class|if|return)\b)|\s*\d.* = ")
 _LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")

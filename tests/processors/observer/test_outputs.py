@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from obsmem_processors.blocks import make_block
 from obsmem_processors.observer import observe
 from obsmem_processors.reflector import reflect
-from obsmem_schemas.entries import Finding
+from obsmem_schemas.findings import Finding
 from obsmem_schemas.limits import BLOCK_BYTES
 from tests.processors.observer.support import (
     assistant,
