@@ -8,12 +8,13 @@ Everything before a line's colon is written here, so no text can pass for anothe
 """
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import count
 
 from obsmem_processors.tokens import count_tokens
-from obsmem_schemas.observations import Author, Block, Observation
+from obsmem_schemas.observations import Author, Block, Observation, Period
 
 LEGEND = (
     "Each line gives a priority (! high, - medium, ~ low), the UTC time if it changed, "
@@ -62,6 +63,17 @@ def lines(observations: Iterable[Observation]) -> Iterator[str]:
         previous = observation
 
 
+def period_text(period: Period) -> str:
+    """`2022`, `2022-07`, or its first and last day."""
+    first, last = period.first, period.last
+    if first.day == 1 and last.day == monthrange(last.year, last.month)[1] and first.year == last.year:
+        if first.month == last.month:
+            return first.isoformat()[:7]
+        if (first.month, last.month) == (1, 12):
+            return str(first.year)
+    return f"{first} to {last}"
+
+
 def _line(observation: Observation, previous: Observation | None) -> str:
     time = observation.time
     head = _MARKS[observation.priority]
@@ -74,6 +86,8 @@ def _line(observation: Observation, previous: Observation | None) -> str:
     )
     if observation.refers_to:
         line += f" (refers to {observation.refers_to})"
+    elif observation.period:
+        line += f" (refers to {period_text(observation.period)})"
     return f"{head} {_inert(line)}"
 
 

@@ -8,6 +8,7 @@ from obsmem_schemas.base import Record, Value
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.observations import Block
+from obsmem_schemas.subjects import OpenSubject
 
 
 class Moment(Value):
@@ -38,6 +39,8 @@ class Log(Record):
     pinned: tuple[str, ...] = ()
     task: str | None = None
     history: tuple[Moment, ...] = ()
+    state: tuple[OpenSubject, ...] = ()
+    """What is open as of `observed_through`. An order stays until a later block, so check its `valid_until`."""
 
 
 class Entries(Record):

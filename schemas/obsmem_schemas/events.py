@@ -59,6 +59,14 @@ class Native(Value):
     value: Any = None  # Records leave null out, so without a default one that held it could not be read back.
 
 
+class Note(Value):
+    """Marks an event as one to keep in its own words. Only with the role `user` has it a user's authority."""
+
+    replaces: Name | None = None
+    """The id of the observation that it makes out of date."""
+    until: Time | None = None
+
+
 class Event(Record):
     """A message or tool output, as a producer sends it."""
 
@@ -77,6 +85,7 @@ class Event(Record):
     source: OptionalName = None
     """Where it came from, such as a document's name. Its observations repeat this."""
     native: Native | None = None
+    remember: Note | None = None
 
 
 class Command(Record):

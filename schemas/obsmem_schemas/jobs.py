@@ -8,6 +8,7 @@ from obsmem_schemas.base import Record, Value
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.observations import Block
+from obsmem_schemas.subjects import OpenSubject
 
 
 class Erasure(Value):
@@ -31,6 +32,8 @@ class ObserverJob(Record):
     """The most that its block may take."""
     recent: str = ""
     """The end of the log so far, for a model to read."""
+    state: tuple[OpenSubject, ...] = ()
+    """The newest of what was open when the job was cut, for a model to read."""
     use_model: bool = True
     """False once the session is over its hourly model budget."""
 
