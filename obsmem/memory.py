@@ -59,6 +59,7 @@ class Memory:
         entry: int | None = None,
         *,
         lines: str | None = None,
+        path: str | None = None,
         grep: str | None = None,
         since: datetime | str | None = None,
         until: datetime | str | None = None,
@@ -66,9 +67,12 @@ class Memory:
         thread: str | None = None,
         page: int | None = None,
     ) -> Recalled:
-        """An original, its `lines` ("A:B"), or the hits of a search. Whole, unless a `page` is asked for."""
+        """An original, its `lines` ("A:B"), or the hits of `grep`. Whole, unless a `page` is asked for.
+
+        `path` is a JSON pointer, such as "/items/3". If it names a string, `lines` and `grep` work within that.
+        """
         filters = {"since": since, "until": until, "tool": tool, "thread": thread}
-        query = checked(RecallQuery, entry=entry, lines=lines, grep=grep, page=page, **filters)
+        query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, page=page, **filters)
         return self._backend.recall(session_name(session), query, READ_SECONDS)
 
     def flush(self, session: str, *, timeout: float = JOB_SECONDS) -> None:

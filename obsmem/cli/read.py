@@ -50,6 +50,7 @@ def recall(
     session: SessionArgument,
     entry: Annotated[int | None, typer.Option(metavar="SEQ", help="An entry's number: the 12 of #12.")] = None,
     lines: Annotated[str | None, typer.Option(metavar="A:B", help="Only these lines of it, from 1.")] = None,
+    path: Annotated[str | None, typer.Option(metavar="POINTER", help="Only this JSON value: /items/3.")] = None,
     grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Search, ignoring case and spacing.")] = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Search from this ISO 8601 time.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Search up to this one.")] = None,
@@ -59,7 +60,7 @@ def recall(
 ) -> None:
     """Print an original, or search the originals."""
     filters = {"since": since, "until": until, "tool": tool, "thread": thread}
-    query = checked(RecallQuery, entry=entry, lines=lines, grep=grep, page=page, **filters)
+    query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, page=page, **filters)
     with opened(settings) as backend:
         if not backend.usage(session, READ_SECONDS).events:
             raise NotFound(no_session(session))

@@ -44,6 +44,7 @@ def create_server(memory: Memory, session: str | None = None) -> MCPServer:
         session: Annotated[str | None, which] = None,
         entry: Annotated[int | None, _described("entry")] = None,
         lines: Annotated[str, _described("lines")] = "",
+        path: Annotated[str, _described("path")] = "",
         grep: Annotated[str, _described("grep")] = "",
         tool: Annotated[str, _described("tool")] = "",
         since: Annotated[str, _described("since")] = "",
@@ -52,7 +53,7 @@ def create_server(memory: Memory, session: str | None = None) -> MCPServer:
     ) -> str:
         arguments = {"entry": entry, "lines": lines, "grep": grep, "tool": tool, "since": since, "until": until}
         try:
-            return read_page(memory, chosen(session), arguments | {"page": page})
+            return read_page(memory, chosen(session), arguments | {"path": path, "page": page})
         except ObsmemError as error:
             raise ToolError(str(error)) from None
 

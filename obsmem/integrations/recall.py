@@ -17,6 +17,7 @@ DESCRIPTION = (
 ARGUMENTS = {
     "entry": ("integer", "The number of an entry."),
     "lines": ("string", "Lines of that entry, such as 120:180."),
+    "path": ("string", "A JSON pointer into that entry, such as /items/3."),
     "grep": ("string", "Plain text to find, ignoring case and spacing."),
     "tool": ("string", "Search only this tool's outputs."),
     "since": ("string", "Search only from this ISO 8601 time."),

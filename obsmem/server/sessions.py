@@ -63,6 +63,7 @@ def recall(
     session: Session,
     entry: Annotated[int | None, Query(ge=1)] = None,
     lines: Annotated[str | None, Query(description="`A:B`, from 1 and both included.")] = None,
+    path: Annotated[str | None, Query(description="A JSON pointer. `lines` then counts within its string.")] = None,
     grep: Annotated[str | None, Query(description="Text to look for, ignoring case and spacing.")] = None,
     since: _Time = None,
     until: _Time = None,
@@ -73,7 +74,7 @@ def recall(
 ) -> Recalled:
     """An original, some of its lines, or the hits of a search."""
     filters = {"since": since, "until": until, "tool": tool, "thread": thread}
-    query = checked(RecallQuery, entry=entry, lines=lines, grep=grep, page=page, **filters)
+    query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, page=page, **filters)
     with recalling:
         return backend.recall(session, query, timeout)
 

@@ -19,10 +19,15 @@ def text_of(original: Entry | Event) -> str:
     return "\n".join([original.content, *calls] if original.content else calls)
 
 
+def line_end(text: str) -> str:
+    """A carriage return ends a line only in a text with no line feed. Elsewhere it redraws one."""
+    return "\n" if "\n" in text else "\r"
+
+
 def line_range(text: str, lines: str) -> str:
     first, colon, last = lines.partition(":")
     start, end = max(int(first or 1), 1), int(last) if last else None if colon else int(first)
-    every = re.findall(r"[^\n]*\n|[^\n]+", text) if "\n" in text else [text]
+    every = re.findall("[^{0}]*{0}|[^{0}]+".format(line_end(text)), text) or [text]
     if not (chosen := every[start - 1 : end]):
         raise NotFound(f"there are no lines {lines}: the entry has {len(every):,}")
     return "".join(chosen)
@@ -44,7 +49,7 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
     hits = 0
     for entry, text in originals:
         shown: dict[int, str] = {}
-        for excerpt in _excerpts(text, pattern):
+        for excerpt in _excerpts(text.replace(line_end(text), "\n"), pattern):
             if (hits := hits + 1) > MOST_HITS:
                 break
             shown |= {number: line for number, line in excerpt.items() if number not in shown or line[0] == ":"}

@@ -13,6 +13,8 @@ class RecallQuery(Value):
     """The `seq` of an entry. With `grep`, only that entry is searched."""
     lines: Annotated[str, Field(pattern=r"^([0-9]{1,9}|[0-9]{0,9}:[0-9]{0,9})$")] | None = None
     """`A:B`, from 1 and both included. Either end may be left out."""
+    path: Annotated[str, Field(max_length=10_000)] | None = None
+    """A JSON pointer into the entry, such as `/items/3`. If it names a string, lines are counted within that."""
     grep: Annotated[str, Field(max_length=1000, pattern=r"\S")] | None = None
     """Text to look for, ignoring case and spacing."""
     since: Time | None = None
@@ -28,6 +30,10 @@ class RecallQuery(Value):
             raise ValueError("give an entry, or text to search for")
         if self.lines is not None and self.grep is not None:
             raise ValueError("lines go with an entry, not with a search")
+        if self.path is not None and self.entry is None:
+            raise ValueError("a path goes with an entry")
+        if self.path and not self.path.startswith("/"):
+            raise ValueError("a path starts with a slash, as in /items/3")
         return self
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from obsmem_processors.pointers import JsonText
 from obsmem_processors.recall import line_range, matches, page_of, search, text_of
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
@@ -13,16 +14,20 @@ from obsmem_streams.archive import Archive
 def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled:
     session = snapshot.log.session
     entries = _newest_first(archive, snapshot, query.entry)
-    if query.grep is not None:
+    if query.grep is not None and query.path is None:
         originals = ((each, _text(archive, session, each)) for each in entries if matches(each, query))
         # Where only the digest is left, that is searched.
         return page_of(search(((each, text or each.content) for each, text in originals), query.grep), query.page)
     entry = next(entries, None)
     text = _text(archive, session, entry) if entry else None
-    if text is None:
+    if entry is None or text is None:
         if query.entry in _numbers(snapshot):
             raise NotFound(f"entry {query.entry} is not in the archive: it expired, or the workers use another archive")
         raise NotFound(f"the session has no entry {query.entry}")
+    if query.path is not None:
+        text = JsonText(text).open(query.path)
+    if query.grep is not None:
+        return page_of(search([(entry, text)], query.grep), query.page)
     return page_of(text if query.lines is None else line_range(text, query.lines), query.page)
 
 

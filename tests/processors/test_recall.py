@@ -46,3 +46,9 @@ def test_a_hit_in_an_endless_line_is_shown_and_a_cut_search_says_so():
     assert len(found) < 1_000
     assert "There are more" in search([(ENTRY, "hit\n" * (MOST_HITS + 1))], "hit")
     assert "There are more" not in search([(ENTRY, "hit\n" * MOST_HITS)], "hit")
+
+
+def test_carriage_returns_end_lines_only_where_nothing_else_does():
+    assert line_range("a\rb\rc", "2:") == "b\rc"
+    assert line_range("10%\r99%\ndone", "1") == "10%\r99%\n"
+    assert "\n2: b\n" in search([(ENTRY, "a\rb\rc")], "b")

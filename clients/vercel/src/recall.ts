@@ -12,6 +12,7 @@ const description =
 const properties = {
   entry: { type: "integer", description: "The number of an entry." },
   lines: { type: "string", description: "Lines of that entry, such as 120:180." },
+  path: { type: "string", description: "A JSON pointer into that entry, such as /items/3." },
   grep: { type: "string", description: "Plain text to find, ignoring case and spacing." },
   tool: { type: "string", description: "Search only this tool's outputs." },
   since: { type: "string", description: "Search only from this ISO 8601 time." },
