@@ -7,6 +7,7 @@ from pydantic import Field
 from obsmem_schemas.base import Record, Value
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
+from obsmem_schemas.fields import Extracted
 from obsmem_schemas.observations import Block
 from obsmem_schemas.subjects import OpenSubject
 
@@ -39,6 +40,10 @@ class Log(Record):
     pinned: tuple[str, ...] = ()
     task: str | None = None
     history: tuple[Moment, ...] = ()
+    fields: tuple[Extracted, ...] = ()
+    """The latest value of each field that extractors declare."""
+    struck: tuple[tuple[int, int], ...] = ()
+    """The first and last source of each of the latest 1,000 struck observations, so that search hides them."""
     state: tuple[OpenSubject, ...] = ()
     """What is open as of `observed_through`. An order stays until a later block, so check its `valid_until`."""
 
@@ -80,7 +85,14 @@ class Usage(Record):
     repeats: int = 0
     dead_letters: int = 0
     model_tokens: int = 0
+    model_input_tokens: int = 0
+    model_cached_tokens: int = 0
+    model_output_tokens: int = 0
     rejected_replies: int = 0
+    dropped_observations: int = 0
+    dropped_edits: int = 0
+    dropped_fields: int = 0
+    evicted_observations: int = 0
     fallbacks: int = 0
     model_error: str | None = None
     """Why the latest job could not use the model."""

@@ -7,7 +7,8 @@ from pydantic import Field
 from obsmem_schemas.base import Record, Value
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
-from obsmem_schemas.observations import Block
+from obsmem_schemas.fields import Extracted
+from obsmem_schemas.observations import Block, Observation
 from obsmem_schemas.subjects import OpenSubject
 
 
@@ -31,7 +32,9 @@ class ObserverJob(Record):
     max_tokens: int
     """The most that its block may take."""
     recent: str = ""
-    """The end of the log so far, for a model to read."""
+    """Unused. Stored jobs may hold the end of the log here."""
+    related: tuple[Observation, ...] = ()
+    """The observations of the log that bear on the entries, for a model to read."""
     state: tuple[OpenSubject, ...] = ()
     """The newest of what was open when the job was cut, for a model to read."""
     use_model: bool = True
@@ -80,9 +83,15 @@ class ModelUse(Value):
     """What a job asked of a model."""
 
     input_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider had cached."""
     output_tokens: int = 0
     rejected_replies: int = 0
     dropped_observations: int = 0
+    dropped_edits: int = 0
+    dropped_fields: int = 0
+    evicted_observations: int = 0
+    """Sound observations for which the block had no room."""
     error: str | None = None
     """Why the model's work could not be used, in plain words and without users' content."""
 
@@ -97,6 +106,7 @@ class Observed(Record):
     held: tuple[int, ...] = ()
     task: str | None = None
     """What the agent was working on, if a model said."""
+    fields: tuple[Extracted, ...] = ()
     model: ModelUse | None = None
 
 

@@ -10,6 +10,7 @@ from obsmem_schemas.context import Log, Usage
 from obsmem_schemas.jobs import Erasure, SweepJob
 from obsmem_schemas.state import Head
 
+_MOST_STRUCK = 1_000
 _LINE_TOKENS = 30  # What an observation's date, priority and sources may add to its text.
 
 
@@ -47,6 +48,9 @@ def strike(session: Session, observation_id: str) -> Session:
         if len(kept) < len(block.observations):
             block_id = f"g{session.log.generation + 1}:{block.first}-{block.last}"
             blocks[index] = make_block(block_id, block.first, block.last, kept, block.author)
+            [gone] = [each for each in block.observations if each.id == observation_id]
+            struck = (*session.log.struck, (min(gone.sources), max(gone.sources)))
+            session = session.with_log(struck=struck[-_MOST_STRUCK:])
             return start_generation(unpin(session, observation_id), blocks)
     return session
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from obsmem_processors.fields import updated_fields
 from obsmem_processors.session import window
 from obsmem_processors.session.state import Session, Stepped
 from obsmem_schemas.context import Moment
@@ -10,7 +11,6 @@ from obsmem_schemas.jobs import Observed, Reflected, ReflectorJob
 from obsmem_schemas.limits import LOG_BYTES
 from obsmem_schemas.observations import Block
 
-_RECENT_CHARS = 4_000
 _HISTORY_MOMENTS = 100
 
 
@@ -78,11 +78,6 @@ def may_use_model(session: Session, time: datetime) -> bool:
     return budget is None or sum(each.model_tokens for each in window.last_hour(session.usage.minutes, time)) < budget
 
 
-def recent_lines(session: Session) -> str:
-    text = "\n".join(block.text for block in session.log.blocks[-20:] if block.text)
-    return text if len(text) <= _RECENT_CHARS else text[-_RECENT_CHARS:].partition("\n")[2]
-
-
 def _is_full(session: Session) -> bool:
     """Results wait for the Reflector here, which bounds the `memory` record."""
     return _is_over(session, 2)
@@ -114,6 +109,7 @@ def _append(session: Session, result: Observed) -> Session:
             changed_at=session.usage.last_seq,
             held=() if was_flushed else result.held,
             task=result.task,
+            fields=updated_fields(session.log.fields, result.fields),
             history=_with_moment(session, moment),
         )
         .with_head(
@@ -135,7 +131,14 @@ def _count_model_use(session: Session, result: Observed | Reflected) -> Session:
     tokens = model.input_tokens + model.output_tokens
     return session.with_usage(
         model_tokens=usage.model_tokens + tokens,
+        model_input_tokens=usage.model_input_tokens + model.input_tokens,
+        model_cached_tokens=usage.model_cached_tokens + model.cached_tokens,
+        model_output_tokens=usage.model_output_tokens + model.output_tokens,
         rejected_replies=usage.rejected_replies + model.rejected_replies,
+        dropped_observations=usage.dropped_observations + model.dropped_observations,
+        dropped_edits=usage.dropped_edits + model.dropped_edits,
+        dropped_fields=usage.dropped_fields + model.dropped_fields,
+        evicted_observations=usage.evicted_observations + model.evicted_observations,
         model_error=model.error,
         minutes=window.add(usage.minutes, result.time, model=tokens),
     )

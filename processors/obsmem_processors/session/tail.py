@@ -3,13 +3,16 @@
 from dataclasses import replace
 from datetime import datetime
 
+from obsmem_processors.related import related_observations
 from obsmem_processors.session import window
 from obsmem_processors.session.cuts import Cause, cut_point, holds_after, job_runs, weight
-from obsmem_processors.session.log import may_use_model, recent_lines
+from obsmem_processors.session.log import may_use_model
 from obsmem_processors.session.state import Effect, Session, Stepped
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.limits import JOB_BYTES
+
+_SUBJECTS_FOR_MODEL = 30
 
 
 def append(session: Session, entry: Entry, time: datetime) -> Stepped:
@@ -58,7 +61,8 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
                 entries=run,
                 held=tuple(sorted(seq for hold in holds for seq in hold.seqs)),
                 max_tokens=session.head.thresholds.reflect_tokens // 2,
-                recent=recent_lines(session),
+                related=related_observations(session.log.blocks, run),
+                state=session.log.state[-_SUBJECTS_FOR_MODEL:],
                 use_model=may_use_model(session, time),
             )
         )
