@@ -6,11 +6,13 @@ from obsmem.memory import Memory
 from obsmem_processors.digest import register_digester
 from obsmem_processors.providers import UnreadAttachmentWarning
 from obsmem_schemas.errors import InvalidEvent, InvalidRequest, NotFound, ObsmemError, Timeout, Unavailable
+from obsmem_schemas.fields import Extracted
 
 __all__ = [
     "AsyncMemory",
     "Context",
     "ContextTooLarge",
+    "Extracted",
     "InvalidEvent",
     "InvalidRequest",
     "Memory",

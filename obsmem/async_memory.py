@@ -36,6 +36,7 @@ class AsyncMemory:
     strike = _awaited(Memory.strike)
     pin = _awaited(Memory.pin)
     unpin = _awaited(Memory.unpin)
+    fields = _awaited(Memory.fields)
     stats = _awaited(Memory.stats)
     sessions = _awaited(Memory.sessions)
     close = _awaited(Memory.close)

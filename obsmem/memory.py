@@ -13,11 +13,13 @@ from obsmem import commands
 from obsmem.backends import open_backend
 from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
 from obsmem.context import Context
+from obsmem_processors.fields import fields_by_name
 from obsmem_processors.intake.parse import parse_event
 from obsmem_processors.providers import ToolNames, to_events
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.events import Event
+from obsmem_schemas.fields import Fields
 from obsmem_schemas.limits import NESTING_LEVELS
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_streams.settings import load_settings
@@ -93,6 +95,10 @@ class Memory:
 
     def unpin(self, session: str, observation_id: str) -> None:
         commands.edit(self._backend, session_name(session), "unpin", observation_id)
+
+    def fields(self, session: str) -> Fields:
+        """The latest value of each extracted field, by extractor and field: `fields(s)["incident"]["cause"].value`."""
+        return fields_by_name(self._backend.snapshot(session_name(session), READ_SECONDS).log.fields)
 
     def stats(self, session: str) -> Usage:
         return self._backend.usage(session_name(session), READ_SECONDS)

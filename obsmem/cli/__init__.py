@@ -9,7 +9,20 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli import dead_letters, demo, digest, edit, eval_cost, eval_memory, read, send, serve, services, stats
+from obsmem.cli import (
+    dead_letters,
+    demo,
+    digest,
+    edit,
+    eval_cost,
+    eval_memory,
+    fields,
+    read,
+    send,
+    serve,
+    services,
+    stats,
+)
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
 from obsmem_streams.logger import log_as_json
@@ -32,6 +45,7 @@ app.command()(stats.stats)
 app.command()(digest.digest)
 app.command()(read.recall)
 app.command()(read.observations)
+app.command()(fields.fields)
 app.command()(edit.strike)
 app.command()(edit.pin)
 app.command()(edit.unpin)

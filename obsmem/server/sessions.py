@@ -10,8 +10,10 @@ from obsmem import commands
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format
 from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions
+from obsmem_processors.fields import fields_by_name
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.events import Command, DeadLetter
+from obsmem_schemas.fields import Fields
 from obsmem_schemas.recall import Recalled, RecallQuery
 
 router = APIRouter()
@@ -55,6 +57,12 @@ def snapshot(backend: Sessions, session: Session, timeout: Seconds = READ_SECOND
 @router.get(f"{SESSION_PATH}/stats")
 def stats(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Usage:
     return backend.usage(session, timeout)
+
+
+@router.get(f"{SESSION_PATH}/fields")
+def fields(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Fields:
+    """The latest value of each extracted field, by extractor and field."""
+    return fields_by_name(backend.snapshot(session, timeout).log.fields)
 
 
 @router.get(f"{SESSION_PATH}/recall")
