@@ -6,7 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from obsmem.cli.options import LOCATION, opened, with_settings
-from obsmem.cli.output import complain, context_tokens, no_session, print_json, print_table, printable, ratio, say
+from obsmem.cli.output import (
+    complain,
+    context_tokens,
+    counted,
+    no_session,
+    print_json,
+    print_table,
+    printable,
+    ratio,
+    say,
+)
 from obsmem.commands import READ_SECONDS, session_name
 from obsmem_processors.session.window import last_hour
 from obsmem_schemas.context import Usage
@@ -73,6 +83,16 @@ def _lines(usage: Usage) -> dict[str, str]:
         "Model": f"{usage.model_tokens:,} tokens (replies rejected: {usage.rejected_replies:,}, "
         f"fallbacks: {usage.fallbacks:,})",
     }
+    if usage.model_input_tokens:
+        lines["Model cost"] = (
+            f"{usage.model_input_tokens:,} input tokens ({usage.model_cached_tokens:,} of them cached), "
+            f"{usage.model_output_tokens:,} output tokens"
+        )
+        lines["Dropped"] = (
+            f"by checks: {counted(usage.dropped_observations, 'observation')}, {counted(usage.dropped_edits, 'edit')}, "
+            f"{counted(usage.dropped_fields, 'field')}; for lack of room: "
+            f"{counted(usage.evicted_observations, 'observation')}"
+        )
     return lines | ({"Model error": usage.model_error} if usage.model_error else {})
 
 

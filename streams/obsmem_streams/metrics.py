@@ -19,6 +19,8 @@ JOBS_RUNNING = Gauge("obsmem_jobs_running", "Jobs taken and not finished", ["top
 JOB_AGE = Histogram("obsmem_job_age_seconds", "From cutting a job to its result", ["type"], buckets=_SECONDS)
 FALLBACKS = Counter("obsmem_fallbacks", "Jobs finished without the model that was asked for, or with references only")
 REJECTED_REPLIES = Counter("obsmem_rejected_replies", "Model replies that failed a check")
+DROPPED = Counter("obsmem_dropped", "Parts of a model's replies that failed a check", ["part"])
+EVICTED = Counter("obsmem_evicted_observations", "Sound observations of a model's job for which there was no room")
 ARCHIVE_FAILURES = Counter("obsmem_archive_failures", "Archive calls that failed and will be tried again")
 _RAW_TOKENS, _TAIL_TOKENS = TOKENS.labels("raw"), TOKENS.labels("tail")
 
@@ -40,5 +42,10 @@ def count_result(result: Result, age_seconds: float, raw_tokens: int) -> None:
         COMPRESSION.observe(raw_tokens / result.block.tokens)
     if result.model:
         TOKENS.labels("model_input").inc(result.model.input_tokens)
+        TOKENS.labels("model_cached").inc(result.model.cached_tokens)
         TOKENS.labels("model_output").inc(result.model.output_tokens)
         REJECTED_REPLIES.inc(result.model.rejected_replies)
+        DROPPED.labels("observation").inc(result.model.dropped_observations)
+        DROPPED.labels("edit").inc(result.model.dropped_edits)
+        DROPPED.labels("field").inc(result.model.dropped_fields)
+        EVICTED.inc(result.model.evicted_observations)

@@ -22,6 +22,8 @@ class Reply:
     output_tokens: int
     cut_off: bool = False
     refused: bool = False
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider had cached."""
 
 
 class ModelFailed(Exception):

@@ -34,12 +34,12 @@ _WATCH_SECONDS = 0.05
 class EmbeddedBackend:
     def __init__(self, settings: Settings) -> None:
         self._thresholds = settings.thresholds
-        self._has_model = settings.model is not None
+        self._has_model = settings.has_model
         self._intake = Intake(settings)
         self._store = Store(settings.data_dir.expanduser() / "obsmem.sqlite")
         self._archive = Archive(settings, "embedded")
         concurrency = settings.model_concurrency if self._has_model else 1
-        self._runner = Runner(self._store, JobProcessor(settings, self._archive), concurrency)
+        self._runner = Runner(self._store, JobProcessor(settings, self._archive), concurrency, self._has_model)
         self._views: dict[str, tuple[int, View]] = {}
         self._viewing = threading.Lock()
         self._background = Background()
@@ -59,6 +59,8 @@ class EmbeddedBackend:
                 for item in items:
                     journal.append(self._arrival(name, item, session.usage.version + 1 + len(journal), now))
                 self._store.apply(session, journal)
+                if any(isinstance(item, Admitted) or item.action == "flush" for item in items):
+                    self._store.note_writer(name, self._has_model)
         self._run_jobs()
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
@@ -138,7 +140,7 @@ class EmbeddedBackend:
 
     def _run_jobs(self) -> None:
         """Extractive jobs take milliseconds, so the caller sees them done. A model is never waited for."""
-        if self._store.query("SELECT 1 FROM jobs WHERE leased_until < ? LIMIT 1", time.time()):
+        if self._runner.has_free_jobs():
             if self._has_model:
                 self._background.start(self._runner.start_jobs())
             else:

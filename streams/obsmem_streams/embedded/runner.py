@@ -11,15 +11,21 @@ from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.logger import logger
 
 _LEASE_SECONDS = 5
+_NEEDS_NO_MODEL = "type = 'sweep' OR session NOT IN (SELECT name FROM model_sessions)"
+"""A process without a model leaves the other jobs alone, or it would make their blocks extractive for good."""
 
 
 class Runner:
-    def __init__(self, store: Store, processor: JobProcessor, concurrency: int) -> None:
+    def __init__(self, store: Store, processor: JobProcessor, concurrency: int, has_model: bool) -> None:
         self._store = store
         self._processor = processor
         self._concurrency = concurrency
+        self._free = f"SELECT id FROM jobs WHERE leased_until < ? AND ({'true' if has_model else _NEEDS_NO_MODEL})"
         self._running: dict[int, asyncio.Task[None]] = {}
         self._claiming = asyncio.Lock()
+
+    def has_free_jobs(self) -> bool:
+        return bool(self._store.query(f"{self._free} LIMIT 1", time.time()))
 
     async def start_jobs(self) -> None:
         async with self._claiming:
@@ -58,11 +64,11 @@ class Runner:
             logger().warning("job postponed", cause=str(error))  # Until its lease runs out.
 
     def _claim(self, count: int) -> list[tuple[int, bytes]]:
-        # Reflections first, since observations wait for them once the log is full.
-        free = "SELECT id FROM jobs WHERE leased_until < ? ORDER BY type = 'observe', id LIMIT ?"
-        now = time.time()
-        if not self._store.query(free, now, 1):
+        if not self.has_free_jobs():
             return []
+        # Reflections first, since observations wait for them once the log is full.
+        free = f"{self._free} ORDER BY type = 'observe', id LIMIT ?"
+        now = time.time()
         sql = f"UPDATE jobs SET leased_until = ? WHERE id IN ({free}) RETURNING id, value"
         return sorted(self._store.query(sql, now + _LEASE_SECONDS, now, count))
 

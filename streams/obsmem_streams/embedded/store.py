@@ -27,6 +27,8 @@ _TABLES = (
     " UNIQUE (session, kind, number))",
     "jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, type TEXT, value BLOB, leased_until REAL DEFAULT 0)",
 )
+_MODEL_SESSIONS = "model_sessions (name TEXT PRIMARY KEY)"
+"""Those last written by a process with a model. An older release ignores the table, so the format is the same."""
 _INDEXES = ("due ON sessions (next_tick)", "news ON context (session, id)")
 
 
@@ -44,6 +46,8 @@ class Store:
         self.query("PRAGMA secure_delete = ON")
         if not version:
             self._create()
+        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"):
+            self._add_model_sessions()
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         with self._lock, self._reaching():
@@ -95,6 +99,14 @@ class Store:
         if len(self._sessions) > CACHED_SESSIONS:
             del self._sessions[next(iter(self._sessions))]
 
+    def note_writer(self, name: str, has_model: bool) -> None:
+        sql = (
+            "INSERT OR IGNORE INTO model_sessions VALUES (?)"
+            if has_model
+            else "DELETE FROM model_sessions WHERE name = ?"
+        )
+        self.query(sql, name)
+
     def close(self) -> None:
         with self._lock:
             self._db.close()
@@ -126,6 +138,12 @@ class Store:
             for index in _INDEXES:
                 self.query(f"CREATE INDEX IF NOT EXISTS {index}")
             self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _add_model_sessions(self) -> None:
+        """Extractive jobs end within the call that cuts them, so a job that waits in an older file is a model's."""
+        with self.transaction():
+            self.query(f"CREATE TABLE IF NOT EXISTS {_MODEL_SESSIONS}")
+            self.query("INSERT OR IGNORE INTO model_sessions SELECT session FROM jobs WHERE type != 'sweep'")
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

@@ -3,48 +3,29 @@
 import asyncio
 import os
 import random
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import ValidationError
 
 from obsmem_processors.model.client import Misconfigured, ModelFailed, Reply, Request
-from obsmem_processors.tokens import count_tokens
-from obsmem_streams.model.failures import PassingFault, failure_of
-from obsmem_streams.model.limits import RateLimit
+from obsmem_streams.logger import logger
+from obsmem_streams.model.completion import Completion
+from obsmem_streams.model.failures import PassingFault, RateLimited, failure_of
+from obsmem_streams.model.limits import Circuit, RateLimit
 from obsmem_streams.model.settings import ModelSettings
 
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 30
 _CHECK_SECONDS = 10
 _OPENAI_URL = httpx2.URL("https://api.openai.com/v1")
-_OPTIONAL_FIELDS = ("max_tokens", "store", "response_format", "max_completion_tokens")
+_OPTIONAL_FIELDS = ("reasoning_effort", "max_tokens", "store", "response_format", "max_completion_tokens")
 """In the order in which they are given up, where an error names several."""
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
-
-
-class _Completion(BaseModel):
-    """The SDK does not validate what it returns, and a proxy may answer 200 with anything."""
-
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
 
 
 class Endpoint:
@@ -92,6 +73,7 @@ class OpenAIClient:
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._endpoint = endpoint
         self._model = model
+        self._circuit = Circuit()
         # Ollama knows only `max_tokens`, which OpenAI refuses. Other endpoints get both until they object.
         self._refused = {"max_tokens"} if endpoint.url.host == _OPENAI_URL.host else set()
 
@@ -102,13 +84,18 @@ class OpenAIClient:
             await self._send(sdk, {"messages": messages, **_output_fields(16)}, _CHECK_SECONDS)
 
     async def complete(self, request: Request) -> Reply:
-        for attempt in range(1, ATTEMPTS):
+        """A rate limit is waited out until the deadline. Other faults have a few attempts."""
+        deadline = time.monotonic() + self._endpoint.settings.model_deadline_seconds
+        faults, wait_seconds = 0, FIRST_WAIT_SECONDS
+        while True:
             try:
                 return await self._call(request)
             except PassingFault as fault:
-                if fault.retry_after_seconds is None:
-                    await asyncio.sleep(FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1))
-        return await self._call(request)
+                faults += not isinstance(fault, RateLimited)
+                if faults == ATTEMPTS or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(wait_seconds * random.uniform(0.5, 1))
+            wait_seconds = min(2 * wait_seconds, _LONGEST_WAIT_SECONDS)
 
     async def _call(self, request: Request) -> Reply:
         endpoint = self._endpoint
@@ -121,29 +108,27 @@ class OpenAIClient:
             "response_format": {"type": "json_schema", "json_schema": schema},
             **_output_fields(request.max_output_tokens),
         }
+        if endpoint.settings.reasoning_effort:
+            fields["reasoning_effort"] = endpoint.settings.reasoning_effort
+        # Within the deadline, or the circuit would never learn of a hang.
+        timeout_seconds = min(endpoint.settings.model_timeout_seconds, 0.9 * endpoint.settings.model_deadline_seconds)
         if (paused := endpoint.rate.paused_seconds) > endpoint.settings.model_deadline_seconds:
             raise ModelFailed(f"the model endpoint asked for no calls in the next {paused:.0f} seconds")
         async with endpoint.slot() as sdk:
+            if not self._circuit.admits(timeout_seconds):
+                raise ModelFailed("the model has stopped answering; it is tried again after a minute")
             spend = await endpoint.rate.take(request.input_tokens + request.max_output_tokens)
             try:
-                completion = await self._send(sdk, fields, endpoint.settings.model_timeout_seconds)
+                completion = await self._send(sdk, fields, timeout_seconds)
             except PassingFault as fault:
                 endpoint.rate.pause(fault.retry_after_seconds or 0)
                 spend.tokens = request.input_tokens
                 raise
-        choice, usage = completion.choices[0], completion.usage or _Usage()
-        text = choice.message.content or ""
-        reply = Reply(
-            text=text,
-            input_tokens=usage.prompt_tokens or request.input_tokens,
-            output_tokens=usage.completion_tokens or count_tokens(text),
-            cut_off=choice.finish_reason == "length",
-            refused=bool(choice.message.refusal) or choice.finish_reason == "content_filter",
-        )
+        reply = completion.reply_to(request)
         spend.tokens = reply.input_tokens + reply.output_tokens
         return reply
 
-    async def _send(self, sdk: openai.AsyncOpenAI, fields: dict[str, Any], timeout_seconds: float) -> _Completion:
+    async def _send(self, sdk: openai.AsyncOpenAI, fields: dict[str, Any], timeout_seconds: float) -> Completion:
         if self._endpoint.problem:
             raise Misconfigured(self._endpoint.problem)
         sent = {name: value for name, value in fields.items() if name not in self._refused}
@@ -153,18 +138,23 @@ class OpenAIClient:
                 # All in `extra_body`, which the SDK sends without walking its types.
                 completions = sdk.chat.completions.with_raw_response
                 response = await completions.create(model=self._model, messages=[], extra_body=sent)
-            return _Completion.model_validate_json(response.content)
+            self._circuit.note_answer()
+            return Completion.model_validate_json(response.content)
         except TimeoutError:
+            self._circuit.note_hang()
             raise PassingFault(f"the model did not answer within {timeout_seconds:g} seconds") from None
         except openai.APIConnectionError:
             raise PassingFault(f"the connection to the model at {self._endpoint.url.host} failed") from None
         except ValidationError:
             raise PassingFault("the model endpoint's answer was no chat completion") from None
         except openai.APIStatusError as error:
+            self._circuit.note_answer()
             failure = failure_of(error, self._model)
             named = [name for name in _OPTIONAL_FIELDS if name in sent and name in str(error.body)]
             if type(failure) is not ModelFailed or not named:
                 raise failure from None
+        if named[0] == "reasoning_effort":
+            logger().warning("the model refuses this reasoning_effort, so it is left out", model=self._model)
         self._refused.add(named[0])
         return await self._send(sdk, fields, timeout_seconds)
 

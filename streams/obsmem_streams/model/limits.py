@@ -1,4 +1,4 @@
-"""Holds calls back to the rates that the endpoint allows."""
+"""Holds calls back: to the rates that the endpoint allows, and from a model that has stopped answering."""
 
 import asyncio
 import time
@@ -6,6 +6,8 @@ from collections import deque
 from dataclasses import dataclass
 
 MINUTE_SECONDS = 60.0
+OPEN_SECONDS = 60.0
+_HANGS = 2
 
 
 @dataclass
@@ -48,3 +50,26 @@ class RateLimit:
             self._most_tokens and sum(spend.tokens for spend in self._spent) + tokens > self._most_tokens
         )
         return self._spent[0].time - start if self._spent and is_full else 0
+
+
+class Circuit:
+    """Opens when calls time out with no answer between them. Then one call at a time tests the model."""
+
+    def __init__(self) -> None:
+        self._hangs = 0
+        self._open_until = 0.0
+
+    def admits(self, timeout_seconds: float) -> bool:
+        if self._hangs < _HANGS:
+            return True
+        if time.monotonic() < self._open_until:
+            return False
+        self._open_until = time.monotonic() + timeout_seconds
+        return True
+
+    def note_answer(self) -> None:
+        self._hangs = 0
+
+    def note_hang(self) -> None:
+        self._hangs += 1
+        self._open_until = time.monotonic() + OPEN_SECONDS

@@ -11,6 +11,7 @@ from obsmem_processors.model.client import Misconfigured, ModelFailed
 from obsmem_processors.model.observer import observe_with_model
 from obsmem_processors.model.reflector import reflect_with_model
 from obsmem_schemas.errors import InvalidRequest, Unavailable
+from obsmem_schemas.fields import Extracted
 from obsmem_schemas.jobs import ModelUse, ObserverJob, ReflectorJob
 from obsmem_schemas.observations import Observation
 from obsmem_streams.archive import Archive
@@ -31,6 +32,7 @@ class Outcome:
     task: str | None = None
     use: ModelUse | None = None
     """None if no model was tried."""
+    fields: tuple[Extracted, ...] = ()
 
 
 class ModelWork:
