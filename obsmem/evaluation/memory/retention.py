@@ -13,7 +13,7 @@ from itertools import groupby
 
 from obsmem.context import Context
 from obsmem.evaluation.memory.cases import Case, Question
-from obsmem_processors.observer.sentences import paragraphs, sentences
+from obsmem_processors.observer.outline import outline, sections
 from obsmem_processors.tokens import count_tokens
 
 METHODS = ("obsmem", "newest tokens", "random sentences", "BM25 retrieval")
@@ -31,8 +31,8 @@ class Retention:
         found = [
             (number, sentence.text)
             for number, turn in enumerate(case.turns)
-            for paragraph in paragraphs(turn.text)
-            for sentence in sentences(paragraph)
+            for section in sections(turn.text)
+            for sentence in outline(section)
         ]
         self._turns = [number for number, _ in found]
         self._sentences = [_spaced(text) for _, text in found]

@@ -1,17 +1,27 @@
-"""Chat is kept by the clause, without greetings or the "I" that a line's speaker stands for."""
+"""Chat is kept by the clause. A cut never parts a clause from its subject, its time, or what denies or limits it."""
 
 import re
 from collections.abc import Set
 
+from obsmem_processors.prose.words import listed
+
 _SUBJECT = r"(?=(?:I|it|we|they|he|she)\b)"
 # It starts with a plain space, which the regex engine finds several times faster than a choice of starts.
 _BREAK = re.compile(rf" (?:[-–—]{{1,2}} |(?<=[-–—;] )|(?:and|so) {_SUBJECT}|(?<=, ){_SUBJECT})")
-_BINDS_CLAUSES = frozenset({"if", "unless", "whether", "until", "when", "said", "says"})
+_BINDS_CLAUSES = listed("""
+    if unless whether until when whenever once provided assuming suppose supposing imagine pretend wish dreamt dreamed
+    said says told claims claimed heard doubt deny denied true false maybe perhaps either case""")
+_QUALIFIER = re.compile(
+    r"(?:but |well,? |actually,? )?(?:not (?!only|to mention)|only (?:if|when|after|once|until|on|in|for|with)|unless"
+    r"|except|provided|as long as|just kidding|kidding|or so|at least that)\b",
+    re.IGNORECASE,
+)
+_CONTRAST = re.compile(r"(?:but|or|though|although|yet|however|never|no)\b", re.IGNORECASE)
+_PRONOUN = re.compile(r"(?:it|they|he|she|that|this|those|these)\b", re.IGNORECASE)
 _LEAST_SPACES = 3
 _PADDING = re.compile(
     r"(?:(?i:hey|hi|hello|wow|oh|yeah|yep|yup|well|thanks|haha|anyway|by the way|btw)(?: [A-Z][a-z]+)?[,!] "
-    r"|(?i:and|so|plus|also|lately),? )*"
-    r"(?:I(?:['’](?:ve|m))?(?: been)? |(?i:it['’]s|it was|that['’]s) )?(?=\w)"
+    r"|(?i:and|plus|also),? |(?i:so)(?:,|(?= I\b)) )*(?=\w)"
 )
 
 
@@ -22,12 +32,28 @@ def clauses(sentence: str, words: Set[str]) -> list[str]:
     found = []
     start = 0
     for joint in _BREAK.finditer(sentence):
-        if sentence.count(" ", start, joint.start()) >= _LEAST_SPACES and joint.end() < len(sentence):
+        end = joint.end()
+        stands_alone = end < len(sentence) and not (_QUALIFIER.match(sentence, end) or _CONTRAST.match(sentence, end))
+        if stands_alone and sentence.count(" ", start, joint.start()) >= _LEAST_SPACES and not _is_open(sentence[:end]):
             found.append(sentence[start : joint.start()].rstrip(",;-–—"))
-            start = joint.end()
+            start = end
     return [*found, sentence[start:]]
+
+
+def qualifies(sentence: str) -> bool:
+    """As "But only after the backup" does the sentence before it."""
+    return _QUALIFIER.match(sentence) is not None
+
+
+def leans_back(clause: str, *, within_sentence: bool) -> bool:
+    return within_sentence and _PRONOUN.match(clause) is not None
 
 
 def trimmed(clause: str) -> str:
     padding = _PADDING.match(clause)
     return clause[padding.end() if padding else 0 :].rstrip(".!") or clause
+
+
+def _is_open(start: str) -> bool:
+    """Within quotation marks or brackets."""
+    return start.count('"') % 2 == 1 or start.count("(") > start.count(")") or start.count("“") > start.count("”")

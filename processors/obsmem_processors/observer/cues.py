@@ -32,11 +32,12 @@ class Cue:
 class Said:
     """A sentence, in the forms that cues look at."""
 
-    __slots__ = ("ascii", "listed", "spaced", "text", "words")
+    __slots__ = ("ascii", "asks", "listed", "spaced", "text", "words")
 
     def __init__(self, text: str, words: list[str]) -> None:
         self.text = text
         self.ascii = text.isascii()
+        self.asks = text.endswith(("?", "？"))
         self.listed = words
         self.words = frozenset(words)
         self.spaced = f" {' '.join(words)} "
@@ -63,12 +64,7 @@ DECIDED = Cue("""
     decided, decision is, decision was, decision to, we agreed, agreed to, agreed that, agreed on, we chose,
     i chose, opted, settled on, let's go with, we'll go with, i'll go with, we're going with, we went with,
     approved, we will not, we won't, ruled out, signed off, decidimos, decidido, decidí, décidé, entschieden,
-    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~, root cause,
-    root causes, caused by, the cause is, the cause was, the culprit, the fix, fixed by, workaround,
-    the diagnosis is, in conclusion, the issue is, the issue was, the problem is, the problem was, the bug is,
-    the bug was, turned out, rolled back, rolling back, roll back, reverted, silenced, silencing, i fixed,
-    i've fixed, i have fixed, causa raíz, cause racine, ursache, causa raiz, причина, 根本原因~, 原因是~, 原因は~,
-    원인~""")
+    beschlossen, decidi, deciso, решили, решил, решила, 决定~, 決定~, ことにし~, 결정~, 기로 했~""")
 REASON = Cue("""
     because, due to, since it, since the, since they, since this, so that, the reason is, to avoid, given that,
     therefore, that's why, which is why, as it, porque, parce, weil, perché, потому, 因为~, 由于~, ため~, ので~,
@@ -76,12 +72,15 @@ REASON = Cue("""
 REPLACING = Cue("""
     instead, no longer, anymore, any more, from now on, actually, scratch that, change of plan, correction,
     rather than, en lugar de, au lieu de, stattdessen, вместо, 改为~, 代わりに~, 대신~""")
+LIFTING = Cue("""
+    no longer applies, no longer apply, is lifted, been lifted, freeze is over, ignore my earlier, ignore my last,
+    ignore what i said, forget what i said, disregard my, disregard that, ist aufgehoben""")
 WANTED = Cue("""
     please, can you, could you, would you, will you, i need, we need, i want, we want, i'd like, i would like,
     we'd like, i like my, make sure, be sure, you should, should be, por favor, plaît, bitte, пожалуйста, 请~,
     ください~, 주세요~, 해줘~""")
 INTENDED = Cue("i'll, we'll, i will, we will, going to, gonna, plan to, planning, let's, let me, next step, intend to")
-COURTESY = Cue("hi, hey, hello, thanks, thank you, wow, great, awesome, cool, sure, got it, understood, no problem")
+FIRST_PERSON = frozenset({"i", "i'm", "i'll", "i've", "we", "we're", "we'll"})
 OURS = Cue("we, we'll, we're, we've, let's")
 
 _OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )*"
@@ -94,22 +93,18 @@ _COMMAND = re.compile(
     r"|notify|only|open|page|put|remove|reply|respond|restart|review|roll|run|scale|send|set|show|silence|skip|sort"
     r"|stop|summari[sz]e|suppress|switch|treat|update|use|write|keep(?! (?:it )?(?:up|going|on|at)\b| \w+ing\b)) )"
 )
-_LABEL = re.compile(
-    r"(?:\d+\. )?(?:decision|fix|(?:re)?solution|remediation|cause|reason|diagnosis|conclusion|verdict|recommend\w*)"
-    r"\b(?:[^:]{0,20}:|(?: \w+)?$)"
-    r"|(?:fixed|mitigated|recovered)\b"
-)
+_LABEL = re.compile(r"(?:\d+\. )?(?:decision|resolution)\b(?:[^:]{0,20}:|(?: \w+)?$)")
+_ALLOWED_AGAIN = re.compile(r" (?:you (?:can|may|are free to)(?! say)|(?:ok|okay|fine|safe) to) .*again (?:now )?$")
 _SHOUTED = re.compile(r"\b(?:ALWAYS|NEVER|MUST|DO NOT) ")
 _RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|remember)s?\b[^:]{0,20}:")
 
 
 def user_kind(said: Said) -> Kind:
-    asks = said.text.endswith(("?", "？"))
     command = _COMMAND.search(f": {said.text.lower()}")
     wanted = command is not None or WANTED.marks(said)
-    if (wanted or not asks) and STANDING.marks(said):
+    if (wanted or not said.asks) and STANDING.marks(said):
         return "instruction"
-    if asks:
+    if said.asks:
         return "instruction" if wanted and not said.words.isdisjoint(("always", "never", "whenever")) else "request"
     if (command and command["standing"]) or (wanted and HABITUAL.marks(said)) or _states_a_rule(said):
         return "instruction"
@@ -119,31 +114,21 @@ def user_kind(said: Said) -> Kind:
 
 
 def assistant_kind(said: Said, *, working: bool) -> Kind:
-    """A reason marks a conclusion only when the assistant is `working` on something, and not in an essay."""
-    if said.text.endswith(("?", "？")):
-        return "request"
-    intends = INTENDED.marks(said)
-    if (working and REASON.marks(said)) or (_decides(said) and not (intends and _looks_into(said))):
+    """A reason marks a decision only when the assistant is `working` on something, and not in an essay."""
+    if _decides(said) or (working and REASON.marks(said) and not said.words.isdisjoint(FIRST_PERSON)):
         return "decision"
-    return "plan" if intends else "statement"
-
-
-def is_small_talk(said: Said) -> bool:
-    return said.text.endswith(("?", "？")) or (len(said.words) < 8 and COURTESY.marks(said))
+    return "plan" if INTENDED.marks(said) else "statement"
 
 
 def _states_a_rule(said: Said) -> bool:
     shouted = not said.words.isdisjoint(("always", "never", "must", "not")) and _SHOUTED.search(said.text)
     labelled = ":" in said.text and _RULE_LABEL.match(said.text.lower())
-    return bool(shouted or labelled) or ALWAYS_ELSEWHERE.marks(said)
+    return bool(shouted or labelled or lifts_a_rule(said)) or ALWAYS_ELSEWHERE.marks(said)
+
+
+def lifts_a_rule(said: Said) -> bool:
+    return LIFTING.marks(said) or ("again" in said.words and _ALLOWED_AGAIN.search(said.spaced) is not None)
 
 
 def _decides(said: Said) -> bool:
     return DECIDED.marks(said) or _LABEL.match(said.text.lower()) is not None
-
-
-def _looks_into(said: Said) -> bool:
-    """As in "Let me find the root cause", which concludes nothing."""
-    return not said.words.isdisjoint(
-        ("check", "find", "identify", "investigate", "look", "see", "test", "understand", "verify", "summary")
-    )

@@ -11,6 +11,8 @@ _WRAPPED_CHARS = 45
 
 _LINE = re.compile(r"^.*", re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:#{1,6} |[-*•] |\(?\w{1,3}\) |\w{1,3}\. |\d+(?:\.\d+)+ |[\w ]{1,20}: |(?:ERROR|FATAL)\b)")
+_PAGE_NUMBER = re.compile(r"(?:Page |- ?)?\d{1,3}(?: ?-)?")
+_AFTER_PAGE_BREAK = re.compile(r"(?:\d{1,3} +)?[a-zà-ÿа-я]+\b(?![.)])")
 _HEADING = re.compile(
     r"#{1,6} |(?:\d+(?:\.\d+)*\.?|(?i:article|section|chapter|schedule|exhibit) \w+\.?)\s+\w|第.{1,4}[条章條]"
 )
@@ -27,26 +29,34 @@ class Paragraph:
 
 
 def paragraphs(text: str) -> Iterator[Paragraph]:
-    """Lines that were wrapped stay together, so that sentences stay whole."""
+    """Lines that were wrapped stay together, even across a page break, so that sentences stay whole."""
     lines: list[str] = []
-    start = chars = 0
+    start = last = chars = 0
     for number, found in enumerate(_LINE.finditer(text), 1):
         line = found[0].strip()
-        if lines and (not line or chars > _PARAGRAPH_CHARS or _starts_anew(lines[-1], line)):
+        if not line or (number > last + 1 and _PAGE_NUMBER.fullmatch(line)):
+            continue
+        gap = number - last - 1
+        if lines and (chars > _PARAGRAPH_CHARS or not (_runs_on if gap else _wraps)(lines[-1], line)):
             yield _paragraph(start, lines)
             lines, chars = [], 0
-        if line:
-            start = start if lines else number
-            lines.append(line)
-            chars += len(line)
+        start, last = start if lines else number, number
+        lines += [""] * gap * bool(lines) + [line]
+        chars += gap + len(line)
     if lines:
         yield _paragraph(start, lines)
 
 
-def _starts_anew(before: str, line: str) -> bool:
+def _wraps(before: str, line: str) -> bool:
     if before.startswith("#"):
-        return True
-    return not line[0].islower() and (len(before) < _WRAPPED_CHARS or _ITEM.match(line) is not None)
+        return False
+    return line[0].islower() or (len(before) >= _WRAPPED_CHARS and not _ITEM.match(line))
+
+
+def _runs_on(before: str, line: str) -> bool:
+    """After blank lines."""
+    unfinished = len(before) >= _WRAPPED_CHARS and (before[-1].islower() or before[-1] == ",")
+    return unfinished and _AFTER_PAGE_BREAK.match(line) is not None
 
 
 def _paragraph(line: int, lines: list[str]) -> Paragraph:

@@ -17,6 +17,7 @@ _REMEMBERED = 100_000
 _OPENING_SENTENCES = 4
 _FRAGMENT_CHARS = 12
 """So little, such as "Term." or "No.", belongs with the sentence after it."""
+_LEAD_IN_CHARS = 200
 _KNOWN_WORD = 0.3
 _OVERHEAD_TOKENS = 10
 """Without it the shortest fragments would win."""
@@ -26,6 +27,9 @@ _HEADING_WORTH = 0.45
 _BINDING = listed("""
     shall must may muss müssen darf dürfen doit doivent debe deben deberá deve devono deverá moet должен должна обязан
     يجب""")
+_PERFORMING = listed("hereby hiermit grants assigns waives warrants guarantees appoints undertakes disclaims certifies")
+"""With these the sentence is itself the act."""
+_EXCEPTING = listed("except unless provided notwithstanding solely außer sofern sauf salvo excepto")
 _DEFINING = listed("mean means meaning")
 _binds_unspaced = finder("应当|必须|不得|なければ|ものとする|하여야|해야")
 _has_amount = finder(
@@ -41,6 +45,9 @@ _names_a_term = finder(r"\((?:[A-Za-z]+,? ){0,3}[\"“„«]")
 _tells_of_a_fault = finder(
     r"(?:ERROR|FATAL|PANIC|CRITICAL)[\]:]|^(?:ERROR|FATAL) .*[a-z]|(?:Error|Exception|panic): |^(?:error|fatal): "
 )
+_GOVERNING = listed("not no never don't cannot prohibited forbidden except excluding unless if nicht keine pas не")
+"""A list under a line with one of these would mislead without that line, so each item repeats it."""
+_LISTED = re.compile(r"(?:[-*•]|\(?\w{1,4}\)|\w{1,3}\.)\s")
 _DIGIT = re.compile(r"\d")
 _SUPPOSING = re.compile(r"(?:\S{1,8} )?(?:If|In the event|In case|Should) ")
 
@@ -59,8 +66,10 @@ def ranked_sentences(paragraphs: Iterable[Paragraph]) -> Iterator[RankedSentence
     known: set[str] = set()
     said: set[int] = set()
     opening = _OPENING_SENTENCES
+    lead_in = ""
     for paragraph in paragraphs:
         line, counted, leads = paragraph.line, 0, True
+        lead_in = lead_in if lead_in and _LISTED.match(paragraph.text) else ""
         for start, end, text in sentences(paragraph.text, _FRAGMENT_CHARS):
             if hash(text) in said or not (found := set(words(text))):
                 continue
@@ -68,6 +77,10 @@ def ranked_sentences(paragraphs: Iterable[Paragraph]) -> Iterator[RankedSentence
                 known.clear()
                 said.clear()
             said.add(hash(text))
+            if lead_in and not start:
+                text = f"{lead_in} … {text}"
+            elif text.endswith((":", "：")):
+                lead_in = "" if _GOVERNING.isdisjoint(found) else _ending(text)
             weight = _form(text, found) * (1.2 if leads else 1.0)
             if opening and paragraph.weight >= 1:
                 weight, opening = 3.0 * max(weight, 1.0), opening - 1
@@ -81,6 +94,10 @@ def ranked_sentences(paragraphs: Iterable[Paragraph]) -> Iterator[RankedSentence
             yield RankedSentence(line, text, worth * min(paragraph.weight, 1.0), last_line)
 
 
+def _ending(text: str) -> str:
+    return text if len(text) <= _LEAD_IN_CHARS else "…" + text[-_LEAD_IN_CHARS:].split(" ", 1)[-1]
+
+
 def _form(text: str, found: Set[str]) -> float:
     """Faults, amounts, limits and commitments matter; fragments, glossaries and suppositions less."""
     if _tells_of_a_fault(text):
@@ -92,6 +109,10 @@ def _form(text: str, found: Set[str]) -> float:
         weight *= 2.0
     if _has_bound(text):
         weight *= 2.0
+    if not _PERFORMING.isdisjoint(found):
+        weight *= 2.5
+    if not _EXCEPTING.isdisjoint(found):
+        weight *= 1.4
     if "(" in text and _names_a_term(text):
         weight *= 1.7
     if _DIGIT.search(text, 8):  # Past the section's number.

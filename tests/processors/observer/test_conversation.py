@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from obsmem_processors.observer.dates import referred_date
-from obsmem_processors.observer.sentences import paragraphs, sentences
+from obsmem_processors.observer.outline import outline, sections
 from tests.processors.observer.support import assistant, block_of, called, chatter, holding, log, shrinkage, tool, user
 
 
@@ -178,4 +178,4 @@ def test_a_plan_carries_its_date():
     ],
 )
 def test_sentences(text, expected):
-    assert [sentence.text for paragraph in paragraphs(text) for sentence in sentences(paragraph)] == expected
+    assert [sentence.text for section in sections(text) for sentence in outline(section)] == expected

@@ -1,0 +1,158 @@
+"""Tells the part that a sentence plays in an investigation: a guess, a conclusion, a correction, a change, its outcome.
+
+Only what is asserted counts. "Restarting it would help" is no change, and "the cause is probably DNS" no conclusion.
+"""
+
+import re
+from collections.abc import Iterator
+
+from obsmem_processors.observer.cues import FIRST_PERSON, REASON, Cue, Said
+from obsmem_schemas.observations import Mark
+
+_CAUSE = Cue("""
+    root cause, root causes, caused, causes, causing, the cause, real cause, likely cause, probable cause, culprit,
+    to blame, the diagnosis is, in conclusion, issue is, issue was, problem is, problem was, bug is, bug was,
+    bottleneck is, bottleneck was, turned out, turns out, stems from, traced it to, traced to, the fix is, the fix was,
+    workaround, causa, cause racine, ursache, причина, 根本原因~, 原因是~, 原因は~, 원인~""")
+_CAUSE_LABEL = re.compile(r"(?:\d+\. )?(?:cause|reason|diagnosis|conclusion|verdict|found it)\b(?:[^:]{0,20}:|$)", re.I)
+_OPEN = Cue("""
+    unknown, unclear, not known, not yet, not clear, don't know, do not know, to find, to identify, to determine,
+    to pinpoint, to understand, not find, not determine, not found, couldn't find, couldn't determine, can't tell,
+    haven't found, looking for, unbekannt, unklar, desconocida, inconnue""")
+_HEDGE = Cue("""
+    probably, likely, maybe, perhaps, possibly, presumably, suspect, suspicion, my guess, best guess, i guess,
+    hypothesis, my theory, my bet, hunch, i think, i believe, might be, may be, could be, might have, may have,
+    wahrscheinlich, vermutlich, vielleicht, probablement, peut-être, probablemente, quizás, provavelmente,
+    probabilmente, вероятно, возможно, 可能~, おそらく~, たぶん~, 아마~""")
+_SOFT_HEDGE = Cue("""
+    seems, seem, appears, appear, looks like, suggests, suggest, suggesting, points to, possible, probable, potential,
+    may, might, could, suspected""")
+_RETRACTION = Cue("""
+    i was wrong, we were wrong, i was mistaken, my mistake, i misread, i misdiagnosed, i got that wrong,
+    i stand corrected, i take that back, scratch that, that was wrong, guess was wrong, theory was wrong,
+    hypothesis was wrong, diagnosis was wrong, conclusion was wrong, was incorrect, red herring, ruled out, rules out,
+    ich lag falsch, mich geirrt, me equivoqué, me suis trompé, я ошибся,
+    我错了~, 間違いでした~""")
+_DENIAL = re.compile(
+    r"(?: not|n't) (?:the (?:root |real )?(?:cause|culprit|problem|issue)|to blame|caused by|causing|due to|because of) "
+)
+_SECOND_THOUGHT = re.compile(r" correction | (?:it|that) (?:(?:is|was) not|isn't|wasn't) .* after all ")
+
+_OPERATED = (
+    r"restarted|rebooted|redeployed|reverted|rolled (?:\w+ )?back|scaled|failed over|drained|cordoned|silenced"
+    r"|hotfixed|downgraded"
+)
+_ALTERED = (
+    r"set|changed|raised|lowered|increased|decreased|reduced|doubled|bumped|enabled|disabled|turned (?:\w+ )?o(?:n|ff)"
+    r"|switched|applied|patched|deployed|upgraded|updated|deleted|removed|added|killed|cleared|flushed|purged|rotated"
+    r"|renewed|replaced|moved|resized|stopped|paused|resumed|blocked|merged|fixed|recreated|restored|pinned|cancell?ed"
+)
+_OPERATING = (
+    r"(?:restart|reboot|redeploy|revert|roll|scal|drain|silenc|sett|chang|rais|lower|increas|decreas|reduc|bump|enabl"
+    r"|disabl|turn|switch|apply|patch|deploy|upgrad|delet|remov|add|kill|clear|flush|rotat|replac|mov|mak)ing"
+)
+_OPERATION = (
+    r"restart|reboot|roll-?back|revert|scale-?(?: ?up| ?out)|failover|redeploy|fix|patch|change|setting|upgrade"
+)
+_DOER = r"\b(?:i|we)(?:'ve| have)?(?: (?:just|also|now|then|already|finally|successfully))* "
+_CHANGE = re.compile(
+    rf"(?:{_DOER}|\b(?:has|have) been (?:successfully )?|^ (?:(?:ok|done|then|also|just|successfully) )*)"
+    rf"(?:{_OPERATED}|{_ALTERED}) (?!out to |on to )|\b(?:i'm|i am|we're|we are)(?: now)? {_OPERATING} |\bfixed by "
+    r"|\b(?:neu gestartet|zurückgerollt|redémarré|reinicié|перезапустил\w*) "
+)
+_UNDERWAY = re.compile(r" (?:restarting|rebooting|redeploying|reverting|rolling back|scaling|silencing|draining) ")
+_FINITE = Cue("is, are, was, were, has, have, takes, needs, requires, means, does, fails, failed")
+_NAMES_A_CHANGE = re.compile(
+    rf"^ (?:after |but |neither )?{_OPERATING} |(?:^|after|despite|since|but|neither) (?:the|an?|that) (?:\w+ )?"
+    rf"(?:{_OPERATION})s? "
+)
+_TECHNICAL = re.compile(rf" (?:{_OPERATED}|restart(?:ing)?|roll-?back|rolling back|scale-up|scaling|root cause) ")
+
+_NO_HELP = re.compile(
+    r"(?:n't| not| never) (?:\w+ )?(?:help|fix|work|resolve|solve|improve|clear|recover|change anything|make a)"
+    r"| no (?:effect|difference|improvement|help|luck|better) | (?:changed|fixed|did) nothing | worse "
+    r"| (?:neither|nothing|none) .*(?:helped|fixed|worked) | nicht geholfen | nichts gebracht | no ayudó | не помог"
+)
+_UNCHANGED = Cue("still, persists, persist, unchanged, no change, continues, continue to, came back")
+_HELPED = Cue("""
+    fixed it, fixes it, fixed the, fixes the, fixed this, fixed by, that fixed, this fixed, is fixed, resolved it,
+    resolved the, solved it, solved the, did the trick, it helped, that helped, this helped, which helped, that worked,
+    it worked, cleared it, hat geholfen, behoben, помогло""")
+_BETTER = Cue("""
+    helped, worked, works, resolved, recovered, mitigated, back to, back under, back below, is back, are back, healthy,
+    dropped to, fell to, down to, gone, have stopped, errors stopped, pass, passes, passing, all good, all clear""")
+_NEGATION = Cue("not, no, isn't, aren't, wasn't, hasn't, haven't, didn't, doesn't, don't, never, none, nothing, yet")
+_UNREAL = Cue(
+    "would, could, should, will, i'll, we'll, i'd, might, may, if, whether, unless, once, until, let me, hope"
+)
+_PROPOSAL = Cue("""
+    recommend, recommended, recommendation, recommendations, i suggest, propose, consider, you could, we could,
+    you can, we can, we should, you should, one option, next steps, i'd, would""")
+_PROPOSAL_LABEL = re.compile(r"(?:\d+\. )?(?:fix|solution|remediation)\b(?:[^:]{0,20}:|(?: \w+)?$)", re.IGNORECASE)
+_CHANGE_VERBS = frozenset({"restart", "reboot", "redeploy", "revert", "roll", "scale", "drain", "apply", "raise"})
+
+
+def marks_of(said: Said, *, by_agent: bool, after_change: bool) -> tuple[Mark, ...]:
+    """Words such as "still" and "recovered" tell an outcome only `after_change`, or beside the change's name."""
+    if said.asks:
+        return ()
+    unreal, hedged = _UNREAL.marks(said), _HEDGE.marks(said)
+    found = list(_opinion(said, by_agent=by_agent, unreal=unreal, hedged=hedged))
+    outcome = None if unreal or hedged else _outcome(said, after_change)
+    if _is_change(said, unreal) or (outcome and _NAMES_A_CHANGE.search(said.spaced)):
+        found.append("change")
+    return (*found, outcome) if outcome else tuple(found)
+
+
+def is_proposal(said: Said) -> bool:
+    if _PROPOSAL.marks(said) or _PROPOSAL_LABEL.match(said.text):
+        return True
+    return _UNREAL.marks(said) and _NAMES_A_CHANGE.match(said.spaced) is not None
+
+
+def announces_change(said: Said) -> bool:
+    return not _CHANGE_VERBS.isdisjoint(said.listed[:5])
+
+
+def is_technical(said: Said) -> bool:
+    """Without tools, only such words show that people are mending a system and not talking of their lives."""
+    return _TECHNICAL.search(said.spaced) is not None
+
+
+def _opinion(said: Said, *, by_agent: bool, unreal: bool, hedged: bool) -> Iterator[Mark]:
+    denial = _DENIAL.search(said.spaced)
+    if "if" not in said.words and (
+        _RETRACTION.marks(said) or _SECOND_THOUGHT.match(said.spaced) or (denial and not hedged)
+    ):
+        yield "correction"
+    if denial:  # Only what follows it can name a cause.
+        said = Said(said.text, said.spaced[denial.end() :].split())
+    labelled = _CAUSE_LABEL.match(said.text) is not None
+    explains = labelled or _CAUSE.marks(said) or (by_agent and _gives_a_reason(said))
+    if (hedged and (explains or by_agent)) or (explains and _SOFT_HEDGE.marks(said)):
+        yield "guess"
+    elif explains and not _OPEN.marks(said) and (labelled or "root" in said.words or not unreal):
+        yield "conclusion"
+
+
+def _gives_a_reason(said: Said) -> bool:
+    """Of the world. A reason for the speaker's own doing concludes nothing."""
+    return REASON.marks(said) and said.words.isdisjoint(FIRST_PERSON) and not is_proposal(said)
+
+
+def _is_change(said: Said, unreal: bool) -> bool:
+    if found := _CHANGE.search(said.spaced):
+        imperative = found[0] == " set "  # Its past tense looks the same.
+        return not imperative and not {"if", "once", "unless", "whether"} & set(said.spaced[: found.start()].split())
+    return not unreal and _UNDERWAY.match(said.spaced) is not None and not _FINITE.marks(said)
+
+
+def _outcome(said: Said, after_change: bool) -> Mark | None:
+    expected = after_change or _NAMES_A_CHANGE.search(said.spaced) or _CHANGE.search(said.spaced)
+    if (expected or "help" in said.words) and _NO_HELP.search(said.spaced):
+        return "no_help"
+    if expected and _UNCHANGED.marks(said):
+        return None if _BETTER.marks(said) and not _NEGATION.marks(said) else "no_help"
+    if _HELPED.marks(said) or (expected and _BETTER.marks(said)):
+        return None if _NEGATION.marks(said) and not _HELPED.marks(said) else "helped"
+    return None
