@@ -31,8 +31,8 @@ _RETRACTION = Cue("""
     i was wrong, we were wrong, i was mistaken, my mistake, i misread, i misdiagnosed, i got that wrong,
     i stand corrected, i take that back, scratch that, that was wrong, guess was wrong, theory was wrong,
     hypothesis was wrong, diagnosis was wrong, conclusion was wrong, was incorrect, red herring, ruled out, rules out,
-    ich lag falsch, mich geirrt, me equivoqué, me suis trompé, я ошибся,
-    我错了~, 間違いでした~""")
+    ich lag falsch, mich geirrt, me equivoqué, me suis trompé,
+    я ошибся, 我错了~, 間違いでした~""")
 _DENIAL = re.compile(
     r"(?: not|n't) (?:the (?:root |real )?(?:cause|culprit|problem|issue)|to blame|caused by|causing|due to|because of) "
 )

@@ -15,7 +15,7 @@ from obsmem_schemas.observations import LASTING
 _ONE_THOUGHT_CHARS = 400
 _ANSWERING_PASSAGES = 3
 _LASTING_WEIGHT = {"instruction": 8.0, "decision": 4.0}
-_OPINION_WEIGHT = 2.0
+_OPINION_WEIGHT = 3.0
 
 
 def read_passages(entries: Sequence[Entry], setting: Setting) -> list[Passage]:
@@ -117,10 +117,11 @@ class _Reader:
                 passage.weight = 0.0
             elif act.kind in LASTING:
                 passage.weight, passage.base = _LASTING_WEIGHT[act.kind], 1.0 + self._base(passage)
+            elif act.marks or (act.proposes and self._setting == "work"):
+                passage.weight, passage.base = _OPINION_WEIGHT, 1.0 + self._base(passage)
             else:
-                opinion = act.marks or (act.proposes and self._setting == "work")
-                passage.weight = self._weight(passage) * (0.4 if sentence.code else _OPINION_WEIGHT if opinion else 1.0)
-                passage.base = self._base(passage) + bool(act.marks)
+                passage.weight = self._weight(passage) * (0.4 if sentence.code else 1.0)
+                passage.base = self._base(passage)
             made.append(passage)
         return made
 
