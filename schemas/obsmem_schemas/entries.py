@@ -1,7 +1,7 @@
 """An accepted event: redacted, counted and numbered."""
 
 from obsmem_schemas.base import Record
-from obsmem_schemas.events import Native, Role, Time, ToolCall
+from obsmem_schemas.events import Native, Note, Role, Time, ToolCall
 from obsmem_schemas.findings import Finding
 
 
@@ -23,6 +23,8 @@ class Entry(Record):
     tool_calls: tuple[ToolCall, ...] | None = None
     source: str | None = None
     native: Native | None = None
+    remember: Note | None = None
+    """Set if it is a note, to be kept in its own words."""
     digested: bool = False
     findings: tuple[Finding, ...] | None = None
     """The best of what the digest found in the whole original, for the Observer."""

@@ -70,6 +70,7 @@ class Intake:
             call_id=event.call_id,
             tool_calls=calls or None,
             source=event.source,
+            remember=event.remember,
             native=None if native_archived else native,
             native_archived=native_archived,
             digested=digested,
