@@ -18,9 +18,11 @@ _QUALIFIER = re.compile(
 )
 _CONTRAST = re.compile(r"(?:but|or|though|although|yet|however|never|no)\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"(?:it|they|he|she|that|this|those|these)\b", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"(?:I|we|my|our)\b", re.IGNORECASE)
 _LEAST_SPACES = 3
 _PADDING = re.compile(
-    r"(?:(?i:hey|hi|hello|wow|oh|yeah|yep|yup|well|thanks|haha|anyway|by the way|btw)(?: [A-Z][a-z]+)?[,!] "
+    r"(?:(?i:hey|hi|hello|wow|oh|yeah|yep|yup|well|thanks|haha|anyways?|by the way|btw|on another note|guess what"
+    r"|honestly|aww?|whoa|congrats|thank you)(?: [A-Z][a-z]+)?[,!] "
     r"|(?i:and|plus|also),? |(?i:so)(?:,|(?= I\b)) )*(?=\w)"
 )
 
@@ -46,7 +48,8 @@ def qualifies(sentence: str) -> bool:
 
 
 def leans_back(clause: str, *, within_sentence: bool) -> bool:
-    return within_sentence and _PRONOUN.match(clause) is not None
+    """As "it was great" does: its subject, or the thing that it is about, stands in the clause before."""
+    return not _OWN_SUBJECT.match(clause) if within_sentence else _PRONOUN.match(clause) is not None
 
 
 def trimmed(clause: str) -> str:

@@ -10,7 +10,7 @@ from obsmem_processors.observer.cues import FIRST_PERSON, REASON, Cue, Said
 from obsmem_schemas.observations import Mark
 
 _CAUSE = Cue("""
-    root cause, root causes, caused, causes, causing, the cause, real cause, likely cause, probable cause, culprit,
+    root cause, root causes, caused, causing, the cause, real cause, likely cause, probable cause, culprit,
     to blame, the diagnosis is, in conclusion, issue is, issue was, problem is, problem was, bug is, bug was,
     bottleneck is, bottleneck was, turned out, turns out, stems from, traced it to, traced to, the fix is, the fix was,
     workaround, causa, cause racine, ursache, причина, 根本原因~, 原因是~, 原因は~, 원인~""")
@@ -34,7 +34,8 @@ _RETRACTION = Cue("""
     ich lag falsch, mich geirrt, me equivoqué, me suis trompé,
     я ошибся, 我错了~, 間違いでした~""")
 _DENIAL = re.compile(
-    r"(?: not|n't) (?:the (?:root |real )?(?:cause|culprit|problem|issue)|to blame|caused by|causing|due to|because of) "
+    r"(?: not|n't) (?:the (?:root |real )?(?:cause|culprit|problem|issue)"
+    r"|to blame|caused by|causing|due to|because of) "
 )
 _SECOND_THOUGHT = re.compile(r" correction | (?:it|that) (?:(?:is|was) not|isn't|wasn't) .* after all ")
 
@@ -49,7 +50,7 @@ _ALTERED = (
 )
 _OPERATING = (
     r"(?:restart|reboot|redeploy|revert|roll|scal|drain|silenc|sett|chang|rais|lower|increas|decreas|reduc|bump|enabl"
-    r"|disabl|turn|switch|apply|patch|deploy|upgrad|delet|remov|add|kill|clear|flush|rotat|replac|mov|mak)ing"
+    r"|disabl|turn|switch|apply|patch|deploy|upgrad|delet|remov|add|kill|clear|flush|rotat|replac|mov)ing"
 )
 _OPERATION = (
     r"restart|reboot|roll-?back|revert|scale-?(?: ?up| ?out)|failover|redeploy|fix|patch|change|setting|upgrade"
@@ -63,10 +64,12 @@ _CHANGE = re.compile(
 _UNDERWAY = re.compile(r" (?:restarting|rebooting|redeploying|reverting|rolling back|scaling|silencing|draining) ")
 _FINITE = Cue("is, are, was, were, has, have, takes, needs, requires, means, does, fails, failed")
 _NAMES_A_CHANGE = re.compile(
-    rf"^ (?:after |but |neither )?{_OPERATING} |(?:^|after|despite|since|but|neither) (?:the|an?|that) (?:\w+ )?"
+    rf"^ (?:after |but |neither )?(?:{_OPERATING}|making) |(?:^|after|despite|since|but|neither) (?:the|an?|that) (?:\w+ )?"
     rf"(?:{_OPERATION})s? "
 )
-_TECHNICAL = re.compile(rf" (?:{_OPERATED}|restart(?:ing)?|roll-?back|rolling back|scale-up|scaling|root cause) ")
+_TECHNICAL = re.compile(
+    rf"(?:^ |{_DOER})(?:{_OPERATED}) | (?:restart(?:ing)?|roll-?back|rolling back|scale-up|root cause) "
+)
 
 _NO_HELP = re.compile(
     r"(?:n't| not| never) (?:\w+ )?(?:help|fix|work|resolve|solve|improve|clear|recover|change anything|make a)"

@@ -1,6 +1,7 @@
 """Reads a job's messages as passages, each weighed by what it does and who said it."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from obsmem_processors.observer import manners, salience
 from obsmem_processors.observer.acts import BRIEF_CHARS, STATEMENT, Act, Conversation
@@ -14,6 +15,8 @@ from obsmem_schemas.observations import LASTING
 
 _ONE_THOUGHT_CHARS = 400
 _ANSWERING_PASSAGES = 3
+_OPENING_TURNS = 4
+_PAUSE = timedelta(hours=1)
 _LASTING_WEIGHT = {"instruction": 8.0, "decision": 4.0}
 _OPINION_WEIGHT = 3.0
 
@@ -31,13 +34,15 @@ class _Reader:
         self._setting = setting
         self._conversation = Conversation(with_tools=setting == "work")
         self._seen: dict[tuple[str, str | None, str], Utterance] = {}
-        self._entry_start = 0
+        self._entry_start = self._turns = 0
         self._question: Passage | None = None
         self._last_said: Passage | None = None
         """Both are of the message before."""
 
     def read(self, entry: Entry) -> None:
         self._entry_start = len(self.passages)
+        goes_on = self.passages and abs(entry.time - self.passages[-1].utterance.entry.time) < _PAUSE
+        self._turns = self._turns + 1 if goes_on else 1
         if is_document(entry):
             self._read_document(entry)
         else:
@@ -158,17 +163,24 @@ class _Reader:
                     passage = Passage(sentence.utterance, clause, sentence.lines, sentence.kind)
                 passage.text, passage.words = clause, frozenset(listed)
                 passage.weight = self._weight(passage)
-            if leans_back(clause, within_sentence=number > 0) and len(self.passages) > self._entry_start:
+            if (
+                leans_back(clause := trimmed(clause), within_sentence=number > 0)
+                and len(self.passages) > self._entry_start
+            ):
                 before = self.passages[-1]
-                passage.under = passage.under or (before if before.weight else None)
-            passage.text = trimmed(clause)
+                if before.weight and not passage.under:
+                    passage.under, before.leaned_on_by = before, passage
+            passage.text = clause
             passage.words = passage.words.union(salience.pairs(listed))
             self._add(passage)
 
     def _add(self, passage: Passage) -> None:
         passage.number = len(self.passages)
-        if self._setting != "work" and self._question and passage.number - self._entry_start < _ANSWERING_PASSAGES:
-            passage.weight *= 2.0
+        if self._setting != "work":  # People tell their news when they meet, and when they are asked.
+            if self._question:
+                passage.weight *= 2.2 if passage.number - self._entry_start < _ANSWERING_PASSAGES else 1.4
+            if self._turns <= _OPENING_TURNS:
+                passage.weight *= 1.3
         self.passages.append(passage)
 
 

@@ -47,6 +47,8 @@ class Passage:
     """The heading, item, question or clause that it makes no sense without."""
     opens: "Passage | None" = None
     """What must follow it: the first passage under a heading, or the words that qualify it."""
+    leaned_on_by: "Passage | None" = None
+    """The next clause of a chat, if this one says what that is about."""
     qualified: bool = False
     """What it `opens` limits or denies it."""
     cued: bool = False

@@ -13,6 +13,8 @@ from obsmem_schemas.entries import Entry
 from obsmem_schemas.observations import LASTING, Observation
 
 _DAY_TOKENS = 12
+_OVERHEAD_TOKENS = 4
+"""Without it the shortest fragments would win."""
 _LEAST_GAIN = 0.001
 _MISSES = 50
 """So many passages in a row that don't fit end the search for one that does."""
@@ -41,25 +43,35 @@ class _Choice:
 
     def take(self, passages: Sequence[Passage], room: float) -> None:
         limit = self.tokens + room
-        queue = [(-self._gain(passage), -passage.number, passage) for passage in passages]
+        queue: list[tuple[float, float, Passage]] = [
+            (-self._gain(passage), -passage.number, passage) for passage in passages
+        ]
         heapq.heapify(queue)
         misses = 0
         while queue and misses < _MISSES:
             _, order, passage = heapq.heappop(queue)
             if passage.gain or (gain := self._gain(passage)) < _LEAST_GAIN:
                 continue
-            # Gains only fall, so one that is still about the best when brought up to date needs no other look.
+            # Gains mostly fall, so one that is still about the best when brought up to date needs no other look.
             if queue and gain < 0.9 * -queue[0][0]:
                 heapq.heappush(queue, (-gain, order, passage))
             else:
                 self._add(passage, gain, limit)
+                if passage.gain and (leaning := passage.leaned_on_by):  # It has just become cheaper.
+                    heapq.heappush(queue, (-self._gain(leaning), 0.5 - leaning.number, leaning))
                 misses = 0 if passage.gain else misses + 1
 
     def _gain(self, passage: Passage) -> float:
         if passage.utterance.document:
             return passage.weight
-        value = passage.base + sum(map(self._values.__getitem__, passage.words))
-        return passage.weight * value / (len(passage.text.encode(errors="replace")) / 5 + 1)
+        value = size_bytes = 0.0
+        while True:
+            value += passage.weight * (passage.base + sum(map(self._values.__getitem__, passage.words)))
+            size_bytes += len(passage.text.encode(errors="replace"))
+            # A reaction is judged together with the thing that it is about.
+            if not (above := passage.under) or above.gain or above.leaned_on_by is not passage:
+                return value / (size_bytes / 5 + _OVERHEAD_TOKENS)
+            passage = above
 
     def _add(self, passage: Passage, gain: float, limit: float) -> None:
         needed = [passage]

@@ -1,4 +1,4 @@
-"""How likely a passage is to matter later, from its form alone.
+"""How likely a passage of chat is to matter later, from its form alone.
 
 Each figure multiplies a passage's weight. They are coarse on purpose, and the word lists are of grammar and manners,
 never of topics.
@@ -16,23 +16,32 @@ _PLEASANT = listed("""
     great awesome amazing cool glad thanks thank sounds wow nice sorry congrats proud totally definitely absolutely
     wonderful incredible fantastic lovely appreciate super agree haha hey""")
 _CHAT_SIGNS = (
-    (1.8, listed("yesterday tomorrow tonight ago last next recently week weeks weekend month months year years")),
+    (
+        3.0,
+        listed("yesterday tomorrow tonight ago last next recently lately week weeks weekend month months year years"),
+    ),
     (1.4, listed("i i'm i've my we we're we've our")),
-    (0.8, listed("it's that's is they're")),
-    (0.7, listed("feel feeling feels felt makes reminds important life always things")),
+    (0.8, listed("important life always things something stuff way lot really such")),
+    (0.7, listed("it's that's is they're")),
     (0.7, _PLEASANT),
-    (0.6, listed("can could would might maybe should hope wish")),
-    (0.5, listed("you your you're you've you'll you'd yours")),
+    (0.6, listed("let's here's keep")),
+    (0.5, listed("you your you're you've you'll you'd yours ya")),
+    (0.4, listed("can could would might maybe should hope wish")),
 )
 _ABSTRACT_ENDINGS = ("ly", "ful", "ous", "able", "ive", "ness", "ment")
 
-_NAME = re.compile(r" (?<=[a-z,] )[\"“`]?([A-Z]\w+)")
+_NAME = re.compile(r" (?<=[a-z,] )[\"“`']?([A-Z]\w+)")
+_NOUN = re.compile(r" (?:an?|my|our|the|some|of|about|at|in|with|for|on) (\w+)(?: (\w+))?")
 _THING = re.compile(r" (?:an?|my|our) \w")
 _DIGIT = re.compile(r"\d")
+_NUMBERS = listed("two three four five six twice")
+_DEED = re.compile(
+    r"(?:I|[Ww]e)(?:'ve)? (?:\w+ )?(?:\w+ed|went|got|had|took|made|saw|ran|did|met|found|gave|lost|bought|won|been)\b"
+)
 
 _CONTENT_RARITY = 0.15
-_PAIR_VALUE = 0.6
-_NAME_VALUE = 1.2
+_PAIR_VALUE = 0.5
+_NAME_VALUE = 2.5
 _FAMILIAR_PASSAGES = 6
 """A name in more passages than this is one of the speakers, or the topic itself."""
 
@@ -48,12 +57,14 @@ def _content(word: str) -> str | None:
 
 
 def word_values(passages: Iterable[Set[str]], text: str) -> dict[str, float]:
-    """What each word or pair tells: more if it is rare, in `text` and at large, and most if it is a name."""
+    """What each word or pair tells: more if it is rare, in `text` and at large, and most as a noun or name."""
     uses = Counter(chain.from_iterable(passages))
-    values = {word: (_PAIR_VALUE if " " in word else _value(word)) / count**0.2 for word, count in uses.items()}
+    values = {word: (_PAIR_VALUE if " " in word else _value(word)) / count**0.6 for word, count in uses.items()}
     for name in set(map(str.lower, _NAME.findall(text))):
         if 0 < uses[name] <= _FAMILIAR_PASSAGES:
             values[name] += _NAME_VALUE
+    for noun in values.keys() & chain.from_iterable(_NOUN.findall(text)):
+        values[noun] *= 2
     return values
 
 
@@ -61,17 +72,19 @@ def word_values(passages: Iterable[Set[str]], text: str) -> dict[str, float]:
 def _value(word: str) -> float:
     if word in _PLEASANT:
         return 0.0
-    return min(rarity(word), 0.8) * (0.5 if word.endswith(_ABSTRACT_ENDINGS) else 1.0)
+    return rarity(word) * (0.5 if word.endswith(_ABSTRACT_ENDINGS) else 1.0)
 
 
 def in_chat(text: str, words: Set[str]) -> float:
     """People's own doings, placed in time, matter; questions, wishes and compliments seldom do."""
-    weight = 0.7 if len(words) < 4 or text.startswith("[") else 1.0
+    weight = 0.5 if text.startswith("[") else 0.7 if len(words) < 4 else 1.0
     for factor, signs in _CHAT_SIGNS:
         if not signs.isdisjoint(words):
             weight *= factor
     if _THING.search(text):
-        weight *= 1.3
-    if _DIGIT.search(text):
+        weight *= 1.4
+    if _DEED.search(text):
+        weight *= 1.5
+    if _DIGIT.search(text) or not _NUMBERS.isdisjoint(words):
         weight *= 1.3
     return weight * 0.3 if text.endswith(("?", "？")) else weight
