@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -60,8 +60,10 @@ def escape(key: str) -> str:
 class JsonText:
     """Several documents in one text, as in JSON Lines, count as the items of a list."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Iterable[Document] | None = None) -> None:
+        """`known` spares finding the documents again."""
         self._text = text
+        self._found = documents(text) if known is None else known
         self._children: dict[int, dict[str, tuple[int, int]]] = {}
 
     def extent(self, pointer: str) -> tuple[int, int]:
@@ -84,7 +86,7 @@ class JsonText:
 
     @cached_property
     def _documents(self) -> dict[str, tuple[int, int]]:
-        return {str(place): (each.start, each.end) for place, each in enumerate(documents(self._text))}
+        return {str(place): (each.start, each.end) for place, each in enumerate(self._found)}
 
     def _within(self, start: int) -> dict[str, tuple[int, int]]:
         text = self._text

@@ -44,10 +44,14 @@ class Finding(Value):
 
     @property
     def statement(self) -> str:
-        """The text with its owner. A counted line names it last, in brackets, as the source may name it only once."""
-        if not self.owner:
-            return self.text
-        return f"{self.owner}: {self.text}" if self.count == 1 else f"{self.text}  [in {self.owner}]"
+        return self.state(self.text, self.owner, self.count)
+
+    @staticmethod
+    def state(text: str, owner: str | None, count: int) -> str:
+        """A text with its owner. A counted line names it last, in brackets, as the source may name it only once."""
+        if not owner or owner == text:
+            return text
+        return f"{owner}: {text}" if count == 1 else f"{text}  [in {owner.replace('[', '(').replace(']', ')')}]"
 
     def span_in(self, entry: int) -> Span:
         return (self.span or Span(line=self.line)).model_copy(update={"entry": entry})

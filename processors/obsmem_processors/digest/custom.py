@@ -5,7 +5,14 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
+from obsmem_processors.digest.severity import Severity, judge
+from obsmem_processors.digest.text import excerpt, numbered, storable
+from obsmem_schemas.findings import Finding, Span
+
 Digester = Callable[[str, int], str]
+
+_MOST_FINDINGS = 100
+_FINDING_CHARS = 800
 
 _registered: dict[str, Digester] = {}
 _log = logging.getLogger(__name__)
@@ -28,6 +35,19 @@ def run_digester(tool: str | None, text: str, budget: int) -> str | None:
         _log.exception("The digester for %r failed; using the built-in one", tool)
         return None
     return result
+
+
+def custom_findings(result: str, text: str) -> list[Finding]:
+    """A digester's own lines, failures first. Each is placed where the original has it, if it does."""
+    lines = dict.fromkeys(line.strip() for _, line in numbered(storable(result)) if line.strip())
+    found = []
+    for line in sorted(lines, key=lambda line: judge(line) < Severity.TROUBLE)[:_MOST_FINDINGS]:
+        position, error = text.find(line), judge(line) >= Severity.TROUBLE
+        number = text.count("\n", 0, max(position, 0)) + 1
+        span = Span(line=number) if position >= 0 else Span()
+        rank = 0.8 if error else 0.5
+        found.append(Finding(text=excerpt(line, _FINDING_CHARS), rank=rank, line=number, error=error, span=span))
+    return found
 
 
 @cache

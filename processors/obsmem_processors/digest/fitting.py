@@ -1,126 +1,115 @@
-"""Chooses the pieces that fit a budget, and prints them."""
+"""Chooses the candidates that fit a budget, and prints them with a true count of what is left out."""
 
-import heapq
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
 
-from obsmem_processors.digest.pieces import ORDINARY, TRIVIAL, Extract, Piece
+from obsmem_processors.digest.choices import Choice, Ranking
+from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, TRIVIAL
 from obsmem_processors.tokens import clip, count_tokens
+from obsmem_schemas.findings import Finding
 
-MAX_PIECES = 5_000
-_FRAME_FROM_TOKENS = 300  # Under this the title would crowd out the content.
-_MAX_MISSES = 25
-_FILLER_TOKENS = 600
-
-
-@dataclass(frozen=True, slots=True)
-class Ranked:
-    best: list[tuple[int, Piece]]
-    """Best first, each with its place in the printed order."""
-    total: int
-    errors: int
+_FRAME_FROM_TOKENS = 200  # Under this the title would crowd out the content.
+_MOST_MISSES = 12
+_FILLER_TOKENS = 400
+_FOOTER_TOKENS, _SHORT_FOOTER_TOKENS = 24, 8
 
 
-def rank(pieces: Iterable[Piece]) -> Ranked:
-    """Holds no more than MAX_PIECES at once, however many there are."""
-    heap: list[tuple[float, int, Piece]] = []
-    total = errors = 0
-    for total, piece in enumerate(pieces, 1):
-        errors += piece.error
-        (heapq.heappush if total <= MAX_PIECES else heapq.heappushpop)(heap, (piece.rank, -total, piece))
-    return Ranked([(-place, piece) for _, place, piece in sorted(heap, reverse=True)], total, errors)
-
-
-def fit(extract: Extract, budget: int, ample: int | None) -> tuple[str, list[Piece]]:
-    """The digest's text and its pieces, best first. Detail and filler stop near `ample` tokens, if given."""
-    ranked = rank(extract.pieces)
+def fit(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[str, int, list[Finding]]:
+    """The digest, its tokens and its findings, best first. Detail and filler stop near `ample` tokens, if given."""
     framed = budget >= _FRAME_FROM_TOKENS
-    title = [f"[{extract.title}]"] if framed else []
-    longest_footer = _footer(ranked.total, ranked.errors, [piece.line for _, piece in ranked.best], framed)
-    page = _Page(spent=sum(map(_cost, title)) + _cost(longest_footer) + 2 * framed)
+    head = [f"[{title}]"] if framed else []
+    room = budget - sum(map(count_tokens, head)) - (_FOOTER_TOKENS if framed else _SHORT_FOOTER_TOKENS)
+    page = _Page()
+    page.fill([each for each in ranking.best if each.rank >= ORDINARY], room)
+    page.elaborate(NOTABLE, min(room, 2 * (ample or room)))
+    page.elaborate(0, min(room, ample or room))
+    filler = [each for each in ranking.best if (TRIVIAL if ample else 0) <= each.rank < ORDINARY]
+    page.fill(filler, min(room, ample, page.spent + _FILLER_TOKENS) if ample else room)
+    while page.chosen:
+        kept = sorted(page.chosen, key=lambda each: -each.rank)
+        text = "\n".join([*head, *_lines(kept), *_footer(ranking, kept, framed)])
+        if (tokens := count_tokens(text)) <= budget:
+            return text, tokens, [each.finding() for each in kept]
+        page.drop(kept, tokens - budget)
+    return _start_of_the_best(ranking, budget)
 
-    if ranked.best and not page.add(*ranked.best[0], budget):
-        place, first = ranked.best[0]
-        text = clip((first.alone or first.text).strip(), budget - page.spent - 10)
-        if not (text and page.add(place, replace(first, text=text + "…", heading="", detail=None), budget)):
-            text = clip(first.text.strip(), budget)
-            return text, [first] if text else []
-    page.fill([item for item in ranked.best[1:] if item[1].rank >= ORDINARY], budget)
-    page.elaborate(errors=True, limit=min(budget, 2 * (ample or budget)))
-    page.elaborate(errors=False, limit=min(budget, ample or budget))
-    filler = [item for item in ranked.best[1:] if (TRIVIAL if ample else 0) <= item[1].rank < ORDINARY]
-    page.fill(filler, min(budget, ample, page.spent + _FILLER_TOKENS) if ample else budget)
 
-    kept = list(page.pieces.values())
-    lines = title + page.lines()
-    if len(kept) < ranked.total:
-        following = [piece.line for place, piece in ranked.best if place not in page.pieces]
-        errors = ranked.errors - sum(piece.error for piece in kept)
-        lines.append(_footer(ranked.total - len(kept), errors, following, framed))
-    return "\n".join(lines), kept
+def _start_of_the_best(ranking: Ranking, budget: int) -> tuple[str, int, list[Finding]]:
+    """For a budget that no whole finding fits. A count is left out, since a cut could make it false."""
+    if not ranking.best:
+        text = clip("[nothing but white space]", budget)
+        return text, count_tokens(text), []
+    best = ranking.best[0]
+    text = clip(f"{best.label} {best.said.text}", budget - 2)
+    text += "…" * bool(text)
+    return text, count_tokens(text), [best.finding()]
 
 
 class _Page:
-    def __init__(self, spent: int) -> None:
-        self.spent = spent
-        self.pieces: dict[int, Piece] = {}
-        self._printed: dict[int, tuple[str, int]] = {}
-        self._headings: set[str] = set()
+    def __init__(self) -> None:
+        self.spent = 0
+        self.chosen: dict[Choice, int] = {}
+        self._owners: set[str] = set()
 
-    def add(self, place: int, piece: Piece, limit: int) -> bool:
-        line = _print(piece, piece.text)
-        cost = _cost(line)
-        heading_cost = _cost(piece.heading) if piece.heading and piece.heading not in self._headings else 0
-        if self.spent + cost + heading_cost > limit:
-            return False
-        self.spent += cost + heading_cost
-        self._headings.add(piece.heading)
-        self.pieces[place], self._printed[place] = piece, (line, cost)
-        return True
-
-    def fill(self, ranked: list[tuple[int, Piece]], limit: int) -> None:
+    def fill(self, choices: Sequence[Choice], limit: int) -> None:
         misses = 0
-        for place, piece in ranked:
-            misses += not self.add(place, piece, limit)
-            if misses > _MAX_MISSES:
+        for choice in choices:
+            if misses > _MOST_MISSES or self.spent >= limit:
                 return
+            cost = count_tokens(choice.line(owned=choice.said.owner not in self._owners)) + 1
+            if self.spent + cost > limit:
+                misses += 1
+                continue
+            self.spent += cost
+            self.chosen[choice] = cost
+            self._owners.add(choice.said.owner)
 
-    def elaborate(self, *, errors: bool, limit: int) -> None:
-        """Swaps pieces for their fuller forms; the commonest first, as those stand for the most."""
-        chosen = [(place, piece) for place, piece in self.pieces.items() if piece.error == errors]
+    def elaborate(self, least_rank: float, limit: int) -> None:
+        """Swaps findings for their full forms: the best first, and of routine ones those that stand for the most."""
+        brief = [each for each in self.chosen if each.rank >= least_rank and not each.is_full]
         misses = 0
-        for place, piece in chosen if errors else sorted(chosen, key=lambda item: -item[1].count):
-            if self.spent >= limit or misses > _MAX_MISSES // 5:
+        for choice in brief if least_rank else sorted(brief, key=lambda each: -each.count):
+            if misses > _MOST_MISSES // 3 or self.spent >= limit:
                 return
-            if piece.detail:
-                line = _print(piece, piece.detail())
-                cost = _cost(line)
-                if (spent := self.spent + cost - self._printed[place][1]) <= limit:
-                    self.spent, self._printed[place] = spent, (line, cost)
-                else:
-                    misses += 1
+            before = choice.said.text
+            choice.is_full = True
+            more = count_tokens(choice.said.text) - count_tokens(before) if choice.said.text != before else 0
+            if self.spent + more > limit:
+                choice.is_full, misses = False, misses + 1
+            else:
+                self.spent += more
+                self.chosen[choice] += more
 
-    def lines(self) -> list[str]:
-        lines, unprinted = [], self._headings - {""}
-        for place in sorted(self.pieces):
-            if (heading := self.pieces[place].heading) in unprinted:
-                unprinted.remove(heading)
-                lines.append(heading)
-            lines.append(self._printed[place][0])
-        return lines
+    def drop(self, best_first: list[Choice], tokens: int) -> None:
+        while tokens > 0 and best_first:
+            tokens -= self.chosen.pop(best_first.pop())
 
 
-def _print(piece: Piece, text: str) -> str:
-    return f"L{piece.line} ×{piece.count} {text}" if piece.count > 1 else f"L{piece.line} {text}"
+def _lines(kept: list[Choice]) -> list[str]:
+    """In the source's order. Neighbours with one owner stand indented under its name."""
+    lines = []
+    for owner, group in groupby(sorted(kept, key=lambda each: each.order), key=lambda each: each.said.owner):
+        run = list(group)
+        if owner and len(run) > 1:
+            lines += [f"{owner}:", *(f" {each.line(owned=False)}" for each in run)]
+        else:
+            lines += [each.line(owned=True) for each in run]
+    return lines
 
 
-def _cost(line: str) -> int:
-    return count_tokens(line + "\n")
-
-
-def _footer(left_out: int, errors: int, following: list[int], framed: bool) -> str:
-    if not framed:
-        return f"[+{left_out} more]"
-    of_errors = f", {errors:,} of them errors" if errors else ""
-    places = ", ".join(f"L{line}" for line in dict.fromkeys(following[:3]))
-    return f"[left out: {left_out:,} more{of_errors}{places and '; next at ' + places}]"
+def _footer(ranking: Ranking, kept: list[Choice], framed: bool) -> list[str]:
+    left: Counter[str] = Counter()
+    failures = 0
+    for run in ranking.runs:
+        own = [each for each in kept if each.run is run]
+        left[run.noun] += run.left_out(own)
+        failures += run.failures_left_out(own)
+    told = [f"{count:,} {noun.removesuffix('s') if count == 1 else noun}" for noun, count in left.items() if count]
+    if failures:
+        told.append(f"{failures:,} {'failure' if failures == 1 else 'failures'}")
+    if not told:
+        return []
+    chosen = set(kept)
+    following = [each.label for each in [each for each in ranking.best if each not in chosen][: 2 * framed]]
+    return [f"[left out: {', '.join(told)}{'; next at ' * bool(following)}{', '.join(dict.fromkeys(following))}]"]

@@ -1,8 +1,9 @@
-"""How bad one line or value sounds."""
+"""How bad one line or value sounds. The patterns run in Rust's engine, which has no look-around."""
 
 import re
 from enum import IntEnum
-from functools import lru_cache
+
+from obsmem_processors.scanning import finder
 
 
 class Severity(IntEnum):
@@ -14,90 +15,92 @@ class Severity(IntEnum):
     FATAL = 4
 
 
-# Searching a line is slow, and looking up its words is not. A pattern below is tried only if the line has a word
-# with one of the stems that stand here beside the pattern's severity.
-_STEMS = {
-    Severity.FATAL: "fatal|panic|crit|emerg|sigsegv|oomkill|segmentation|^memory",
-    Severity.ERROR: "err|severe|fail|traceback|caused|exception|^ok$|undefined|exit|assert|^http$|status|^make$"
-    "|^(?:get|post|put|patch|delete)$|[✕✖✗✘×❌●]",
-    Severity.TROUBLE: "^err|fail|fatal|panic|exception|^(?:abort|crash|can|could|denied|refused|rejected|forbidden"
-    "|timed|dead|corrupt|violat|un|found|such|space|memory|disk|oom|killed|evicted|expired|insuff|peer|segfault|broken"
-    "|dumped|wrong|notready|firing|econn|enoent|eacces|etimed)|backoff|^off$|[^a-z]|fehler",
-    Severity.WARNING: "warn|^(?:alert|deprecated|invalid|miss|mismatch|timeout|retry|slow|lost|degraded|throttl|pending"
-    "|offline|down$|many|exceeded|exhausted|http$|status)",
-}
-_STEM_PATTERNS = [(severity, re.compile(stems)) for severity, stems in _STEMS.items()]
-_ONLY_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
-_HARMLESS = re.compile(
-    r"(?<![\w.:/=-])(?:0|no|without|zero) (?:tests? )?(?:errors?|fail\w*|warnings?|exceptions?)\b(?![:=]| to | in)"
-    r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"?\s?[:=]\s?"
-    r"(?:(?:0|null|nil|none|false)\b(?![.:/]\d| *[a-z]{2,}(?: |$))|<nil>|\"\"|\[\])|\b(?:on|ignore)[-_]errors?"
+# A word that is part of a path, a flag or an identifier tells of nothing.
+_START = r"(?:^|[^0-9A-Za-z_/.#-])"
+_END = r"(?:$|[^0-9A-Za-z_/.-]|\.(?:$|[^0-9A-Za-z]))"
+_EDGE = r"(?-u:\b)"
+_LEVEL_IS = r"(?:level|severity|lvl)[\"=: ]{1,4}"
+_STATUS_IS = r"(?:(?:HTTP/[0-9.]+|[Ss]tatus(?:_?[Cc]ode)?)\"?[:= ]+\"?|(?:GET|POST|PUT|PATCH|DELETE) [^ ]+ +)"
+_LETTER_LEVEL = r"(?:[0-9]{4} | [0-9A-Za-z_.]+ ?:)"
+
+_FATAL = (
+    rf"{_EDGE}(?:(?:FATAL|PANIC|CRIT(?:ICAL)?|EMERG(?:ENCY)?){_EDGE}|SIGSEGV|OOMKilled|Segmentation fault"
+    rf"|Out of memory|panicked at|(?:[Ff]atal|[Pp]anic)(?: error)?[:\]]|{_LEVEL_IS}(?:fatal|panic|crit)|Kernel panic)"
+    rf"|^(?:[0-9:. -]*[0-9] )?F{_LETTER_LEVEL}"
 )
-PASSED = re.compile(
-    r"\W*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK|Subtest):?\s|\s*[✓✔√]|.* (?:\.\.\. ok$|PASSED\b|XFAIL\b)"
+_OUTCOME = (
+    rf"{_START}(?:[Ee]xit(?:ed|ing)?(?: with)?(?:[ _]?(?:[Cc]ode|[Ss]tatus))?\"?[:= ]+-?[1-9]"
+    rf"|{_STATUS_IS}5[0-9][0-9]{_END})"
 )
-_QUIET_LEVEL = re.compile(
-    r"\b(?:INFO|DEBUG|TRACE|NOTICE|Info)\b|(?:level|severity)\W{1,4}(?:info|debug|trace)|\[(?:info|debug|notice)\]"
-    r"|(?:^|\d )[VDI] \w+:|^I\d{4} "
+_ERROR = (
+    rf"^[ \t]*(?:[Ee]rror |Failures?{_EDGE}|not ok |[✕✖✗✘×❌] |● [^C])|^E  |^(?:[0-9:. -]*[0-9] )?E{_LETTER_LEVEL}"
+    rf"|{_START}(?:(?:ERRORS?|ERR|SEVERE|FAIL(?:ED|URES?)?|Traceback|Caused by){_END}"
+    r"|[Ee]rror(?: ?[:\[\]]| [A-Z]+[0-9])|undefined reference|(?:Failures|Errors): [1-9]|Assertion .{0,80}failed"
+    r"|[0-9]+:[0-9]+ +error |make(?:\[[0-9]+\])?: \*\*\*)"
+    rf"|(?:^|[ (,=])[1-9][0-9]* (?:[a-z]+ )?(?:failed|failing|failures?|errors?)(?:$|[ ,.;)])|{_OUTCOME}"
+    rf"|{_LEVEL_IS}err|[0-9A-Za-z](?:Error|Exception)(?::|$| in )|[a-z]Failure(?::|$)"
 )
-_FATAL = re.compile(
-    r"\b(?:FATAL\b|PANIC\b|CRIT(?:ICAL)?\b|EMERG(?:ENCY)?\b|SIGSEGV|OOMKilled|Segmentation fault|Out of memory"
-    r"|panicked at|(?:[Ff]atal|[Pp]anic)(?: error)?[:\]]|(?:level|severity)\W{1,4}(?:fatal|panic|crit)|Kernel panic)"
-    r"|^F\d{4} "
-)
-_ERROR = re.compile(
-    r"^(?:\s*(?:[Ee]rror |Failures?\b|not ok |[✕✖✗✘×❌] |● (?!Console))|E\d{4} |E  |(?:[\d:. -]*\d )?[EF] [\w.]+ ?:)"
-    r"|(?<![\w/.-])(?:(?:ERRORS?|ERR|SEVERE|FAIL(?:ED|URES?)?|Traceback|Caused by)(?![\w/-])"
-    r"|[Ee]rror(?: ?[:\[\]]| [A-Z]+\d)|undefined reference|(?:Failures|Errors): [1-9]|Assertion\b.{0,80}failed"
-    r"|\d+:\d+ +error |(?<!:)[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b(?!\()|make(?:\[\d+\])?: \*\*\*"
-    r"|[Ee]xit(?:ed)?(?: with)?(?:[ _]?(?:[Cc]ode|[Ss]tatus))?\"?[:= ]+-?[1-9]"
-    r"|(?:HTTP/[\d.]+|[Ss]tatus(?:_?[Cc]ode)?)\"?[:= ]+\"?5\d\d\b|(?:GET|POST|PUT|PATCH|DELETE) \S+ 5\d\d )"
-    r"|(?:level|severity)\W{1,4}err|E(?<=\wE)(?:rror|xception)(?::|$| in )|F(?<=\wF)ailure(?::|$)"
-)
-_TROUBLE = re.compile(
-    r"(?<![\w/.-])(?:err(?:or|ors|ored)?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception|abort(?:ed|ing)?|crash(?:ed)?"
+_TROUBLE = (
+    rf"(?i-u:{_EDGE}failed(?:sched|mount|create|attach)|back-?off{_EDGE}|errimage)|[a-z]Exception(?:$|[^A-Za-z.])"
+    rf"|{_START}(?i-u:err(?:or|ors|ored)?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception|abort(?:ed|ing)?|crash(?:ed)?"
     r"|can(?:not|'t)|could(?: not|n't)|unable to|denied|refused|rejected|forbidden|timed out|deadlock|deadline exceeded"
-    r"|corrupt\w*|violat\w+|un(?:available|reachable|healthy|authorized|handled|caught|resolved|expected|schedulable)"
-    r"|not found|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient|reset by peer|segfault"
-    r"|broken pipe|core dumped|went wrong|notready|firing|e(?:conn\w+|noent|acces|timedout))(?![\w/-]|\.\w)"
-    r"|[a-z]exception\b(?!\.)|back-?off\b|errimage|\bfailed(?:sched|mount|create|attach)"
-    r"|错误|失败|异常|エラー|失敗|오류|실패|ошибк|fehler|échec"
+    r"|corrupt[a-z]*|violat[a-z]+|un(?:available|reachable|healthy|authorized|handled|caught|resolved|expected)"
+    r"|unschedulable|not found|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient"
+    rf"|reset by peer|segfault|broken pipe|core dumped|went wrong|notready|firing|e(?:conn[a-z]+|noent|acces|timedout))"
+    rf"{_END}|错误|失败|异常|エラー|失敗|오류|실패|[Оо]шибк|[Ff]ehler|fehlgeschlagen|[Éé]chec"
 )
-_WARNING = re.compile(
-    r"(?<![\w/.-])(?:warn(?:ing)?|alert|deprecated|invalid|missing|mismatch\w*|timeout(?![=:])|retry(?:ing)?|slow|lost"
-    r"|degraded|throttl\w+|pending|offline|down|too many|exceeded|exhausted)(?![\w/-])|\wwarning:"
-    r"|(?:http/[\d.]+\"?|status\"?)[:= ]+4\d\d\b"
+_WARNING = (
+    rf"{_START}(?i-u:warn(?:ing)?|alert|deprecated|invalid|missing|mismatch[a-z]*|timeout|retry(?:ing)?|slow|lost"
+    rf"|degraded|throttl[a-z]+|pending|offline|down|too many|exceeded|exhausted){_END}|[a-z]Warning:"
+    rf"|{_STATUS_IS}4[0-9][0-9]{_END}|^(?:[0-9:. -]*[0-9] )?W{_LETTER_LEVEL}"
 )
-_LETTER_LEVEL = re.compile(r"[EFW]\d{4} |E  |(?:[\d:. -]*\d )?[EFW] [\w.]+ ?:")
-_MAY_BE_HARMLESS = re.compile(r"0|no|without|zero|nil|null|false|\"\"|\[\]|on[-_ ]e|ignore|continue")
+_QUIET_LEVEL = (
+    rf"{_EDGE}(?:INFO|DEBUG|TRACE|NOTICE|Info){_EDGE}|{_LEVEL_IS}(?:info|debug|trace)|\[(?:info|debug|notice)\]"
+    r"|(?:^|: |= )(?:note|hint|help):|^ *[0-9]* *\| "
+    rf"|^(?:[0-9:. -]*[0-9] )?[VDI]{_LETTER_LEVEL}"
+)
+# A count of none, and a setting that only says what to do about failures.
+_HARMLESS = (
+    r"(?i)(?:^|[ (,])(?:0|no|without|zero) (?:tests? )?(?:errors?|fail[a-z]*|warnings?|exceptions?)(?:$|[,.;)]| [^ti])"
+    r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"? ?[:=] ?"
+    r"(?:(?:0|null|nil|none|false)(?:$|[,;)}\]]|\.$| +(?:$|[^a-z ]|[a-z_]+[=:]))|<nil>|\"\"|\[\])"
+    r"|(?:^|[^a-z])(?:on|ignore|max(?:imum)?|min|allow(?:ed)?)[-_ ](?:errors?|fail[a-z]*|unavailable)"
+    r"|timeout\"? ?[=:]|(?:error|failure)[-_ ](?:threshold|policy|handler|page|log)"
+)
+_QUOTE = re.compile(r'"(?:[^"\\]|\\.){40,}"')
+_ANY_ALARM = re.compile(r"(?i)fatal|panic|error|exception|fail|denied|refused|killed")
+
+sounds_bad = finder("|".join([_FATAL, _ERROR, _TROUBLE, _WARNING]))
+"""True of every text that `judge` finds fault with, and quicker."""
+has_passed = finder(
+    r"^[^0-9A-Za-z]*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK|Subtest):?[ \t]|^[ \t]*[✓✔√]"
+    rf"| (?:\.\.\. ok$|(?:PASSED|XFAIL|SKIPPED){_EDGE})"
+)
+is_quiet = finder(rf"^[^\"]{{0,160}}?(?:{_QUIET_LEVEL})|^.{{0,160}}?{_LEVEL_IS}(?:info|debug|trace)")
+_is_fatal, _is_error, _is_trouble, _is_warning = map(finder, (_FATAL, _ERROR, _TROUBLE, _WARNING))
+_has_harmless, _without_harmless = finder(_HARMLESS), re.compile(_HARMLESS).sub
 
 
-def assess(text: str) -> tuple[Severity, int]:
-    """The severity of one line, and where in it the telling word stands."""
-    words = text.encode(errors="replace").translate(_ONLY_LETTERS).split()
-    possible = set[Severity]().union(*filter(None, map(_possible, words)))
-    if lettered := _LETTER_LEVEL.match(text):
-        possible = set(Severity)
-    if not possible or PASSED.match(text):
-        return Severity.NONE, 0
-    lower = text.lower()
-    if ("err" in lower or "fail" in lower or "warn" in lower or "exce" in lower) and _MAY_BE_HARMLESS.search(lower):
-        for found in _HARMLESS.finditer(lower):
-            text = text[: found.start()].ljust(found.end()) + text[found.end() :]
-        lower = text.lower()
-    if Severity.FATAL in possible and (mark := _FATAL.search(text)):
-        return Severity.FATAL, mark.start()
-    if Severity.ERROR in possible and (mark := _ERROR.search(text)):
-        return Severity.ERROR, mark.start()
-    if Severity.TROUBLE in possible and (mark := _TROUBLE.search(lower)):
-        quiet = _QUIET_LEVEL.search(text, 0, mark.start())
-        return Severity.WARNING if quiet else Severity.TROUBLE, mark.start()
-    if Severity.WARNING in possible and (mark := _WARNING.search(lower) or lettered):
-        return Severity.WARNING, mark.start()
-    return Severity.NONE, 0
+def judge(text: str) -> Severity:
+    if not sounds_bad(text) or has_passed(text):
+        return Severity.NONE
+    if _has_harmless(text):
+        text = _without_harmless(" ", text)
+    if (quiet := is_quiet(text)) and '"' in text:
+        # What a routine line quotes at length, such as a prompt or a query, did not happen.
+        text = (
+            _QUOTE.sub(lambda found: found[0] if " HTTP/" in found[0] else "", text) if text.count('"') < 99 else text
+        )
+    if _is_fatal(text):
+        return Severity.FATAL
+    if _is_error(text):
+        return Severity.ERROR
+    if _is_trouble(text):
+        return Severity.WARNING if quiet else Severity.TROUBLE
+    return Severity.WARNING if _is_warning(text) else Severity.NONE
 
 
-@lru_cache(maxsize=8_192)
-def _possible(word: bytes) -> tuple[Severity, ...]:
-    text = word.decode()
-    return tuple(severity for severity, stems in _STEM_PATTERNS if stems.search(text))
+def alarm_at(text: str) -> int:
+    """Where a long text starts to tell of a failure."""
+    found = _ANY_ALARM.search(text)
+    return found.start() if found else 0

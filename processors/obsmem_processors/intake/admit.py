@@ -1,13 +1,15 @@
 """Makes an entry of an event: redacted, counted, and digested if it is large."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
 from pydantic_core import to_json
 
-from obsmem_processors.digest import digest, is_document
+from obsmem_processors.digest import digest, findings, is_document
 from obsmem_processors.intake.native import readable, redact_envelope
 from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_processors.redaction import Redactor
@@ -18,10 +20,14 @@ from obsmem_schemas.findings import Finding
 from obsmem_schemas.limits import CONTENT_BYTES, MIB, NATIVE_BYTES
 
 RECALL_TOOL = "recall"
+_OWN_TOOLS = (RECALL_TOOL, "search")
 _FRAME_TOKENS = 4  # What providers add around a message or a call.
 _DIGEST_TOKENS = range(500, 8_001)
 _EDGE_CHARS = 1_000
 _FINDINGS = 100
+_INLINE_FINDINGS = 40
+_SMALL_TOKENS = 250  # The Observer keeps a smaller output whole.
+_FINDINGS_BYTES = MIB // 8
 _SAFE_CHARS = CONTENT_BYTES // 6  # A control character takes six bytes in JSON.
 
 
@@ -42,13 +48,15 @@ class Intake:
         event = self.redact(event)
         content_tokens = count_tokens(event.content)
         call_tokens = _count_calls(event.tool_calls)
-        content, shown_tokens, findings = event.content, content_tokens, None
+        content, shown_tokens, found = event.content, content_tokens, None
         if digested := self._is_too_large(event, content_tokens):
             if was_json:
                 # A line for each value, so that the digest's line numbers lead somewhere.
                 event = event.model_copy(update={"content": json.dumps(json.loads(content), **_ONE_VALUE_A_LINE)})
-            content, findings = self._digest(event, content_tokens)
+            content, found = self._digest(event, content_tokens)
             shown_tokens = count_tokens(content)
+        elif content_tokens > _SMALL_TOKENS and _is_machine_output(event):
+            found = _storable(findings(content, tool=event.tool, most=_INLINE_FINDINGS))
         calls, native = event.tool_calls, event.native
         if calls and (call_tokens > self._settings.document_tokens or len(to_json(calls)) > CONTENT_BYTES):
             calls = tuple(_shorten(call, len(calls)) for call in calls)
@@ -74,7 +82,7 @@ class Intake:
             native=None if native_archived else native,
             native_archived=native_archived,
             digested=digested,
-            findings=findings,
+            findings=found,
         )
         is_whole = not digested and calls == event.tool_calls and entry.native is event.native
         return Admitted(entry.model_copy(update={"size": len(entry.to_json())}), None if is_whole else event)
@@ -122,11 +130,20 @@ class Intake:
         if event.role != "tool":
             # People put the question before or after what they paste.
             text = f"{event.content[:_EDGE_CHARS]}\n[…]\n{text}\n[…]\n{event.content[-_EDGE_CHARS:]}"
-        best = (each.model_copy(update={"text": each.text[:_EDGE_CHARS]}) for each in made.findings[:_FINDINGS])
-        return text, tuple(best)
+        return text, _storable(made.findings[:_FINDINGS])
 
 
 _ONE_VALUE_A_LINE: dict[str, Any] = {"ensure_ascii": False, "separators": (",\n", ":")}
+
+
+def _is_machine_output(event: Event) -> bool:
+    return event.role == "tool" and event.tool not in _OWN_TOOLS and not is_document(event.content)
+
+
+def _storable(best_first: Sequence[Finding]) -> tuple[Finding, ...]:
+    """As many whole findings as an entry has room for."""
+    sizes = accumulate(len(each.to_json()) for each in best_first)
+    return tuple(each for each, size in zip(best_first, sizes, strict=True) if size <= _FINDINGS_BYTES)
 
 
 def _as_text(content: Any) -> str:

@@ -1,4 +1,4 @@
-"""Web pages: the text without scripts and navigation, ranked as prose.
+"""Web pages: the text without scripts, as paragraphs of prose.
 
 It reads tags itself because it needs each block's source line and its share of links, in bounded memory.
 """
@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from html import unescape
 from itertools import chain, islice
 
-from obsmem_processors.digest import prose
-from obsmem_processors.digest.lines import line_count
-from obsmem_processors.digest.pieces import Extract
+from obsmem_processors.digest.records import Prose
+from obsmem_processors.prose import Paragraph
 
+_HTML = re.compile(
+    r"(?is)\s*+(?:<\?xml[^>]*>\s*+)?(?:<!--.*?-->\s*+)?"
+    r"<(?:!doctype html|html|head|body|div|article|main|section|table|p|h1|meta|script)\b"
+)
 _TAG = re.compile(r"""<!--|<(/?)([a-zA-Z][\w:-]*+)(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>|<[!?][^<>]*+>""")
 _HIDDEN_ENDS = {
     name: re.compile(rf"</{name}\s*>", re.IGNORECASE) for name in ("script", "style", "svg", "template", "select")
@@ -24,15 +27,19 @@ _INLINE = frozenset(["a", "abbr", "b", "cite", "code", "em", "font", "i", "img",
 _MAX_BLOCK_PARTS = 1_000
 
 
-def extract(text: str) -> Extract | None:
+def recognises(sample: str) -> bool:
+    return bool(_HTML.match(sample))
+
+
+def read(text: str) -> list[Prose] | None:
     """None if the page yields no text."""
     blocks = _blocks(text)
     if not (first := list(islice(blocks, 1))):
         return None
-    return Extract(f"text of a web page, {line_count(text):,} lines", prose.pieces(chain(first, blocks)))
+    return [Prose(chain(first, blocks))]
 
 
-def _blocks(text: str) -> Iterator[prose.Paragraph]:
+def _blocks(text: str) -> Iterator[Paragraph]:
     parts: list[str] = []
     line = 1
     counted = start = linked_chars = furniture = 0
@@ -54,7 +61,7 @@ def _blocks(text: str) -> Iterator[prose.Paragraph]:
             line, counted = line + text.count("\n", counted, start), start
             aside = furniture > 0 or linked_chars > len(block) / 2
             weight = 0.2 if aside else 1.0 if heading or len(block) > 60 else 0.6
-            yield prose.Paragraph(line, block, heading, weight)
+            yield Paragraph(line, block, heading, weight)
         parts, linked_chars, heading = [], 0, name in _HEADINGS and not closes
         if name in _FURNITURE:
             furniture = max(0, furniture + (-1 if closes else 1))

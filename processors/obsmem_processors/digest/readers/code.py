@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from obsmem_processors.digest.lines import line_count, numbered
-from obsmem_processors.digest.pieces import NOTABLE, ORDINARY, Extract, Piece, excerpt
-from obsmem_processors.digest.severity import Severity, assess
+from obsmem_processors.digest.records import Heading, Outline
+from obsmem_processors.digest.text import excerpt, numbered
 
-DEFINITION = re.compile(
+_DEFINITION = re.compile(
     r"\s*(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|protected|static|abstract|final|unsafe|data) )*"
     r"(?:(?:def|class|fn|fun|func|function|interface|struct|enum|trait|impl|type|module|namespace|object|CREATE)[ <]"
     r"|(?:const|let) \w+ = (?:async )?(?:\([^()]*\) =>|function)"
@@ -22,24 +21,22 @@ _WORD = re.compile(r"\w")
 _LINE_CHARS = 160
 
 
-def extract(text: str) -> Extract:
-    return Extract(f"outline of source code, {line_count(text):,} lines", _pieces(text))
+def read(text: str) -> list[Outline]:
+    return [Outline(_headings(text), "lines")]
 
 
-def _pieces(text: str) -> Iterator[Piece]:
+def _headings(text: str) -> Iterator[Heading]:
+    """Definitions stand above what describes them, and that above the statements."""
     for number, whole in numbered(text):
-        line = excerpt(whole.rstrip(), _LINE_CHARS)
-        if not _WORD.search(line):
+        if not (line := excerpt(whole.rstrip(), _LINE_CHARS)):
             continue
         indent = len(line) - len(line.lstrip())
-        if DEFINITION.match(line):
-            rank = NOTABLE + 0.1 / (1 + indent) - (0.08 if " _" in line.partition("(")[0] else 0)
+        if _DEFINITION.match(line):
+            depth = bool(indent) + (" _" in line.partition("(")[0])
         elif number <= 3 or _REMINDER.search(line) or _CONSTANT.match(line):
-            rank = ORDINARY + 0.1
+            depth = 2
         elif _DOCUMENTATION.match(line) or _IMPORT.match(line):
-            rank = ORDINARY + 0.05 / (1 + indent)
+            depth = 3
         else:
-            rank = 0.2 / (1 + indent)
-        # A compiler's message that quotes much code can be taken for code.
-        error = not indent and not DEFINITION.match(line) and "=" not in line and assess(line)[0] >= Severity.ERROR
-        yield Piece(line, 0.8 if error else rank, number, error=error)
+            depth = 4 + indent if _WORD.search(line) else 100
+        yield Heading(number, line, depth)

@@ -1,28 +1,27 @@
 """CSV, TSV and columns aligned with spaces or bars."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 
-from obsmem_processors.digest import records
-from obsmem_processors.digest.lines import numbered
-from obsmem_processors.digest.pieces import Extract, Piece, stray
+from obsmem_processors.digest.readers import logs
+from obsmem_processors.digest.records import MOST_ROWS, Name, Place, Records, Rows
+from obsmem_processors.digest.text import numbered
 
-MAX_CHARS = 2_000_000
-_TITLE_ROWS = 4
+_TITLE_ROWS = 8
 _JUDGED_ROWS = 12
 _JUDGED_CHARS = 6_000
 _ALIGNED_HEADER = re.compile(r" *[A-Z%][\w%()/:. -]*")
 _COLUMN_NAME = re.compile(r"\S+(?: \S+)*")
 _NOT_A_NAME = re.compile(r"\d:\d\d|^[\d.-]{5,}$|[={}]|^\s*(?:INFO|DEBUG|WARN)\b|^.{70}")
 _RULE = re.compile(r"[\s|+=:-]*")
-_EMPTY = ("", "-", "<none>", "NULL", "null", "N/A")
+_EMPTY = frozenset(["", "-", "<none>", "NULL", "null", "N/A"])
 
-Rows = Iterator[tuple[int, list[str]]]
+Cells = Iterator[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -71,18 +70,18 @@ def _header(text: str, delimiter: str) -> tuple[int, int] | None:
     return None
 
 
-def _delimited(text: str, delimiter: str) -> Rows:
+def _delimited(text: str, delimiter: str) -> Cells:
     quote = None if delimiter == "|" else '"'
-    source = io.StringIO(text.replace("\r", " "))
+    source = (line.replace("\r", " ") + "\n" for _, line in numbered(text))
     reader = csv.reader(source, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
     line = 1
     for row in reader:
         if not _RULE.fullmatch("".join(row)):
-            yield line, [" ".join(cell.split()) for cell in row]
+            yield line, list(map(str.strip, row))
         line = reader.line_num + 1
 
 
-def _aligned(text: str, header_line: int) -> Rows:
+def _aligned(text: str, header_line: int) -> Cells:
     header = text.split("\n", header_line)[header_line - 1]
     starts = [0, *[found.start() for found in _COLUMN_NAME.finditer(header)][1:]]
     for number, line in numbered(text):
@@ -94,35 +93,44 @@ def _aligned(text: str, header_line: int) -> Rows:
             yield number, re.split(r"\s{2,}", line.strip())
 
 
-def extract(text: str) -> Extract | None:
-    """None if it is malformed or longer than MAX_CHARS."""
-    if len(text) > MAX_CHARS or not (found := layout(text)):
-        return None
-    names: list[str] = []
-    rows: list[records.Record] = []
-    strays: list[Piece] = []
-    try:
+def read(text: str) -> Iterator[Records] | None:
+    return _runs(text, found) if (found := layout(text)) else None
+
+
+def _runs(text: str, found: Layout) -> Iterator[Records]:
+    """Lines outside the table, such as a title, a total or an error, are read as a log."""
+    names: list[Name] = []
+    rows: list[dict[Name, str]] = []
+    numbers: list[int] = []
+    taken = bytearray(text.count("\n") + 3)
+    with suppress(csv.Error):
         for line, cells in _delimited(text, found.delimiter) if found.delimiter else _aligned(text, found.header_line):
             if line == found.header_line:
-                names = _unique(cells)
-            elif len(cells) == len(names) and sum(map(bool, cells)) > 1:
-                fields = {name: cell for name, cell in zip(names, cells, strict=True) if cell not in _EMPTY}
-                rows.append(records.Record(line, fields))
-            else:
-                strays.append(stray(line, " ".join(cells).strip()))
-    except csv.Error:
-        return None
-    if len(rows) <= max(1, len(strays)) or any(len(cell) > 20_000 for row in rows for cell in row.fields.values()):
-        return None
-    titles = [piece for piece in strays if piece.line < found.header_line]
-    return Extract(f"table, {len(names)} columns", chain(titles, records.pieces(rows, ""), strays[len(titles) :]))
+                header, names, taken[line] = cells, _unique(cells), True
+            elif len(cells) == len(names) and cells.count("") < len(cells) - 1:
+                if cells != header:
+                    rows.append({name: cell for name, cell in zip(names, cells, strict=True) if cell not in _EMPTY})
+                    numbers.append(line)
+                spanned = 1 + "".join(cells).count("\n")
+                taken[line : line + spanned] = b"\1" * spanned
+            if len(rows) == MOST_ROWS:
+                yield _run(rows, numbers)
+                rows, numbers = [], []
+    if rows:
+        yield _run(rows, numbers)
+    yield from logs.read(
+        "\n".join("" if taken[number] or _RULE.fullmatch(line) else line for number, line in numbered(text))
+    )
 
 
-def _unique(names: list[str]) -> list[str]:
-    """Dots are dropped because a dot marks nesting in a field's name."""
+def _run(rows: list[dict[Name, str]], numbers: list[int]) -> Rows:
+    return Rows(rows, lambda index: Place(numbers[index]), "rows", "")
+
+
+def _unique(names: list[str]) -> list[Name]:
     seen: Counter[str] = Counter()
-    unique = []
-    for name in (name.replace(".", " ").strip() or "column" for name in names):
+    unique: list[Name] = []
+    for name in (" ".join(name.split()) or "column" for name in names):
         seen[name] += 1
-        unique.append(name if seen[name] == 1 else f"{name} {seen[name]}")
+        unique.append((name if seen[name] == 1 else f"{name} {seen[name]}",))
     return unique

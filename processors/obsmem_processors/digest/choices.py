@@ -1,0 +1,145 @@
+"""The candidates of all of an output's runs in one ranking, each with its place, and what becomes a finding."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from heapq import nlargest
+
+from obsmem_processors.digest import times
+from obsmem_processors.digest.contrast import MOST_CANDIDATES, Contrasted, contrast
+from obsmem_processors.digest.contrast.candidates import Candidate, Said
+from obsmem_processors.digest.records import Lines, Place, Records, Rows
+from obsmem_processors.digest.text import storable
+from obsmem_schemas.findings import Finding, Span
+
+_HELD_RECORDS = 100_000
+"""Past this many, the words for earlier runs are made at once, so that their records can go."""
+_SETTLED = 300
+
+
+@dataclass(eq=False)
+class Run:
+    """What is needed to count a run's records, without the records."""
+
+    number: int
+    noun: str
+    total: int
+    sizes: Mapping[int, int] | None
+    """None if each candidate is one record, and its members are lines."""
+    failing: frozenset[int]
+
+    def left_out(self, shown: "list[Choice]") -> int:
+        if self.sizes is None:
+            return self.total - len(shown)
+        covered = set[int]().union(*(each.members for each in shown))
+        return self.total - len(covered) - sum(self.sizes[index] - 1 for index in covered & self.sizes.keys())
+
+    def failures_left_out(self, shown: "list[Choice]") -> int:
+        return len(self.failing.difference(*(each.members for each in shown if each.reason in ("failure", "cause"))))
+
+
+class Choice:
+    def __init__(self, run: Run, records: Records, candidate: Candidate) -> None:
+        self.run = run
+        self.rank, self.reason, self.members = candidate.rank, candidate.reason, candidate.members
+        self.count = candidate.count
+        self.is_full = False
+        self._source: tuple[Records, Candidate] | None = records, candidate
+        self._pattern = candidate.pattern
+        self._said: dict[bool, Said] = {}
+
+    @property
+    def said(self) -> Said:
+        if self.is_full not in self._said:
+            assert self._source
+            said = self._said[self.is_full] = self._source[1].say(self.is_full)
+            said.text, said.owner = storable(said.text), storable(said.owner)
+        return self._said[self.is_full]
+
+    @cached_property
+    def place(self) -> Place:
+        assert self._source
+        records, candidate = self._source
+        first = records.place(self.members[0])
+        if not candidate.adjacent or len(self.members) == 1:
+            return first
+        last = records.place(self.members[-1])
+        if first.within and last.within:
+            return first._replace(within=first.within._replace(last_line=last.within.last_line or last.within.line))
+        return first._replace(last_line=last.last_line or last.line)
+
+    @property
+    def order(self) -> tuple[int, int, int, int]:
+        return self.place.line, self.run.number, self.members[0], -self.count
+
+    @property
+    def label(self) -> str:
+        """What to give `recall` to open it."""
+        place = self.place
+        if place.within:
+            return f"{place.path} L{place.within.line}"
+        return storable(place.path) if place.shares_line and place.path else f"L{place.line}"
+
+    def line(self, *, owned: bool) -> str:
+        times = f" ×{self.count}" if self.count > 1 else ""
+        said = self.said
+        text = Finding.state(said.text, said.owner, self.count) if owned else said.text
+        return f"{self.label}{times} {text}"
+
+    def settle(self) -> None:
+        """Makes both forms now, and lets go of the records."""
+        for self.is_full in (True, False):
+            _ = self.said, self.place
+        self._source = None
+
+    def finding(self) -> Finding:
+        said, place = self.said, self.place
+        lines = place.within or place
+        path = place.path and storable(place.path)
+        if path and not place.within:
+            span = Span(path=path)
+        else:
+            span = Span(
+                line=lines.line, last_line=lines.last_line if lines.last_line != lines.line else None, path=path or None
+            )
+        since, until = map(times.seconds, said.times) if said.times else (None, None)
+        return Finding(
+            text=said.text,
+            rank=round(min(max(self.rank, 0.0), 1.0), 4),
+            line=place.line,
+            count=self.count,
+            error=self.reason == "failure",
+            reason=self.reason,
+            owner=said.owner or None,
+            span=span,
+            pattern=blake2b(ascii(self._pattern).encode(), digest_size=6).hexdigest() if self._pattern else None,
+            since=since,
+            until=until,
+            fields={storable(name): storable(value) for name, value in said.fields.items()} or None,
+        )
+
+
+class Ranking:
+    def __init__(self, runs: Iterable[Records]) -> None:
+        self.runs: list[Run] = []
+        self.best: list[Choice] = []
+        """Best first."""
+        held = 0
+        for records in runs:
+            if held > _HELD_RECORDS:
+                self.best, held = self._top(_SETTLED), 0
+                for each in self.best:
+                    each.settle()
+            held += self._add(contrast(records))
+        self.best = self._top(MOST_CANDIDATES)
+
+    def _add(self, contrasted: Contrasted) -> int:
+        records, candidates, total, failing = contrasted
+        sizes = records.sizes if isinstance(records, Lines) else {} if isinstance(records, Rows) else None
+        self.runs.append(run := Run(len(self.runs), records.noun, total, sizes, failing))
+        self.best += (Choice(run, records, each) for each in candidates)
+        return total
+
+    def _top(self, count: int) -> list[Choice]:
+        return nlargest(count, self.best, key=lambda each: each.rank)

@@ -1,0 +1,55 @@
+"""What contrast yields: ranked candidates, whose words are made only if the digest may have room for them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from obsmem_schemas.findings import Reason
+
+# The floor of each band of ranks. What is under ORDINARY is filler, shown only while the digest is short.
+FAILURE = 0.7
+NOTABLE = 0.5
+ORDINARY = 0.3
+TRIVIAL = 0.06
+"""What is under this is shown only to fill a budget that the caller set."""
+
+
+@dataclass(slots=True)
+class Said:
+    """A candidate's words."""
+
+    text: str
+    owner: str = ""
+    times: tuple[str, str] | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    rank: float
+    reason: Reason
+    members: Sequence[int]
+    """The records that it stands for, in order."""
+    say: Callable[[bool], Said]
+    """In full or in brief. Both are true."""
+    pattern: object = None
+    """Equal for records of the same kind in any output."""
+    adjacent: bool = False
+    """The members are lines that follow each other, and not repeats."""
+    series: int = 0
+    """How many series the members are the points of."""
+
+    @property
+    def count(self) -> int:
+        return 1 if self.adjacent else self.series or len(self.members)
+
+
+def note(*words: str) -> str:
+    """What the digest adds to the source's words stands in square brackets."""
+    text = " ".join(filter(None, words)).replace("[", "(").replace("]", ")")
+    return text and f"  [{text}]"
+
+
+def fade(candidates: Sequence[Candidate], *, after: int, step: float, floor: float) -> None:
+    """Where many things stand out in one way, none does: each further one ranks lower."""
+    for place, candidate in enumerate(sorted(candidates, key=lambda each: -each.rank)[after:], 1):
+        candidate.rank = max(candidate.rank - step * place, min(floor, candidate.rank))

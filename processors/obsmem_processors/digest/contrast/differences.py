@@ -1,0 +1,120 @@
+"""Which fields of which records tell of a failure, and which are unlike their peers'."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from obsmem_processors.digest.contrast import fields
+from obsmem_processors.digest.contrast.columns import Column
+from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, oddities
+from obsmem_processors.digest.contrast.table import Table
+from obsmem_processors.digest.records import CHILDREN, Name
+from obsmem_processors.digest.severity import Severity
+
+_FINISHED = frozenset(["Completed", "Succeeded"])  # What has finished is not ready, and need not be.
+_DURATION = re.compile(r"(?i)duration|elapsed|latency|took|^time$")
+_PARENT = re.compile(r"(?i)parent|references")
+_MOST_GROUPS = 100
+
+
+class Mark(NamedTuple):
+    likeness: object
+    """Equal for records that are odd in the same way."""
+    usual: str
+    strength: float
+
+
+class Differences:
+    def __init__(
+        self, table: Table, groups: Sequence[Sequence[int]], changed: Mapping[int, Mapping[Name, Column]]
+    ) -> None:
+        """`changed` has the columns of each group, by its id, whose change in time explains their far values."""
+        self._table = table
+        self.troubles: dict[int, dict[Name, Severity]] = defaultdict(dict)
+        """By record, the worst first."""
+        self.oddities: dict[int, dict[Name, Mark]] = defaultdict(dict)
+        rare: dict[Name, list[int]] = {name: [] for name in table.holders if name not in table.columns}
+        for index, row in enumerate(table.rows if rare else ()):
+            for name in rare.keys() & row.keys():
+                rare[name].append(index)
+        self._find_troubles(rare)
+        for members in sorted(groups, key=len, reverse=True)[:_MOST_GROUPS]:
+            if len(members) >= LEAST_PEERS:
+                self._find_odd_values(members, changed.get(id(members), {}))
+                self._find_rare_fields(members, rare)
+        self._find_slowest_leaf()
+
+    def _find_troubles(self, rare: dict[Name, list[int]]) -> None:
+        table = self._table
+        in_rule = fields.are_rules(table.names)
+        if not table.source.is_judged or (fields.is_setting(table.source.under) and not in_rule):
+            return
+        for name in table.holders:
+            members = rare.get(name, table.everyone)
+            column = table.column(name, members)
+            if bad := fields.severities((*table.source.under[-1:], *name), column.counts, in_rule=in_rule):
+                for index in compress(members, map(bad.__contains__, column.values)):
+                    self.troubles[index][name] = bad[table.rows[index][name]]
+        for index, troubles in list(self.troubles.items()):
+            row = table.rows[index]
+            if not _FINISHED.isdisjoint(row.values()):
+                troubles = {name: each for name, each in troubles.items() if "ready" not in ".".join(name).lower()}
+            if max(troubles.values(), default=0) == Severity.TROUBLE and fields.is_quiet(row):
+                troubles = {name: each for name, each in troubles.items() if role_of(name) != Role.MESSAGE}
+            self.troubles[index] = dict(sorted(troubles.items(), key=lambda item: -item[1]))
+            if not troubles:
+                del self.troubles[index]
+
+    def _find_odd_values(self, members: Sequence[int], changed: Mapping[Name, Column]) -> None:
+        table = self._table
+        for name in table.names:
+            if table.is_shared(name) or role_of(name) == Role.NOISE or name in changed:
+                continue
+            column = table.column(name, members)
+            depth = 0.9 ** max(0, len(name) - 3)
+            found = [(column, each) for each in oddities(column)]
+            if not found and len(column.counts) > 4 and not column.counts[""] and not column.sizes:
+                pieces = (piece for piece in column.pieces() if isinstance(piece, Column) and piece is not column)
+                found = [(piece, each) for piece in pieces for each in oddities(piece)]
+            for source, oddity in found:
+                mark = Mark(oddity.values[0], oddity.usual, oddity.strength * depth)
+                for index in compress(members, map(set(oddity.values).__contains__, source.values)):
+                    self.oddities[index][name] = mark
+
+    def _find_rare_fields(self, members: Sequence[int], rare: dict[Name, list[int]]) -> None:
+        """If many records have fields of their own, that is no oddity."""
+        peers = set(members)
+        holders = {name: peers.intersection(held) for name, held in rare.items() if role_of(name) != Role.NOISE}
+        holders = {name: held for name, held in holders.items() if len(held) <= len(members) / 8}
+        is_odd = len(set[int]().union(*holders.values())) <= max(2, len(members) / 5)
+        for name, held in holders.items():
+            for index in held:
+                if is_odd or index in self.troubles:
+                    self.oddities[index][name] = Mark(None, "", 0.75)
+
+    def _find_slowest_leaf(self) -> None:
+        """A parent's time includes its children's, so it is a leaf that tells where the time went."""
+        table = self._table
+        durations = [name for name in table.names if _DURATION.search(name[-1]) and table.columns[name].is_measure]
+        if not durations:
+            return
+        column = table.columns[durations[0]]
+        leaves = [index for index in _leaves(table) if column.values[index] in column.sizes]
+        leaves.sort(key=lambda index: column.sizes[column.values[index]])
+        if 2 < len(leaves) < len(table.rows):
+            *others, slowest = (column.values[index] for index in leaves)
+            if column.sizes[slowest] > 2 * column.sizes[others[len(others) // 2]]:
+                usual = f"{column.range_of(others)} in the other leaves"
+                self.oddities[leaves[-1]][durations[0]] = Mark(leaves[-1], usual, 1.0)
+
+
+def _leaves(table: Table) -> list[int]:
+    """The records that have no children, and that no other record names as its parent."""
+    links = [name for name in table.names if any(map(_PARENT.search, name)) and not table.is_shared(name)]
+    parents = {value for name in links for value in table.columns[name].counts if value}
+    ids = [name for name in table.names if name not in links and name[-1].lower().endswith("id")]
+    own = max(ids, key=lambda name: len(parents & table.columns[name].counts.keys()), default=())
+    return [index for index, row in enumerate(table.rows) if row.get(own) not in parents and CHILDREN not in row]

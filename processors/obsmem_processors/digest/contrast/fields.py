@@ -1,0 +1,135 @@
+"""What a field of a record is for, judged by its name, and whether its value tells of a failure."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from enum import IntEnum
+from functools import lru_cache
+
+from obsmem_processors.digest.records import Name
+from obsmem_processors.digest.severity import Severity, judge, sounds_bad
+
+
+class Role(IntEnum):
+    """In the order in which fields are worth showing."""
+
+    NAME = 0
+    STATE = 1
+    MESSAGE = 2
+    TIME = 3
+    OTHER = 4
+    NOISE = 5
+
+
+_ROLES = {
+    Role.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api|event)version|selflink|generatename"
+    r"|(?:container|image|node|event|request|req|trace|span)id|.*(?:avatar|surl)|generation|observedgeneration",
+    Role.NAME: r"(?:alert|alarm|rule|monitor|operation|display|full|host|service|span|job|event|test|file|user)?name"
+    r"|title|id|key|pod|host|instance|service|test|address|path|file|unit|command|names|namespace",
+    Role.STATE: r"status|state|laststate|phase|reason|errors?|level|levelname|severity|type|result|conclusion|outcome"
+    r"|health|ready|(?:exit|status|return|error)code|restarts|restartcount|actions?|active|sub"
+    r"|(?:new|current|run|job|health|instance|thread|.*\.)stat(?:e|us)(?:value|reason)?",
+    Role.MESSAGE: r"|msg|message|output|log|text|line|body|event|summary|stderr|errormessage|.*statusdescription",
+    Role.TIME: r"t|ts|time|@?timestamp|date|datetime|created(?:at)?|(?:event|start|log|last|realtime)time(?:stamp)?",
+}
+_ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
+_NOT_LETTERS = re.compile(r"[\s_-]")
+_COUNTS_FAILURES = re.compile(r"(?:exit|return)(?:code|status)|rc|errors?|failed|failures|unavailablereplicas")
+_HOLDS_FAILURE = re.compile(r"(?:last)?(?:err|errors?|exception|failure|fault)(?:code|message|msg|type|reason)?")
+_SHOULD_BE_TRUE = re.compile(r"ready|healthy|success(?:ful)?|ok|available|passed|up|podscheduled")
+_SHOULD_BE_FALSE = re.compile(r"(?:is|has)?error|failed|timedout|unschedulable|oomkilled|\w+pressure")
+_BAD_STATES = frozenset(
+    {"warning", "pending", "unknown", "terminating", "critical", "down", "degraded", "red", "alarm", "alerting"}
+    | {"timeout", "lost", "outofsync", "blocked", "crit"}
+)
+_NOTHING = frozenset({"none", "null", "nil", "<nil>", "<none>", "-", "0", "no", "ok", "n/a"})
+_SETTINGS = re.compile(
+    r"spec|args|command|cmd|env|environment|labels|annotations|tolerations|config|settings|options|parameters|rules"
+    r"|.*(?:policy|path|url|probe|threshold|strategy)|liveness|readiness|startup|expr|query|description|title"
+)
+_RULE_FIELDS = frozenset({"expr", "query", "condition", "threshold"})
+_QUIET_LEVELS = frozenset({"info", "debug", "trace", "notice", "normal", "information", "10", "20", "30"})
+_LEVELS = frozenset({"level", "levelname", "severity", "type"})
+_FRACTION = re.compile(r"(\d+)/(\d+)")
+_WRAPPERS = frozenset({"metadata", "spec", "data", "attributes", "properties", "tags", "fields", "metric", "labels"})
+_TENSE = re.compile(r"(?i)last|prev|before|after|old|new|desired")
+
+
+@lru_cache(maxsize=8_192)
+def _plain(part: str) -> str:
+    return _NOT_LETTERS.sub("", part.partition("[")[0]).lower()
+
+
+@lru_cache(maxsize=8_192)
+def role_of(name: Name) -> Role:
+    leaf = _plain(name[-1])
+    is_detail = "annotations" in name[1:-1] or (name[0] == "spec" and len(name) > 2)
+    if is_detail and leaf != "image" and "resources" not in name:
+        return Role.NOISE
+    return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(leaf)), Role.OTHER)
+
+
+@lru_cache(maxsize=8_192)
+def is_setting(name: Name) -> bool:
+    """It says what should happen, perhaps on a failure, and not what did."""
+    return any(_SETTINGS.fullmatch(_plain(part)) for part in name)
+
+
+def are_rules(names: Iterable[Name]) -> bool:
+    """Records that define when to alert, whose severity is that of an alert that may never fire."""
+    return any(_plain(name[-1]) in _RULE_FIELDS for name in names)
+
+
+def is_quiet(row: dict[Name, str]) -> bool:
+    return any(_plain(name[0]) in _LEVELS and value.lower() in _QUIET_LEVELS for name, value in row.items())
+
+
+def severities(name: Name, values: Collection[str], *, in_rule: bool) -> dict[str, Severity]:
+    """For those of a field's distinct values that tell of a failure."""
+    role, leaf = role_of(name), _plain(name[-1])
+    if is_setting(name) or role == Role.NOISE or (in_rule and leaf not in ("state", "health", "lasterror", "status")):
+        return {}
+    subject = _plain(name[-2]) if leaf == "status" and len(name) > 1 else leaf
+    named_for_it = any(_HOLDS_FAILURE.fullmatch(_plain(part)) for part in name[-2:])
+    is_telling = any(each.fullmatch(subject) for each in (_COUNTS_FAILURES, _SHOULD_BE_TRUE, _SHOULD_BE_FALSE))
+    if not (role == Role.STATE or named_for_it or is_telling or leaf.endswith("code")):
+        values = list(filter(sounds_bad, values))
+    judged = ((value, _severity(role, leaf, subject, value, named_for_it=named_for_it)) for value in values if value)
+    return {value: severity for value, severity in judged if severity >= Severity.TROUBLE}
+
+
+def _severity(role: Role, leaf: str, subject: str, value: str, *, named_for_it: bool) -> Severity:
+    lower = value.lower()
+    if lower in ("true", "false"):
+        wrong = (_SHOULD_BE_FALSE if lower == "true" else _SHOULD_BE_TRUE).fullmatch(subject)
+        return Severity.TROUBLE if wrong else Severity.NONE
+    if value.isascii() and value.lstrip("-").isdigit():
+        if leaf == "level":
+            return Severity.ERROR if value in ("50", "60") else Severity.NONE
+        if leaf.endswith(("status", "statuscode")) or leaf == "code":
+            return Severity.ERROR if len(value) == 3 and value[0] == "5" else Severity.NONE
+        return Severity.ERROR if value != "0" and _COUNTS_FAILURES.fullmatch(leaf) else Severity.NONE
+    severity = max(map(judge, value.split("\n"))) if "\n" in value else judge(value)
+    if named_for_it:
+        return Severity.NONE if lower in _NOTHING else max(severity, Severity.ERROR)
+    if role == Role.STATE:
+        fraction = _FRACTION.fullmatch(value) if leaf == "ready" else None
+        is_bad = lower.partition(" (")[0] in _BAD_STATES or (fraction and fraction[1] != fraction[2])
+        return max(severity, Severity.TROUBLE if is_bad else Severity.NONE)
+    if role == Role.MESSAGE and (leaf or re.search(r"(?m)^Warning ", value)):
+        return severity
+    # Elsewhere, as in a title or a commit's message, people write about failures.
+    return severity if severity >= Severity.ERROR and role != Role.NAME else Severity.NONE
+
+
+def short_names(names: Collection[Name]) -> dict[Name, str]:
+    """Each path cut to the end that tells it from the others. A part such as `lastState` always stays."""
+    ends = Counter(name[-length:] for name in names for length in range(1, len(name) + 1))
+    short = {}
+    for name in names:
+        length = next((length for length in range(1, len(name)) if ends[name[-length:]] == 1), len(name))
+        if length == 1 < len(name) and name[-2] not in _WRAPPERS and role_of(name) != Role.STATE:
+            length = 2
+        kept = [part for part in name[:-length] if _TENSE.match(part)] + list(name[-length:])
+        short[name] = ".".join(filter(None, kept))[-80:]
+    return short

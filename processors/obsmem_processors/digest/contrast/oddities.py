@@ -1,0 +1,104 @@
+"""The few values of a column that are unlike the rest."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from obsmem_processors.digest.contrast.columns import Column, listing
+
+LEAST_PEERS = 8
+
+_WORD = re.compile(r"[^\W\d_]{3,}(?<!\d)")
+_WITH_DIGITS = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[0-9a-z]{4,}")
+_MOST_RARE = 6
+_MOST_TEXTS = 20_000
+_FAR = 3
+"""A gap this many times the spread of the other values sets a number apart."""
+
+
+class Oddity(NamedTuple):
+    values: Sequence[str]
+    usual: str
+    strength: float
+    """From 0 to 1."""
+
+
+def oddities(column: Column) -> list[Oddity]:
+    if len(column.values) < LEAST_PEERS or len(column.counts) == 1:
+        return []
+    found = [] if column.story else list(_far_numbers(column)) if column.sizes else []
+    if column.sizes and len(column.sizes) < len(column.counts):
+        words = [value for value in column.counts if value not in column.sizes]
+        if _are_few(sum(map(column.counts.__getitem__, words)), column):
+            found += (Oddity([word], column.range_of(column.sizes), 0.7) for word in words[:_MOST_RARE])
+    if found or (column.sizes and len(column.counts) > 4):
+        return found
+    return list(_rare_choices(column)) or list(_gaps(column)) or list(_new_words(column))
+
+
+def _are_few(records: int, column: Column) -> bool:
+    return records <= max(1, len(column.values) // 10)
+
+
+def _far_numbers(column: Column) -> Iterator[Oddity]:
+    """Those beyond a wide gap at either end. For zero and the other sign, a narrow one is enough."""
+    ordered = sorted(column.sizes, key=column.sizes.__getitem__)
+    for end in (ordered[::-1], ordered):
+        opposite, beyond, cut = column.sizes[end[-1]], 0, 0
+        for place in range(1, len(end)):
+            beyond += column.counts[end[place - 1]]
+            is_few = _are_few(beyond, column) and place <= 50
+            if not is_few and not (column.is_measure and end is not ordered and 3 * beyond <= len(column.values)):
+                break
+            outer, inner = column.sizes[end[place - 1]], column.sizes[end[place]]
+            gap, spread = abs(outer - inner), abs(inner - opposite)
+            if not is_few:  # Many may be slow, as when one of several servers is.
+                cut = place if outer > _FAR * inner > 0 and gap > spread and len(column.values) >= 50 else cut
+                continue
+            matters = column.is_time or gap >= min(abs(outer), abs(inner)) / 2
+            crosses = outer <= 0 < inner and len(column.values) >= 20 and gap > spread / 20 and (outer < 0 or inner > 1)
+            if (gap > _FAR * spread and matters and (spread or not column.is_time)) or crosses:
+                cut = place
+        if cut:
+            strength = 1.0 if column.is_measure or cut == len(end) - 1 else 0.6
+            yield Oddity(end[:cut], column.range_of(end[cut:]), strength)
+
+
+def _rare_choices(column: Column) -> Iterator[Oddity]:
+    """A few values that are much rarer than all the others. A long tail has none."""
+    if 3 * len(column.counts) > len(column.values) + 1:
+        return
+    ordered = column.counts.most_common()
+    for cut in range(max(1, len(ordered) - _MOST_RARE), len(ordered)):
+        common, rare = ordered[:cut], ordered[cut:]
+        if common[-1][1] >= 5 * rare[0][1] and _are_few(sum(count for _, count in rare), column):
+            usual = listing(Counter(value for value, _ in common), 50)
+            strength = (0.8 if cut == 1 else 0.6 if cut < 8 else 0.4) * (0.6 if column.is_id else 1)
+            yield from (Oddity([value], usual, strength) for value, _ in rare)
+            return
+
+
+def _gaps(column: Column) -> Iterator[Oddity]:
+    """A field that few records lack."""
+    if (absent := column.counts[""]) and 20 * absent <= len(column.values):
+        yield Oddity([""], "given", 0.6)
+
+
+def _new_words(column: Column) -> Iterator[Oddity]:
+    """Among names or sentences that are made of the same words, those that bring their own."""
+    if column.is_id or not 20 <= len(column.counts) <= _MOST_TEXTS or column.is_time:
+        return
+    texts = _WITH_DIGITS.sub("", "\0".join(column.counts)).lower().split("\0")
+    words = {text: set(_WORD.findall(text)) for text in set(texts)}
+    if len(texts) != len(column.counts) or len(words) == 1:
+        return
+    uses: Counter[str] = Counter()
+    for text, count in zip(texts, column.counts.values(), strict=True):
+        uses.update(words[text] if count == 1 else dict.fromkeys(words[text], count))
+    new = {word for word, count in uses.items() if count <= 2}
+    odd = [value for value, text in zip(column.counts, texts, strict=True) if not new.isdisjoint(words[text])]
+    has_vocabulary = len(set(chain.from_iterable(words.values())) - new) > 0
+    if has_vocabulary and len(odd) <= min(2 * _MOST_RARE, len(column.values) / 20):
+        yield from (Oddity([value], "", 0.55) for value in odd)

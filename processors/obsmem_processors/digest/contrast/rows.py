@@ -1,0 +1,258 @@
+"""Contrast for records of named fields: what they share once, then those that fail or differ."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import compress, islice
+
+from obsmem_processors.digest.contrast import changes, fields, kinds, series
+from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said, fade, note
+from obsmem_processors.digest.contrast.columns import Column
+from obsmem_processors.digest.contrast.differences import Differences
+from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
+from obsmem_processors.digest.contrast.table import Table
+from obsmem_processors.digest.records import Name, Rows
+from obsmem_processors.digest.text import wording
+
+_BRIEF_FIELDS, _FULL_FIELDS = 7, 14
+_FIELDS_PER_LINE = 8
+_MOST_LISTED = 300
+_MOST_READ = 60
+_MOST_CLASSES = 500
+_LARGE_RECORD_FIELDS = 20
+_SORTS = frozenset({"kind", "type", "level", "severity", "event", "op"})
+
+
+def contrast(rows: Rows) -> list[Candidate]:
+    table = Table(rows)
+    if (readings := series.by_owner(table)) is not None:
+        return list(series.contrast(table, readings))
+    return _Contrast(table).candidates()
+
+
+class _Contrast:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._split_by, self._groups = _groups(table)
+        self._told: dict[int, dict[Name, Column]] = {}
+        self._rhythms: dict[int, str] = {}
+        self._columns = sorted(
+            (name for name in table.names if role_of(name) != Role.NOISE),
+            key=lambda name: 0 if table.is_narrow else _worth(table, name),
+        )
+        depth = min((len(name) for name in table.names if role_of(name) == Role.STATE), default=0)
+        self._states = [name for name in table.names if role_of(name) == Role.STATE and len(name) == depth][:4]
+        self._states += [name for name in table.names if name[-1].lower() == "namespace" and not table.is_shared(name)][
+            :1
+        ]
+
+    def candidates(self) -> list[Candidate]:
+        table = self._table
+        usual = [self._overview(members) for members in self._groups] if len(table.rows) > 1 else []
+        differences = Differences(table, self._groups, self._told)
+        failing = list(self._failures(differences))
+        troubled = {table.rows[index].get(table.owner or ()) for each in failing for index in each.members[:50]}
+        kept = []
+        for each in usual:
+            if all(index in differences.troubles for index in each.members):
+                continue
+            if each.reason == "rare" and table.owner and table.rows[each.members[0]].get(table.owner) in troubled:
+                each.rank, each.reason = FAILURE - 0.02, "cause"
+            kept.append(each)
+        odd = list(self._odd(differences))
+        fade(odd, after=6, step=0.025, floor=ORDINARY - 0.1)
+        shown = {each.members[0] for each in (*failing, *odd, *kept) if each.count == 1}
+        routine = [*kept, *self._shared(differences), *self._one_by_one(shown)]
+        if role_of((*table.source.under, "", "")) == Role.NOISE and table.source.under:
+            for each in (*routine, *odd):
+                each.rank /= 5
+        return [*routine, *failing, *odd]
+
+    def _overview(self, members: Sequence[int]) -> Candidate:
+        table = self._table
+        is_rare = len(members) <= 2 < len(self._groups) or len(members) == 1
+        rank = ORDINARY + 0.15 if is_rare or len(members) < len(table.rows) / 20 else NOTABLE + 0.02
+        pattern = table.source.under, *(wording(table.rows[members[0]].get(name, "")) for name in self._split_by)
+        each = Candidate(rank, "rare" if is_rare else "usual", members, partial(self._say_group, members), pattern)
+        stamps = table.stamps(members) if len(members) >= changes.LEAST_POINTS else []
+        if stamps:
+            when = partial(series.when, table, members, stamps)
+            columns = {name: table.column(name, members) for name in self._columns[:_FULL_FIELDS]}
+            for column in columns.values():
+                column.story = changes.story(column, when)
+            self._told[id(members)] = told = {name: column for name, column in columns.items() if column.story}
+            self._rhythms[id(members)] = changes.rhythm(stamps, table.rows[-1].get(table.time or (), ""))
+            if told or self._rhythms[id(members)]:
+                each.rank, each.reason = 0.69 if any(each.is_measure for each in told.values()) else 0.6, "change"
+        return each
+
+    def _say_group(self, members: Sequence[int], full: bool) -> Said:
+        table, told = self._table, self._told.get(id(members), {})
+        varying = [name for name in self._columns if table.is_narrow or not table.is_shared(name)]
+        varying = [name for name in varying if 2 * table.holders[name] >= len(members)]
+        limit = _FULL_FIELDS if full or (table.is_narrow and len(self._groups) == 1) else _BRIEF_FIELDS
+        brief = [*self._states, *self._split_by, *told]
+        more = islice((name for name in varying if name not in brief and _tells(table.column(name, members))), limit)
+        is_large = len(table.rows[members[0]]) >= _LARGE_RECORD_FIELDS
+        if len(self._groups) > 1 and is_large:
+            more = islice(more, 3 * full)
+        names = [*brief, *more]
+        names.sort(key=lambda name: table.names.index(name) if table.is_narrow else 0)
+        owners_room = self._room_for_names(members) if is_large or len(members) <= LEAST_PEERS else 0
+        said = table.say(members, names, 100 if full else 60, owners_room=owners_room, told=told)
+        if rhythm := self._rhythms.get(id(members)):
+            said.text += note(rhythm)
+        return said
+
+    def _room_for_names(self, members: Sequence[int]) -> int:
+        """The name of a large record costs little beside the record."""
+        return min(max(len(members) * len(self._table.rows[members[0]]), 160), 2_000)
+
+    def _shared(self, differences: Differences) -> Iterator[Candidate]:
+        """The fields that all records have alike. Of a lone record, that is all that it says."""
+        table = self._table
+        lone = len(table.rows) == 1
+        if table.is_narrow and not lone:
+            return
+        told = differences.troubles.get(0, {}) if lone else self._states
+        names = [name for name in (table.rows[0] if lone else table.names) if lone or table.is_shared(name)]
+        by_worth: dict[float, list[Name]] = defaultdict(list)
+        for name in names:
+            if name not in told and (name != table.owner or len(names) == 1):
+                role = role_of(name)
+                is_leading = table.is_narrow or (role <= Role.MESSAGE and len(name) <= 2)
+                by_worth[0.1 if role == Role.NOISE else NOTABLE if is_leading else ORDINARY + 0.02].append(name)
+        for worth, alike in by_worth.items():
+            alike.sort(key=lambda name: 0 if lone else len(name))
+            for place in range(0, min(len(alike), _MOST_LISTED), _FIELDS_PER_LINE):
+                part = alike[place : place + _FIELDS_PER_LINE]
+                rank = worth - (0.001 if lone else 0.01) * place - (0 if lone else 0.03)
+                yield Candidate(max(rank, 0.07), "usual", table.everyone, partial(self._say_shared, part), tuple(part))
+
+    def _say_shared(self, names: list[Name], full: bool) -> Said:
+        return self._table.say(self._table.everyone, names, 0, brief=True)
+
+    def _failures(self, differences: Differences) -> Iterator[Candidate]:
+        classes: dict[object, list[int]] = defaultdict(list)
+        for index, troubles in sorted(differences.troubles.items()):
+            row = self._table.rows[index]
+            named = [*islice(troubles, 4), *self._split_by]
+            key = tuple((name, wording(row.get(name, ""))) for name in named)
+            classes[key if key in classes or len(classes) < _MOST_CLASSES else key[:1]].append(index)
+        seen: Counter[object] = Counter()
+        for key, members in classes.items():
+            troubles = differences.troubles[members[0]]
+            worst = max(troubles.values())
+            seen[lead := (next(iter(troubles)), worst)] += 1
+            rank = FAILURE + 0.03 * worst + 0.1 / len(members) ** 0.3 / seen[lead] ** 0.3
+            yield Candidate(rank, "failure", members, partial(self._say_marked, members, differences), key)
+
+    def _odd(self, differences: Differences) -> Iterator[Candidate]:
+        classes: dict[object, list[int]] = defaultdict(list)
+        for index, marks in sorted(differences.oddities.items()):
+            if index not in differences.troubles:
+                classes[tuple((name, mark.likeness) for name, mark in marks.items())].append(index)
+        for key, alike in classes.items():
+            marks = differences.oddities[alike[0]].values()
+            strength = min(1.0, max(mark.strength for mark in marks) + 0.02 * (len(marks) - 1))
+            for members in [[index] for index in alike] if len(alike) <= 3 else [alike]:
+                say = partial(self._say_marked, members, differences)
+                yield Candidate(ORDINARY + 0.39 * strength, "odd", members, say, key)
+
+    def _say_marked(self, members: Sequence[int], differences: Differences, full: bool) -> Said:
+        """What is wrong or odd first; then what else is not as in most records."""
+        table, row = self._table, self._table.rows[members[0]]
+        troubles, marks = differences.troubles.get(members[0], {}), differences.oddities.get(members[0], {})
+        odd = sorted(marks, key=lambda name: (-marks[name].strength, role_of(name)))
+        states = [name for name in self._states if not table.is_shared(name) or len(table.rows) == 1]
+        # A part of the record, such as one of its containers, is named with its failure.
+        parts = [(*name[:depth], "name") for name in islice(troubles, 1) for depth in range(1, len(name))]
+        leading = [*states, *self._split_by, *filter(row.__contains__, parts), *_distinct(row, troubles)[:6]]
+        leading += _distinct(row, odd)[: 10 if full else 5]
+        others = [name for name in self._columns if not table.is_usual(name, row.get(name, "")) or table.is_narrow]
+        others = [name for name in others if name not in leading and _tells(table.column(name, members))]
+        others = [name for name in others if table.is_narrow or (len(table.rows) > 1 and not _echoes(table, row, name))]
+        names = leading + _distinct(row, others)[: 12 if table.is_narrow else 6 * full]
+        if table.is_narrow:
+            names.sort(key=list(table.holders).index)
+        usual = {name: marks[name].usual for name in odd[: 1 if troubles else 2] if name not in troubles}
+        said = table.say(
+            members, names, 160 if full else 80, owners_room=self._room_for_names(members) + 240 * full, usual=usual
+        )
+        stamps = table.stamps(members) if troubles else []
+        if stamps and (rhythm := changes.rhythm(stamps, "")):
+            said.text += note(rhythm)
+        return said
+
+    def _one_by_one(self, shown: set[int]) -> Iterator[Candidate]:
+        table = self._table
+        worded = [column for column in table.columns.values() if " " in column.values[0] and not column.is_time]
+        has_news = any(2 * len(set(map(wording, column.values[:50]))) > len(column.values[:50]) for column in worded)
+        # Of many rows that the overview stands for, one shows what they look like.
+        listed = _MOST_LISTED if has_news or len(table.rows) <= _MOST_READ else int(len(self._groups) == 1)
+        for index in table.everyone[:_MOST_LISTED] if len(table.rows) > 1 else ():
+            rank = ORDINARY + 0.03 if len(table.rows) < LEAST_PEERS else ORDINARY - 0.08 if index < listed else 0.05
+            if index not in shown:
+                yield Candidate(
+                    rank - index / 10_000, "usual", [index], partial(self._say_row, index), table.source.under
+                )
+
+    def _say_row(self, index: int, full: bool) -> Said:
+        table = self._table
+        names = [name for name in self._columns if name in table.rows[index] and not table.is_shared(name)]
+        names = [name for name in names if table.is_narrow or not _echoes(table, table.rows[index], name)]
+        return table.say([index], names[: _FULL_FIELDS if full or table.is_narrow else _BRIEF_FIELDS], 0)
+
+
+def _groups(table: Table) -> tuple[list[Name], list[Sequence[int]]]:
+    """Records that are of different sorts, or carry different messages, are no peers."""
+    rows = table.rows
+    sorts = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
+    split_by = [name for name in sorts if 1 < len(table.columns[name].counts) <= 12][:2]
+    keys: list[object] = list(zip(*(table.columns[name].values for name in split_by), strict=True)) or [()] * len(rows)
+    messages = [name for name in table.names if role_of(name) == Role.MESSAGE and not table.is_shared(name)]
+    messages = [name for name in messages if len(name) <= 2 and name not in split_by and not fields.is_setting(name)]
+    if message := max(messages, key=lambda name: (-len(name), table.holders[name]), default=None):
+        texts = list(table.columns[message].counts)
+        kind_of: dict[str, object] = {text: kinds.without_numbers(text) for text in texts if "\n" in text}
+        single = list(compress(range(len(texts)), (text not in kind_of for text in texts)))
+        kind_of |= {texts[index]: kind.members[0] for kind in kinds.group(texts, single) for index in kind.members}
+        if len(set(kind_of.values())) <= max(len(rows) / 3, 30 if len(rows[0]) >= _LARGE_RECORD_FIELDS else 0):
+            keys = list(zip(keys, map(kind_of.get, table.columns[message].values), strict=True))
+            split_by.append(message)
+    groups: dict[object, list[int]] = defaultdict(list)
+    for index, key in enumerate(keys):
+        groups[key].append(index)
+    return split_by, list(groups.values())
+
+
+def _worth(table: Table, name: Name) -> float:
+    """Lowest for what an engineer would look at first."""
+    column = table.columns[name]
+    is_state, is_time = role_of(name) in (Role.STATE, Role.MESSAGE), column.is_time
+    return (
+        len(name) - 1.5 * is_state - column.is_measure + 3 * is_time + 4 * (1 - table.holders[name] / len(table.rows))
+    )
+
+
+def _tells(column: Column) -> bool:
+    """Ids that differ in every record are filler."""
+    if len(column.values) <= 2:
+        return any(column.counts)
+    return (bool(column.sizes) or 2 * len(column.counts) <= len(column.values) + 2) and any(column.counts)
+
+
+def _echoes(table: Table, row: dict[Name, str], name: Name) -> bool:
+    """Whether a field only says again what the record's name does."""
+    owner, value = row.get(table.owner or (), "").lower(), row.get(name, "").lower()
+    return len(owner) > 3 and (owner[:12] in value or (len(value) > 3 and value[-6:].rpartition("=")[2] in owner))
+
+
+def _distinct(row: dict[Name, str], names: Iterable[Name]) -> list[Name]:
+    """Without the fields that repeat the value of an earlier one."""
+    firsts: dict[object, Name] = {}
+    for name in names:
+        value = row.get(name, "")
+        firsts.setdefault(value if len(value) > 5 or value.lower() == "false" else name, name)
+    return list(firsts.values())

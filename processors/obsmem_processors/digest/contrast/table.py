@@ -1,0 +1,171 @@
+"""Records of named fields seen as columns, and the words for any set of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain, repeat
+
+from obsmem_processors.digest import times
+from obsmem_processors.digest.contrast import fields, kinds
+from obsmem_processors.digest.contrast.candidates import Said, note
+from obsmem_processors.digest.contrast.columns import Column, Part, say, spelled
+from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.templates import Template
+from obsmem_processors.digest.records import ADDED_NAMES, Name, Rows
+from obsmem_processors.digest.severity import Severity, alarm_at, judge
+from obsmem_processors.digest.text import BREAK, excerpt, short_ids
+
+_MOST_COLUMNS = 300
+_VALUE_CHARS = 160
+_MESSAGE_CHARS = 400
+_TEXT_LINES = 5
+
+
+class Table:
+    def __init__(self, source: Rows) -> None:
+        self.source = source
+        self.rows = source.rows
+        self.everyone = range(len(self.rows))
+        self.holders = Counter(chain.from_iterable(self.rows))
+        common = {name for name, held in self.holders.most_common(_MOST_COLUMNS) if held > len(self.rows) / 20}
+        self.names = [
+            name for name in self.holders if name in common and (self.holders[name] > 1 or len(self.rows) < 8)
+        ]
+        """Of the fields that are no rarity, in the source's order."""
+        self.columns = {name: self._gather(name, self.rows) for name in self.names}
+        self.is_narrow = len(self.holders) <= 12
+        self.owner = source.owner or self._choose_owner()
+        self.time = next((name for name in self.names if self._is_time(name)), None)
+
+    def column(self, name: Name, members: Sequence[int]) -> Column:
+        if len(members) == len(self.rows) and name in self.columns:
+            return self.columns[name]
+        return self._gather(name, map(self.rows.__getitem__, members))
+
+    @staticmethod
+    def _gather(name: Name, rows: Iterable[dict[Name, str]]) -> Column:
+        return Column(name[-1], list(map(dict.get, rows, repeat(name), repeat(""))))
+
+    def is_shared(self, name: Name) -> bool:
+        return name in self.columns and len(self.columns[name].counts) == 1
+
+    def is_usual(self, name: Name, value: str) -> bool:
+        return name in self.columns and 2 * self.columns[name].counts[value] > len(self.rows) > 1
+
+    def stamps(self, members: Sequence[int]) -> list[str]:
+        """Empty unless each of them has a time."""
+        stamps = self.column(self.time, members).values if self.time else []
+        return stamps if all(stamps) else []
+
+    def _is_time(self, name: Name) -> bool:
+        column = self.columns[name]
+        is_time = column.is_time and not times.DAY.fullmatch(column.values[0]) and not column.counts[""]
+        return is_time and (role_of(name) == Role.TIME or (len(name) == 1 and name == self.names[0]))
+
+    def _choose_owner(self) -> Name | None:
+        """The shallowest name that tells records apart. A name that is made from another one gives way to that."""
+        held = [name for name in self.names if 2 * self.holders[name] > len(self.rows)]
+        telling = [name for name in held if len(self.rows) == 1 or not self.is_shared(name)]
+        named = [name for name in telling if role_of(name) == Role.NAME and name[-1].lower() != "namespace"]
+        worded = [name for name in named if not self.columns[name].values[0].isdigit()]
+        unique = (
+            name
+            for name in telling[:3]
+            if role_of(name) == Role.OTHER and len(self.columns[name].counts) > max(2, 0.9 * len(self.rows))
+            if not (self.columns[name].sizes or self.columns[name].is_time) and len(self.columns[name].values[0]) < 80
+        )
+        if not worded:
+            return next(chain(unique, named), None)
+        owner, first = min(worded, key=lambda name: (name[-1].lower() in ("id", "key"), len(name))), self.rows[0]
+        return next((name for name in worded if first.get(owner, "").startswith(first.get(name, "\0") + ".")), owner)
+
+    @cached_property
+    def labels(self) -> dict[Name, str]:
+        """What most names are shown as. Those beyond these are shown whole."""
+        return fields.short_names([name for name, _ in self.holders.most_common(3 * _MOST_COLUMNS)])
+
+    def label(self, name: Name) -> str:
+        if name[-1] == "" and name[:-1] in self.holders:
+            return ""  # It stands under a field that is shown with its own value.
+        return self.labels.get(name) or ".".join(filter(None, name))[-80:]
+
+    def say(
+        self,
+        members: Sequence[int],
+        names: Iterable[Name],
+        room: int,
+        *,
+        owners_room: int = 0,
+        usual: dict[Name, str] | None = None,
+        told: dict[Name, Column] | None = None,
+        brief: bool = False,
+        counted: bool = True,
+    ) -> Said:
+        """These fields, summed up over just these records. `told` has the columns whose changes are known.
+
+        If `brief`, neither their names nor their times are told.
+        """
+        if len(members) == 1 and self.source.sources:
+            return Said(excerpt(self.source.sources[members[0]].strip(), _MESSAGE_CHARS))
+        counted = counted and len(members) > 1
+        owner = self.column(self.owner, members) if self.owner else None
+        said = Said("", spelled(owner.values[0], 120) if owner and len(owner.counts) == 1 and owner.values[0] else "")
+        pairs = []
+        if owner and self.owner and len(owner.counts) > 1 and not brief:
+            pairs.append(f"[{self.owner[-1]}] {owner.summary(owners_room or room, names=owners_room > 0)}")
+        for name in dict.fromkeys(names):
+            column = (told or {}).get(name) or self.column(name, members)
+            is_absent = column.counts[""] == len(members)
+            if name in (self.owner, self.time) or (is_absent and name not in (usual or ())):
+                continue
+            if len(column.counts) == 1 and not is_absent:
+                said.fields[".".join(filter(None, (*self.source.under, *name)))] = column.values[0][:_VALUE_CHARS]
+            remark = note("usually", usual[name])[1:] if usual and usual.get(name) else ""
+            pairs.append(self._pair(name, column, _value(name, column, room), counted=counted) + remark)
+        said.text = (", " if self.source.joint == ": " else " ").join(pairs) or spelled(said.owner, 120)
+        is_timed = not brief and self.time and (not self.is_shared(self.time) or len(members) == len(self.rows))
+        if is_timed and (stamps := self.stamps(members)):
+            said.text += note(times.period(stamps))
+            said.times = times.bounds(stamps)
+        return said
+
+    def _pair(self, name: Name, column: Column, value: str, *, counted: bool) -> str:
+        """Outside brackets, a counted line has only words that each of its records has."""
+        label, joint = self.label(name), self.source.joint
+        if not label:
+            return value
+        if counted and (not joint or label != name[-1] or column.counts[""] or name in ADDED_NAMES):
+            return f"[{label.replace('[', '(').replace(']', ')')}] {value}"
+        return f"{label}{joint or '='}{value}"
+
+
+def _value(name: Name, column: Column, room: int) -> str:
+    example = column.values[0]
+    if len(column.counts) == 1:
+        return _whole(name, example)
+    if column.story or column.counts[""] or column.sizes or column.is_time:
+        return column.summary(room)
+    if " " not in example and "\n" not in example:
+        return say(column.pieces(), room) if len(column.counts) > 4 else column.summary(room)
+    # Messages are laid out as lines of one kind, if they are one.
+    texts = [_whole(name, value) for value in column.values[:5_000]]
+    grouped = kinds.group(texts, range(len(texts)), least_merged=2) if len(texts) == len(column.values) else []
+    parts: list[Part] = [Column("", texts) if grouped else column]
+    if len(grouped) == 1 and len(grouped[0].members) == len(texts):
+        parts = Template(texts, grouped[0].members).parts
+    return say(parts, room)
+
+
+def _whole(name: Name, value: str) -> str:
+    """One value on one line. Of a text, the lines that tell of a failure, or else its first."""
+    if "\n" in value:
+        lines = value.split("\n")
+        worst = [place for place, line in enumerate(lines[:2_000]) if judge(line) >= Severity.TROUBLE]
+        worst = [] if fields.is_setting(name) else worst
+        places = (worst or range(len(lines)))[:_TEXT_LINES]
+        shown = [" ".join(lines[place].split()) for place in places]
+        value = BREAK.join(shown + ["…"] * (len(shown) < len(lines)))
+    chars = _MESSAGE_CHARS if role_of(name) in (Role.MESSAGE, Role.STATE) else _VALUE_CHARS
+    if times.EPOCH.fullmatch(value) and role_of(name) == Role.TIME:
+        return times.shown(value)
+    return excerpt(short_ids(value), chars, alarm_at(value) if len(value) > chars else 0) if value else spelled("", 9)

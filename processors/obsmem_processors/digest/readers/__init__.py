@@ -1,0 +1,121 @@
+"""Chooses the reader for an output, from samples of it. Whatever is in doubt is read as a log, which loses no error."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from obsmem_processors.digest.readers import (
+    builds,
+    code,
+    diffs,
+    documents,
+    html,
+    json_values,
+    listings,
+    logs,
+    metrics,
+    stanzas,
+    tables,
+    trees,
+    xml_elements,
+)
+from obsmem_processors.digest.records import Prose, Reading, Records
+from obsmem_processors.digest.times import TIME
+from obsmem_processors.prose import paragraphs
+
+_HEAD_CHARS = 6_000
+_PART_CHARS = 1_500
+_PARTS = 4
+_JUDGED_LINES = 150
+_MOST_NESTED = 3
+"""Levels of text within text, such as a log in JSON in a string of JSON."""
+
+
+def read(text: str, nesting: int = 0) -> Reading:
+    shape = detect(sample(text)) if nesting < _MOST_NESTED else "log"
+    if shape in ("log", "stanzas") and builds.recognises(text) and not _is_service_log(text):
+        shape = "build"
+    runs = _runs(shape, text, nesting)
+    if runs is None and shape == "json" and stanzas.recognises(text[:_HEAD_CHARS].split("\n")):
+        shape, runs = "stanzas", _runs("stanzas", text, nesting)  # Cut short, as tools often leave it.
+    return Reading("log", logs.read(text)) if runs is None else Reading(shape, runs)
+
+
+def _runs(shape: str, text: str, nesting: int) -> Iterable[Records] | None:
+    read_inner = partial(_inner_runs, nesting + 1)
+    match shape:
+        case "json":
+            return json_values.read(text, read_inner)
+        case "xml":
+            return xml_elements.read(text, read_inner)
+        case "stanzas":
+            return stanzas.read(text, read_inner)
+        case "prose":
+            return [Prose(paragraphs(text))]
+    simple = {
+        "html": html.read,
+        "diff": diffs.read,
+        "table": tables.read,
+        "metrics": metrics.read,
+        "list": listings.read,
+        "tree": trees.read,
+        "build": builds.read,
+        "code": code.read,
+    }
+    return simple[shape](text) if shape in simple else None
+
+
+def _inner_runs(nesting: int, text: str) -> Iterable[Records]:
+    return read(text, nesting).runs
+
+
+def sample(text: str) -> str:
+    """The start, and whole lines from several places after it."""
+    if len(text) <= _HEAD_CHARS + _PARTS * _PART_CHARS:
+        return text
+    stride = (len(text) - _HEAD_CHARS) // _PARTS
+    ends = range(len(text), _HEAD_CHARS + _PART_CHARS - 1, -stride)
+    parts = [text[end - _PART_CHARS : end] for end in reversed(ends)]
+    head = text[:_HEAD_CHARS]
+    whole = (part.partition("\n")[2].rpartition("\n")[0] or part for part in parts)
+    return "\n".join([head.rpartition("\n")[0] or head, *whole])
+
+
+def detect(text: str) -> str:
+    """`text` is a sample."""
+    for shape, reader in (("json", json_values), ("html", html), ("xml", xml_elements)):
+        if reader.recognises(text):
+            return shape
+    lines = [line[:400] for line in text.split("\n")]
+    if _is_timed(lines) and not tables.layout(text):
+        return "log"
+    if diffs.recognises(text):
+        return "diff"
+    lines = lines if len(lines) <= _JUDGED_LINES else lines[: _JUDGED_LINES // 2] + lines[-_JUDGED_LINES // 2 :]
+    is_list = listings.recognises(lines)
+    if not is_list and not documents.starts_as_source(text) and tables.layout(text):
+        return "table"
+    if metrics.recognises(lines):
+        return "metrics"
+    if builds.recognises(text) and not documents.is_mostly_code(lines) and not documents.is_prose(text):
+        return "build"
+    if is_list:
+        return "list"
+    if documents.is_code(text, lines):
+        return "code"
+    if trees.recognises(lines):
+        return "tree"
+    if documents.is_prose(text):
+        return "prose"
+    return "stanzas" if stanzas.recognises(lines) and not documents.is_logged(lines) else "log"
+
+
+def _is_timed(lines: list[str]) -> bool:
+    """The quick answer for most logs."""
+    few = list(filter(None, lines))[:: len(lines) // 7 + 1]
+    return sum(bool(TIME.search(line, 0, 80)) for line in few) >= 0.7 * len(few)
+
+
+def _is_service_log(text: str) -> bool:
+    """Entries with a time and a level, which may quote a build without being one."""
+    lines = sample(text).split("\n")
+    return _is_timed(lines) and documents.is_levelled(lines)

@@ -1,0 +1,57 @@
+"""Nested values that know their own lines, as those from XML and indented text do."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from obsmem_processors.digest.readers.nested import Item, Node, Passage
+from obsmem_processors.digest.records import Place, Records
+
+
+@dataclass(frozen=True)
+class LinedDocument:
+    joint: str
+    read_inner: Callable[[str], Iterable[Records]]
+
+    def place(self, item: Item) -> Place:
+        node = item.value if isinstance(item.value, Node) else item.holder
+        if isinstance(item.value, Passage):
+            return Place(item.value.line, item.value.line + item.value.count("\n"))
+        return Place(node.line, node.last_line) if isinstance(node, Node) else Place(1)
+
+    def read_text(self, item: Item) -> Iterator[Records]:
+        start = self.place(item)
+        for records in self.read_inner(item.value):
+            records.place = (
+                _shifted(records.place, start.line - 1) if isinstance(item.value, Passage) else lambda _: start
+            )
+            yield records
+
+
+def passage(text: str, line: int) -> Passage:
+    made = Passage(text)
+    made.line = line
+    return made
+
+
+def node(line: int) -> Node:
+    made = Node()
+    made.line = made.last_line = line
+    return made
+
+
+def add(parent: Node, key: str, value: object) -> None:
+    """A key that comes again makes a list."""
+    if key not in parent:
+        parent[key] = value
+    elif isinstance(parent[key], list):
+        parent[key].append(value)
+    else:
+        parent[key] = [parent[key], value]
+
+
+def _shifted(place: Callable[[int], Place], lines: int) -> Callable[[int], Place]:
+    def shifted(index: int) -> Place:
+        inner = place(index)
+        return Place(inner.line + lines, (inner.last_line or inner.line) + lines)
+
+    return shifted

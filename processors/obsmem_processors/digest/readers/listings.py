@@ -1,0 +1,62 @@
+"""Lists of paths, with or without a mark before each, and the matches of a search."""
+
+import re
+from collections.abc import Iterator
+
+from obsmem_processors.digest.readers import logs
+from obsmem_processors.digest.records import MOST_ROWS, Name, Place, Records, Rows
+from obsmem_processors.digest.text import numbered
+from obsmem_processors.digest.times import time_in
+
+_PATH = r"(?P<path>(?:[^\s:/]*/)+[^\s:]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,9})"
+_LISTED = re.compile(rf"\s*(?:(?:(?P<size>[\d.,]+[KMGTB]?)|(?P<mark>[A-Z?!]{{1,2}}|[a-z]+(?: [a-z]+)?:))\s+)?{_PATH}")
+_MATCH = re.compile(rf"{_PATH}:(?:\d+:)?(?:\d+:)?(?P<match>.*)")
+_DIAGNOSTIC = re.compile(r" *(?:error|warning|note|fatal|[A-Z]{1,4}\d{3,4})\b")
+
+
+def recognises(lines: list[str]) -> bool:
+    written = [line for line in lines if line.strip()]
+    return sum(_fields(line) is not None for line in written) >= max(5, 0.85 * len(written))
+
+
+def read(text: str) -> Iterator[Records]:
+    rows: list[dict[Name, str]] = []
+    sources: list[str] = []
+    numbers: list[int] = []
+    others: list[str] = []
+    for number, line in numbered(text):
+        row = _fields(line)
+        others.append("" if row else line)
+        if row:
+            rows.append(row)
+            sources.append(line)
+            numbers.append(number)
+        if len(rows) == MOST_ROWS:
+            yield _run(rows, sources, numbers)
+            rows, sources, numbers = [], [], []
+    if rows:
+        yield _run(rows, sources, numbers)
+    yield from logs.read("\n".join(others))
+
+
+def _run(rows: list[dict[Name, str]], sources: list[str], numbers: list[int]) -> Rows:
+    """Each path's folder is named at the depth at which there are several to tell apart, but not too many."""
+    folders = [row["under",].split("/") for row in rows]
+    depths = range(1, min(max(map(len, folders)), 12) + 1)
+    depth = next((depth for depth in depths if len({"/".join(each[:depth]) for each in folders}) > 3), 99)
+    for row, folder in zip(rows, folders, strict=True):
+        row["under",] = "/".join(folder[:depth]) or "."
+    return Rows(rows, lambda index: Place(numbers[index]), "lines", "", sources=sources, is_judged=False)
+
+
+def _fields(line: str) -> dict[Name, str] | None:
+    found = len(line) < 2_000 and (_LISTED.fullmatch(line) or _MATCH.fullmatch(line))
+    if not found or "://" in line[: found.end("path") + 3]:
+        return None
+    parts = found.groupdict()
+    if (match := parts.get("match")) and (_DIAGNOSTIC.match(match) or time_in(match)):
+        return None
+    folder, _, file = parts["path"].rstrip("/").rpartition("/")
+    ending = file.rpartition(".")[2] if "." in file[1:] else ""
+    named = {"mark": parts.get("mark"), "size": parts.get("size"), "under": folder or ".", "named": file}
+    return {(name,): value.strip() for name, value in (named | {"ending": ending, "match": match}).items() if value}

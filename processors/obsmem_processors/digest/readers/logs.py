@@ -1,0 +1,117 @@
+"""Logs, and any text that no other reader takes: a record is a line, with its stack trace."""
+
+import re
+from collections.abc import Iterator
+from itertools import compress, count, islice
+
+from obsmem_processors.digest import traces
+from obsmem_processors.digest.records import MOST_LINES, Lines, Place
+from obsmem_processors.digest.severity import Severity, is_quiet, judge
+from obsmem_processors.digest.text import BREAK, windows
+from obsmem_processors.digest.times import time_in
+from obsmem_processors.scanning import finder
+
+_LINE_CHARS = 2_000
+_PIECE = re.compile(r".{1,1000}?(?:\}, ?(?=\{)|\\n)|.{1,1000}\Z|.{1,1000}[ ,]|.{1,1000}", re.DOTALL)
+_COLLECTED = re.compile(r"(?:[\w.-]+ +\| )?(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d) )?")
+"""What `docker compose` or `kubectl logs --timestamps` puts before every line, even within a trace."""
+_may_be_frame = finder(r"[ \t](?:at [^ ]|File \"|from [^ ]+:[0-9]|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)")
+_TRACE_LINES = 2_000
+_RUN_CHARS = 1 << 24
+
+
+def read(text: str, first_line: int = 1) -> Iterator[Lines]:
+    for lines in runs(text, first_line):
+        if _may_be_frame(text):
+            _fold_traces(lines)
+        lines.quoted = _quoted(lines.texts)
+        yield lines
+
+
+def runs(text: str, first_line: int = 1) -> Iterator[Lines]:
+    """Every line as a record. A very long line, or a progress bar that is drawn again and again, is several."""
+    texts: list[str] = []
+    for window in windows(text):
+        texts += map(str.rstrip, window.removesuffix("\n").split("\n"))
+        if len(texts) >= MOST_LINES:
+            yield _run(texts, first_line, "\r" in text)
+            first_line, texts = first_line + len(texts), []
+    if texts:
+        yield _run(texts, first_line, "\r" in text)
+
+
+def _run(texts: list[str], first_line: int, redrawn: bool) -> Lines:
+    sizes: dict[int, int] = {}
+    if not redrawn and max(map(len, texts)) <= _LINE_CHARS:
+        return Lines(texts, lambda at: Place(first_line + at, first_line + at + sizes.get(at, 1) - 1), sizes=sizes)
+    pieces: list[str] = []
+    numbers: list[int] = []
+    for number, line in enumerate(texts, first_line):
+        for part in line.split("\r"):
+            cut = _PIECE.findall(part) if len(part) > _LINE_CHARS else [part]
+            pieces += map(str.rstrip, cut)
+            numbers += [number] * len(cut)
+    noun = "lines" if len(pieces) == len(texts) else "pieces of lines"
+    return Lines(pieces, lambda at: Place(numbers[at], numbers[at + sizes.get(at, 1) - 1]), noun, sizes)
+
+
+def body(line: str) -> str:
+    found = _COLLECTED.match(line)
+    return line[found.end() :] if found else line
+
+
+def _fold_traces(lines: Lines) -> None:
+    """The gist of each trace joins the line that it belongs to, so that entries with other causes are other kinds."""
+    texts, end = lines.texts, 0
+    assert isinstance(lines.sizes, dict)
+    for frame in list(compress(count(), map(_may_be_frame, texts))):
+        if frame < end or not traces.is_frame(body(texts[frame])):
+            continue
+        head = frame
+        while head > end and frame - head < 8 and texts[head - 1] and traces.continues_trace(body(texts[head - 1])):
+            head -= 1
+        # A routine line above it is no part of it: the trace came from elsewhere.
+        if head > end and texts[head - 1] and (head == frame or judge(texts[head - 1])):
+            head -= 1
+        end = _trace_end(texts, frame)
+        trace = [body(line) for line in texts[head + 1 : end] if line]
+        if trace:
+            texts[head:end] = [BREAK.join([texts[head], *traces.gist(trace)]), *[""] * (end - head - 1)]
+            lines.sizes[head] = end - head
+
+
+def _trace_end(texts: list[str], frame: int) -> int:
+    end = frame + 1
+    python = "File " in texts[frame]
+    for place in range(frame + 1, min(frame + _TRACE_LINES, len(texts))):
+        line = body(texts[place])
+        is_last_of_python = python and line and body(texts[place - 1])[:1].isspace() and not time_in(line)
+        if line.startswith("Traceback") and place == end:
+            break
+        if traces.continues_trace(line) or is_last_of_python:
+            end = place + 1
+        elif line:
+            break
+    return end
+
+
+def _quoted(texts: list[str]) -> set[int]:
+    """Lines without a time of their own that go on from a routine entry, as a prompt or a query does."""
+    spread = list(islice(filter(None, texts[:: len(texts) // 20 + 1]), 20))
+    timed = sum(bool(time_in(line)) for line in spread)
+    if 4 * timed < len(spread):
+        return set()
+    quoted, is_routine = set(), False
+    for index in compress(count(), map(_is_untimed, texts)):
+        if index and not _is_untimed(texts[index - 1]) and texts[index - 1]:
+            above = texts[index - 1]
+            is_routine = is_quiet(above) and judge(above) < Severity.TROUBLE and not above.endswith(".")
+            is_routine = is_routine and (
+                above.endswith((":", "{", "[")) or above.count('"') % 2 == 1 or texts[index][0].isspace()
+            )
+        if is_routine:
+            quoted.add(index)
+    return quoted
+
+
+_is_untimed = finder(r"^[^0-9]{6}|^[ \t]")
