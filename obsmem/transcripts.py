@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
 from obsmem_processors.providers import ToolNames, to_events
 from obsmem_processors.providers.chat import REASONING
@@ -18,9 +18,25 @@ _TOO_DEEP = f"the JSON is nested more than {NESTING_LEVELS} levels deep"
 _OBJECT_LINE = re.compile(rb"\{.*\}\s*")
 _DECODER = json.JSONDecoder(strict=False)  # As lenient as intake, which has the last word.
 _VALUE_START = re.compile(r"\S")
+_NO_EVENTS = re.compile(rf'[\ufeff\s]*+(?:\[\s*+\]|\{{\s*+"(?:{"|".join(_MESSAGE_LISTS)})":\s*+\[\s*+\]\s*+\}})?\s*+')
+_JSON_START = re.compile(r'^\ufeff?[ \t]*+(?:\[\s*+)?\{\s*+"', re.MULTILINE)
+_EVENT_KEY = re.compile(r'"(session|role|content|parts|tool_calls|call_id|arguments|output)"\s*+:')
+_EVENT_KEY_PAIRS = (
+    *({"role", other} for other in ("content", "session", "parts", "tool_calls")),
+    *({"call_id", other} for other in ("arguments", "output")),
+    {"session", "content"},
+)
 
 
-def read_events(stream: BinaryIO, session: str | None, transcript_session: str | None = None) -> Iterator[Read]:
+def holds_events(text: str) -> bool:
+    """Whether it is meant as events or a transcript, even a broken or empty one, and so is no tool's output."""
+    if _NO_EVENTS.fullmatch(text):
+        return True
+    keys = {found[1] for found in _EVENT_KEY.finditer(text)} if _JSON_START.search(text) else set()
+    return any(pair <= keys for pair in _EVENT_KEY_PAIRS)
+
+
+def read_events(stream: Iterable[bytes], session: str | None, transcript_session: str | None = None) -> Iterator[Read]:
     """Each event as JSON, or why there is none, with its place. `session` overrides the events' own.
 
     A transcript that names no session goes to `transcript_session`.

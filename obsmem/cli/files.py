@@ -1,87 +1,84 @@
 """Reads the events in the files that a command is given."""
 
-import codecs
-import io
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
 
-from obsmem.cli.output import complain
-from obsmem.transcripts import read_events
+from obsmem.cli.output import complain, say
+from obsmem.cli.text_input import DEFAULT_ENCODING, STANDARD_INPUT, TextInput, Unreadable, open_text
+from obsmem.commands import checked
+from obsmem.transcripts import holds_events, read_events
 from obsmem_processors.intake.parse import parse_event
 from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.events import Event
+from obsmem_schemas.limits import NAME_CHARS
 
-STANDARD_INPUT = "-"
 _NO_SESSION = "session: is missing"
+_GLANCE_CHARS = 1 << 16
 
 
 class EventFiles:
-    """Says what is wrong with each line or file that it cannot take, and goes on."""
+    """Says what is wrong with each line or file that it cannot take, and goes on.
 
-    def __init__(self, names: Sequence[str], session: str | None, max_event_bytes: int) -> None:
+    With `outputs`, a file that holds no events is one tool output. With `tool`, every input is.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        session: str | None,
+        max_event_bytes: int,
+        *,
+        encoding: str = DEFAULT_ENCODING,
+        outputs: bool = False,
+        tool: str | None = None,
+    ) -> None:
         self._names = names
         self._session = session
         self._max_event_bytes = max_event_bytes
+        self._encoding = encoding
+        self._outputs = outputs
+        self._tool = tool
         self.refused = 0
 
     def read(self, before_waiting: Callable[[], None] = lambda: None) -> Iterator[tuple[Event, int]]:
         """Each event with its size in bytes. `before_waiting` runs before each read that a pipe could hold up."""
         for name in self._names:
+            path = None if name == STANDARD_INPUT else Path(name[:-3] if name.lower().endswith(".gz") else name)
             try:
-                file = open_input(name)
-            except OSError as error:
-                self._refuse(error)
-                continue
-            with io.BufferedReader(file if file.seekable() else _Pipe(file, before_waiting), 1 << 20) as stream:
-                try:
-                    refuse_utf16(name, stream.peek(2))
-                except InvalidEvent as error:
-                    self._refuse(str(error))
-                    continue
-                yield from self._events(name, stream)
+                with open_text(name, self._encoding, self._max_event_bytes, before_waiting) as text:
+                    is_output = self._tool or (self._outputs and path and text.is_file and self._has_no_events(text))
+                    yield from self._output(text, path) if is_output else self._events(text, path)
+            except Unreadable as error:
+                self._refuse(str(error))
 
-    def _events(self, name: str, stream: BinaryIO) -> Iterator[tuple[Event, int]]:
-        shown, stem = ("standard input", None) if name == STANDARD_INPUT else (name, Path(name).stem)
-        for place, raw in read_events(stream, self._session, transcript_session=stem):
+    def _has_no_events(self, text: TextInput) -> bool:
+        return not any(holds_events(text.preview(chars)) for chars in (_GLANCE_CHARS, self._max_event_bytes))
+
+    def _output(self, text: TextInput, path: Path | None) -> Iterator[tuple[Event, int]]:
+        if not (session := self._session or (path and path.stem[:NAME_CHARS])):
+            raise Unreadable(f"{text.name} has no name for its session: give --session")
+        source = path and path.name[:NAME_CHARS]
+        event = checked(Event, session=session, role="tool", tool=self._tool, source=source, content=text.whole())
+        if (size_bytes := len(event.to_json())) > self._max_event_bytes:
+            raise Unreadable(f"{text.name} is too large as an event: max_event_bytes is {self._max_event_bytes:,}")
+        if not self._tool:
+            say(f"{text.name} holds no events, so it is sent as one tool output.")
+        yield event, size_bytes
+
+    def _events(self, text: TextInput, path: Path | None) -> Iterator[tuple[Event, int]]:
+        lines = (line.encode(errors="replace") for line in text)
+        for place, raw in read_events(lines, self._session, transcript_session=path.stem if path else None):
             if isinstance(raw, ValueError):
-                self._refuse(f"{shown}, {place}: {raw}")
+                self._refuse(f"{text.name}, {place}: {raw}")
                 continue
             try:
                 event = parse_event(raw, self._max_event_bytes)
             except InvalidEvent as error:
                 cause = str(error).replace(_NO_SESSION, f"{_NO_SESSION} (--session gives one)")
-                self._refuse(f"{shown}, {place}: {cause}")
+                self._refuse(f"{text.name}, {place}: {cause}")
             else:
                 yield event, len(raw)
 
-    def _refuse(self, cause: OSError | str) -> None:
+    def _refuse(self, cause: str) -> None:
         self.refused += 1
         complain(cause)
-
-
-def open_input(name: str) -> io.FileIO:
-    return io.FileIO(sys.stdin.fileno(), closefd=False) if name == STANDARD_INPUT else io.FileIO(name)
-
-
-def refuse_utf16(name: str, start: bytes) -> None:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InvalidEvent(f"{'standard input' if name == STANDARD_INPUT else name} is UTF-16; save it as UTF-8")
-
-
-class _Pipe(io.RawIOBase):
-    def __init__(self, file: io.FileIO, before_read: Callable[[], None]) -> None:
-        self._file = file
-        self._before_read = before_read
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int | None:
-        self._before_read()
-        return self._file.readinto(buffer)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()

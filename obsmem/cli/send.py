@@ -10,6 +10,7 @@ from obsmem.cli.files import EventFiles
 from obsmem.cli.options import LOCATION, opened, with_settings
 from obsmem.cli.output import complain, context_tokens, counted, printable, say, token_figures
 from obsmem.cli.progress import progress
+from obsmem.cli.text_input import DEFAULT_ENCODING, Encoding
 from obsmem.commands import JOB_SECONDS, session_name
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Timeout, Unavailable
@@ -18,20 +19,26 @@ from obsmem_streams.settings import Settings
 
 _PATIENCE_SECONDS = 5.0
 _GLANCE_SECONDS = 0.5
+_MANY_REFUSED = 3
 
 
 @with_settings(*LOCATION, "model", "observe_tokens", "keep_tokens", "reflect_tokens", "inline_tokens", "redact")
 def send(
     settings: Settings,
-    files: Annotated[list[str], typer.Argument(metavar="FILE", help="JSON Lines or a transcript; - is stdin.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Events, a transcript or an output; - is stdin.")],
     session: Annotated[
         str | None,
-        typer.Option(metavar="S", help="Overrides the events' own. By default a transcript takes its file's name."),
+        typer.Option(metavar="S", help="Overrides the events' own. A transcript or output takes its file's name."),
     ] = None,
     flush: Annotated[bool, typer.Option("--flush", help="Observe the rest of the tail, and wait for that.")] = False,
+    tool: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take each input as one output of this tool.")
+    ] = None,
+    encoding: Encoding = DEFAULT_ENCODING,
 ) -> None:
-    """Take events or saved transcripts."""
-    source = EventFiles(files, None if session is None else session_name(session), settings.max_event_bytes)
+    """Take events, saved transcripts or tool outputs."""
+    session = None if session is None else session_name(session)
+    source = EventFiles(files, session, settings.max_event_bytes, encoding=encoding, outputs=True, tool=tool)
     with opened(settings) as backend, progress() as report:
         delivery = Delivery(backend, report)
         _deliver(source, delivery)
@@ -43,6 +50,8 @@ def send(
         must_wait = flush or not (settings.brokers or settings.url)
         after = delivery.settle(JOB_SECONDS) if must_wait else _settle_or_leave(backend, delivery)
     _summarise(delivery, after, source.refused)
+    if source.refused > _MANY_REFUSED and not delivery.sent and not tool:
+        say("If that is a tool's output, send it with --tool NAME.")
     if source.refused:
         raise typer.Exit(1)
 

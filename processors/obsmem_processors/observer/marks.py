@@ -64,8 +64,8 @@ _CHANGE = re.compile(
 _UNDERWAY = re.compile(r" (?:restarting|rebooting|redeploying|reverting|rolling back|scaling|silencing|draining) ")
 _FINITE = Cue("is, are, was, were, has, have, takes, needs, requires, means, does, fails, failed")
 _NAMES_A_CHANGE = re.compile(
-    rf"^ (?:after |but |neither )?(?:{_OPERATING}|making) |(?:^|after|despite|since|but|neither) (?:the|an?|that) (?:\w+ )?"
-    rf"(?:{_OPERATION})s? "
+    rf"^ (?:after |but |neither )?(?:{_OPERATING}|making) "
+    rf"|(?:^|after|despite|since|but|neither) (?:the|an?|that) (?:\w+ )?(?:{_OPERATION})s? "
 )
 _TECHNICAL = re.compile(
     rf"(?:^ |{_DOER})(?:{_OPERATED}) | (?:restart(?:ing)?|roll-?back|rolling back|scale-up|root cause) "

@@ -211,4 +211,4 @@ def _take_along(made: Sequence[Passage], acts: Sequence[Act], *, whole: bool) ->
         elif whole or follows or act.proposes:
             share = 1.0 if act.proposes else 0.5  # A diagnosis is worth little without its fix.
             passage.kind, passage.weight, passage.marks = kind, share * _LASTING_WEIGHT[kind], ()
-            passage.base += share
+            passage.base += 2.0 if act.proposes else 0.5

@@ -70,7 +70,7 @@ class _Choice:
             size_bytes += len(passage.text.encode(errors="replace"))
             # A reaction is judged together with the thing that it is about.
             if not (above := passage.under) or above.gain or above.leaned_on_by is not passage:
-                return value / (size_bytes / 5 + _OVERHEAD_TOKENS)
+                return value / (size_bytes / 5 + (1 if passage.cued else _OVERHEAD_TOKENS))
             passage = above
 
     def _add(self, passage: Passage, gain: float, limit: float) -> None:
