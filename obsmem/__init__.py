@@ -7,17 +7,20 @@ from obsmem_processors.digest import register_digester
 from obsmem_processors.providers import UnreadAttachmentWarning
 from obsmem_schemas.errors import InvalidEvent, InvalidRequest, NotFound, ObsmemError, Timeout, Unavailable
 from obsmem_schemas.fields import Extracted
+from obsmem_schemas.search import Hit, SearchResults
 
 __all__ = [
     "AsyncMemory",
     "Context",
     "ContextTooLarge",
     "Extracted",
+    "Hit",
     "InvalidEvent",
     "InvalidRequest",
     "Memory",
     "NotFound",
     "ObsmemError",
+    "SearchResults",
     "Timeout",
     "Unavailable",
     "UnreadAttachmentWarning",

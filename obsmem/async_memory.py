@@ -31,6 +31,8 @@ class AsyncMemory:
     append = _awaited(Memory.append)
     context = _awaited(Memory.context)
     recall = _awaited(Memory.recall)
+    search = _awaited(Memory.search)
+    remember = _awaited(Memory.remember)
     flush = _awaited(Memory.flush)
     forget = _awaited(Memory.forget)
     strike = _awaited(Memory.strike)

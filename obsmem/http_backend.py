@@ -17,7 +17,9 @@ from obsmem_schemas.errors import InvalidRequest, ObsmemError, Timeout, Unavaila
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.http import ERRORS, Accepted, Overloaded, Problem
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.thresholds import Thresholds
+from obsmem_streams.backend import Progress
 from obsmem_streams.settings import Settings
 
 _CONNECT_SECONDS = 5.0
@@ -27,10 +29,17 @@ _SLACK_SECONDS = 2.0  # So that the server's own timeout, which knows the cause,
 _LONGEST_WAIT_SECONDS = 900.0
 # Browsers and proxies rewrite paths such as `..`, and leave the query alone.
 _SESSION = "v1/sessions/-"
-_SERVER_SETTINGS = {*Thresholds.model_fields, *IntakeSettings.model_fields, "model"} - {"max_event_bytes"}
+_SERVER_SETTINGS = {
+    *Thresholds.model_fields,
+    *IntakeSettings.model_fields,
+    "model",
+    "opensearch_url",
+    "embedding_model",
+} - {"max_event_bytes"}
 _Reply = TypeVar("_Reply")
 
 _ACCEPTED, _SNAPSHOT, _RECALLED = TypeAdapter(Accepted), TypeAdapter(Snapshot), TypeAdapter(Recalled)
+_RESULTS = TypeAdapter(SearchResults)
 _USAGE, _USAGES, _DEAD_LETTERS = TypeAdapter(Usage), TypeAdapter(list[Usage]), TypeAdapter(list[DeadLetter])
 
 
@@ -79,6 +88,10 @@ class HttpBackend:
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
         fields = query.model_dump(mode="json") | {"session": session, "timeout": _wait(timeout)}
         return self._read(_RECALLED, self._request("GET", f"{_SESSION}/recall", fields, _WORK_SECONDS))
+
+    def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
+        fields = query.model_dump(mode="json") | {"timeout": _wait(timeout)}
+        return self._read(_RESULTS, self._request("GET", "v1/search", fields, _wait(timeout) + _WORK_SECONDS))
 
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
         query = {} if session is None else {"session": session}

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic_core import to_jsonable_python
 
@@ -22,6 +22,7 @@ from obsmem_schemas.events import Event
 from obsmem_schemas.fields import Fields
 from obsmem_schemas.limits import NESTING_LEVELS
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.search import RESULT_TOKENS, SearchQuery, SearchResults
 from obsmem_streams.settings import load_settings
 
 
@@ -63,6 +64,7 @@ class Memory:
         lines: str | None = None,
         path: str | None = None,
         grep: str | None = None,
+        summary: bool = False,
         since: datetime | str | None = None,
         until: datetime | str | None = None,
         tool: str | None = None,
@@ -72,10 +74,49 @@ class Memory:
         """An original, its `lines` ("A:B"), or the hits of `grep`. Whole, unless a `page` is asked for.
 
         `path` is a JSON pointer, such as "/items/3". If it names a string, `lines` and `grep` work within that.
+        With `summary`, all the hits of `grep` are counted and digested instead of listed.
         """
         filters = {"since": since, "until": until, "tool": tool, "thread": thread}
-        query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, page=page, **filters)
+        query = checked(
+            RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters
+        )
         return self._backend.recall(session_name(session), query, READ_SECONDS)
+
+    def search(
+        self,
+        query: str = "",
+        sessions: str = "*",
+        max_tokens: int = RESULT_TOKENS,
+        *,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        tool: str | None = None,
+        thread: str | None = None,
+        source: str | None = None,
+        timeout: float = JOB_SECONDS,
+    ) -> SearchResults:
+        """Finds plain words, or a "phrase", in the sessions that a glob names. With only filters, it lists entries.
+
+        What is new is indexed first. Sessions that take longer than `timeout` are left out, and the results say so.
+        """
+        filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source}
+        asked = checked(SearchQuery, query=query, sessions=sessions, max_tokens=max_tokens, **filters)
+        return self._backend.search(asked, timeout)
+
+    def remember(
+        self,
+        session: str,
+        text: str,
+        replaces: str | None = None,
+        until: datetime | str | None = None,
+        *,
+        by: Literal["user", "assistant"] = "user",
+    ) -> None:
+        """Keeps a note word for word. Only a user's has a user's authority.
+
+        `replaces` is an observation's id, or an entry such as "#12". `until` is a time, or a duration such as "2h".
+        """
+        commands.remember(self._backend, session_name(session), text, replaces, until, by)
 
     def flush(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
         """Observes the whole tail, and waits for that."""

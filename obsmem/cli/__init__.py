@@ -17,7 +17,9 @@ from obsmem.cli import (
     eval_cost,
     eval_memory,
     fields,
+    notes,
     read,
+    search,
     send,
     serve,
     services,
@@ -43,9 +45,12 @@ app.command()(send.send)
 app.command()(read.context)
 app.command()(stats.stats)
 app.command()(digest.digest)
+app.command()(search.search)
 app.command()(read.recall)
 app.command()(read.observations)
 app.command()(fields.fields)
+app.command()(notes.state)
+app.command()(notes.remember)
 app.command()(edit.strike)
 app.command()(edit.pin)
 app.command()(edit.unpin)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from obsmem.cli.output import say
 
 _LINE_SECONDS = 5
+_BAR_CHARS = 24
 
 
 @contextmanager
@@ -32,3 +33,8 @@ def progress() -> Iterator[Callable[[str], None]]:
             say(status)
 
     yield report
+
+
+def bar(done: int, total: int) -> str:
+    filled = _BAR_CHARS * done // max(total, 1)
+    return f"[{'#' * filled}{'.' * (_BAR_CHARS - filled)}] {done:,} of {total:,}"

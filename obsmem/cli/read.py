@@ -52,6 +52,7 @@ def recall(
     lines: Annotated[str | None, typer.Option(metavar="A:B", help="Only these lines of it, from 1.")] = None,
     path: Annotated[str | None, typer.Option(metavar="POINTER", help="Only this JSON value: /items/3.")] = None,
     grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Search, ignoring case and spacing.")] = None,
+    summary: Annotated[bool, typer.Option("--summary", help="Count and digest all the hits of --grep.")] = False,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Search from this ISO 8601 time.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Search up to this one.")] = None,
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="Search only this tool's entries.")] = None,
@@ -60,11 +61,13 @@ def recall(
 ) -> None:
     """Print an original, or search the originals."""
     filters = {"since": since, "until": until, "tool": tool, "thread": thread}
-    query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, page=page, **filters)
+    query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters)
     with opened(settings) as backend:
         if not backend.usage(session, READ_SECONDS).events:
             raise NotFound(no_session(session))
         recalled = backend.recall(session, query, READ_SECONDS)
+    if recalled.about:
+        say(f"== {recalled.about} ==")
     print_exactly(recalled.text)
     if grep is not None and not recalled.text:
         say(f"No hits for {grep!r}.")

@@ -17,30 +17,37 @@ class Role(StrEnum):
     INTAKE = auto()
     SESSIONS = auto()
     JOBS = auto()
+    INDEX = auto()
 
 
 @with_settings("brokers", *FLAGS)
 def worker(
     settings: Settings,
-    role: Annotated[list[Role] | None, typer.Option(help="May be repeated. All three by default.")] = None,
+    role: Annotated[
+        list[Role] | None, typer.Option(help="May be repeated. By default all; index only with OpenSearch.")
+    ] = None,
 ) -> None:
     """Run the pipeline on Kafka."""
     if not settings.brokers:
         raise InvalidRequest("a worker needs Kafka: give --brokers or OBSMEM_BROKERS. Embedded mode needs no worker")
+    if Role.INDEX in (role or ()) and not settings.opensearch_url:
+        raise InvalidRequest("the index role feeds OpenSearch: give --opensearch-url or OBSMEM_OPENSEARCH_URL")
     from obsmem_streams.kafka.worker import run_worker
 
-    run_worker(settings, {each.value for each in role or Role})
+    run_worker(settings, {each.value for each in role or Role if each != Role.INDEX or settings.opensearch_url})
 
 
 @with_settings(*LOCATION)
 def mcp(
     settings: Settings,
     session: Annotated[str | None, typer.Option(metavar="S", help="Let the client reach only this session.")] = None,
+    sessions: Annotated[str | None, typer.Option(metavar="GLOB", help="Let it read these, such as 'prod/*'.")] = None,
+    remember: Annotated[bool, typer.Option("--remember", help="Let it keep notes.")] = False,
 ) -> None:
-    """Offer recall as an MCP server on standard input and output."""
+    """Offer search and recall as an MCP server on standard input and output."""
     if not find_spec("mcp"):
         raise InvalidRequest("the MCP server needs an extra: install obsmem[mcp]")
     from obsmem.integrations.mcp import serve
 
     with Memory(**given(settings)) as memory:
-        serve(memory, None if session is None else session_name(session))
+        serve(memory, None if session is None else session_name(session), sessions=sessions, remember=remember)

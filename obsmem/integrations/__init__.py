@@ -1,5 +1,6 @@
-"""Memory for agent frameworks. Each module needs the extra of the same name, except for the recall tool."""
+"""Memory for agent frameworks. Each module needs the extra of the same name, except for the tools."""
 
 from obsmem.integrations.recall import RecallTool
+from obsmem.integrations.remember import RememberTool
 
-__all__ = ["RecallTool"]
+__all__ = ["RecallTool", "RememberTool"]

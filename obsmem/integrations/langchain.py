@@ -12,10 +12,11 @@ from langgraph.runtime import Runtime, get_runtime
 
 from obsmem.async_memory import AsyncMemory
 from obsmem.context import view_of
-from obsmem.integrations import recall
+from obsmem.integrations import RecallTool, RememberTool
 from obsmem.integrations.common import MAX_TOKENS, blocking, is_claude, room_beside, takes_note
 from obsmem.integrations.history import Recorder, Said
 from obsmem.integrations.langchain_messages import render, said
+from obsmem.integrations.tool import Tool
 from obsmem.memory import Memory
 
 __all__ = ["MemoryMiddleware"]
@@ -25,6 +26,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
     """Records the agent's messages, gives the model the session's context in their place, and adds `recall`.
 
     `session` is a name, or a function from the run's `context` to one. The run's `thread_id` is the thread.
+    With the glob `sessions`, `recall` reaches those too. `remember` adds the tool of that name.
     """
 
     def __init__(
@@ -34,19 +36,16 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         *,
         max_tokens: int = MAX_TOKENS,
         note: bool = True,
+        sessions: str | None = None,
+        remember: bool = False,
     ) -> None:
         self._memory = blocking(memory)
         self._session = session
         self._max_tokens = max_tokens
         self._note = note
-        self.tools = [
-            StructuredTool(
-                name=recall.RecallTool.name,
-                description=recall.DESCRIPTION,
-                args_schema=recall.parameters(),
-                func=self._recall,
-            )
-        ]
+        self.tools = [self._offered(lambda name: RecallTool(memory, name, sessions=sessions))]
+        if remember:
+            self.tools = [*self.tools, self._offered(lambda name: RememberTool(memory, name))]
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
@@ -88,8 +87,14 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         thread = get_config().get("configurable", {}).get("thread_id")
         return Recorder(self._memory, session, None if thread is None else str(thread))
 
-    def _recall(self, **arguments: Any) -> str:
-        return recall.RecallTool(self._memory, self._recorder().session)(arguments)
+    def _offered(self, tool_of: Callable[[str], Tool]) -> StructuredTool:
+        """The session is known only once a run calls the tool."""
+
+        def answer(**arguments: Any) -> str:
+            return tool_of(self._recorder().session)(arguments)
+
+        tool = tool_of("")
+        return StructuredTool(name=tool.name, description=tool.description, args_schema=tool.parameters(), func=answer)
 
 
 def _history(messages: Sequence[BaseMessage]) -> list[Said]:

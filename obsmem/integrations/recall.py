@@ -1,78 +1,81 @@
-"""A tool with which an agent reads the originals of its own session."""
+"""The one tool with which an agent searches its memory and reads the originals."""
 
-import json
+import glob
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 from obsmem.async_memory import AsyncMemory
+from obsmem.commands import READ_SECONDS
 from obsmem.integrations.common import blocking
+from obsmem.integrations.tool import Arguments, Tool, schema_of
 from obsmem.memory import Memory
 from obsmem_processors.intake.admit import RECALL_TOOL
-from obsmem_schemas.errors import InvalidRequest, ObsmemError
+from obsmem_schemas.errors import InvalidRequest
 
 DESCRIPTION = (
-    "Read the original messages and tool outputs behind your memory. Give `entry` to read one, `grep` to search "
-    "all of them, or both to search one. Observations name their entries after #, and so do shortened outputs."
+    "Search your memory, or read its original messages and tool outputs. Give `query` for the best matches, "
+    "`grep` for every exact match or their count, or `entry` to read one. Entries are numbered after #."
 )
-ARGUMENTS = {
-    "entry": ("integer", "The number of an entry."),
-    "lines": ("string", "Lines of that entry, such as 120:180."),
-    "path": ("string", "A JSON pointer into that entry, such as /items/3."),
-    "grep": ("string", "Plain text to find, ignoring case and spacing."),
-    "tool": ("string", "Search only this tool's outputs."),
-    "since": ("string", "Search only from this ISO 8601 time."),
-    "until": ("string", "Search only up to this ISO 8601 time."),
-    "page": ("integer", "The page of a long answer, from 1."),
+ARGUMENTS: Arguments = {
+    "query": ("string", 'Plain words, or a "phrase".'),
+    "grep": ("string", "Exact text, ignoring case and spacing."),
+    "entry": ("integer", "An entry's number."),
+    "lines": ("string", "Its lines, such as 120:180."),
+    "path": ("string", "Its JSON value, such as /items/3."),
+    "tool": ("string", "Only this tool's outputs."),
+    "since": ("string", "ISO 8601. Alone, it lists what happened."),
+    "until": ("string", "ISO 8601."),
+    "page": ("integer", "Of a long answer, from 1."),
 }
+_SESSION: Arguments = {"session": ("string", "The session that a match names. `query` searches all by default.")}
+_FILTERS = ("tool", "since", "until")
+NOTHING = "[Nothing found.]"
 
 
 def parameters() -> dict[str, Any]:
-    properties = {name: {"type": kind, "description": text} for name, (kind, text) in ARGUMENTS.items()}
-    return {"type": "object", "properties": properties, "additionalProperties": False}
+    return schema_of(ARGUMENTS)
 
 
 def read_page(memory: Memory, session: str, arguments: Mapping[str, Any]) -> str:
-    if unknown := arguments.keys() - ARGUMENTS.keys():
-        raise InvalidRequest(f"unknown argument {min(unknown)!r}: use {', '.join(ARGUMENTS)}")
-    # Models often fill in what they mean to leave out.
-    given: dict[str, Any] = {name: value for name, value in arguments.items() if value not in (None, "", 0)}
-    given.setdefault("page", 1)
-    found = memory.recall(session, **given)
-    if found.pages == 1:
-        return found.text or "[Nothing found.]"
-    more = f" Repeat the call with page={found.page + 1} for more." if found.page < found.pages else ""
-    return f"{found.text}\n[Page {found.page} of {found.pages}.{more}]"
+    return RecallTool(memory, session).answer(arguments)
 
 
-class RecallTool:
-    """The session is fixed here, so nothing that a model writes can reach another."""
+class RecallTool(Tool):
+    """Its reach is fixed here: nothing that a model writes can open a session but this one and those of `sessions`."""
 
     name = RECALL_TOOL
+    description = DESCRIPTION
 
-    def __init__(self, memory: Memory | AsyncMemory, session: str) -> None:
+    def __init__(self, memory: Memory | AsyncMemory, session: str, *, sessions: str | None = None) -> None:
+        """`sessions` is a glob, such as "prod/*"."""
         self._memory = blocking(memory)
         self._session = session
+        self._sessions = sessions
+        self.arguments = ARGUMENTS | _SESSION if sessions else ARGUMENTS
 
-    def __call__(self, arguments: str | Mapping[str, Any]) -> str:
-        """Answers a call, given its arguments as JSON text or a dict. A mistake is explained, not raised."""
-        try:
-            given = json.loads(arguments) if isinstance(arguments, str) else arguments
-        except (ValueError, RecursionError):
-            given = None
-        if not isinstance(given, Mapping):
-            return "[Recall failed: the arguments must be a JSON object.]"
-        try:
-            return read_page(self._memory, self._session, given)
-        except ObsmemError as error:
-            return f"[Recall failed: {error}]"
+    def _answer(self, given: dict[str, Any]) -> str:
+        named = given.pop("session", None)
+        if named not in (None, self._session) and not fnmatchcase(str(named), str(self._sessions)):
+            raise InvalidRequest(f"this tool reaches only {self._session!r} and {self._sessions!r}")
+        session = self._session if named is None else str(named)
+        if "entry" in given or "grep" in given:
+            given.pop("query", None)
+            return self._read(session, given)
+        if given.keys().isdisjoint({"query", *_FILTERS}):
+            raise InvalidRequest("give an entry, a query, or text to grep for")
+        sessions = self._sessions if self._sessions and named is None else glob.escape(session)
+        filters = {name: given.get(name) for name in _FILTERS}
+        found = self._memory.search(given.get("query", ""), sessions, timeout=READ_SECONDS, **filters)
+        return found.text or NOTHING
 
-    def openai(self) -> Any:
-        """Its definition for Chat Completions."""
-        function = {"name": self.name, "description": DESCRIPTION, "parameters": parameters()}
-        return {"type": "function", "function": function}
-
-    def responses(self) -> Any:
-        return {"type": "function", **self.openai()["function"], "strict": False}
-
-    def anthropic(self) -> Any:
-        return {"name": self.name, "description": DESCRIPTION, "input_schema": parameters()}
+    def _read(self, session: str, given: dict[str, Any]) -> str:
+        found = self._memory.recall(session, **{"page": 1} | given)
+        if "grep" in given and "page" not in given and (found.pages > 1 or found.is_cut):
+            counted = self._memory.recall(session, **given, summary=True, page=1)
+            return f"{counted.text}[Too many to list at once. Repeat the call with page=1 to list them.]"
+        about = f" This is {found.about}." if found.about else ""
+        if found.pages == 1:
+            return f"{found.text}\n[{about.lstrip()}]" if about else found.text or NOTHING
+        more = f" Repeat the call with page={found.page + 1} for more." if found.page < found.pages else ""
+        return f"{found.text}\n[Page {found.page} of {found.pages}.{more}{about}]"

@@ -46,7 +46,7 @@ def open_server(settings: Settings, host: str, port: int) -> Iterator[Server]:
     """Port 0 takes any free one. `url` is for clients, so a server that inherits it does not call itself."""
     with (
         _listen(host, port, has_token=bool(token_of(settings))) as listener,
-        closing(open_backend(settings.model_copy(update={"url": None}))) as backend,
+        closing(open_backend(settings.model_copy(update={"url": None}), serving=True)) as backend,
     ):
         yield Server(create_app(settings, backend), listener)
 

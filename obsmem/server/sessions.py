@@ -14,7 +14,9 @@ from obsmem_processors.fields import fields_by_name
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.events import Command, DeadLetter
 from obsmem_schemas.fields import Fields
+from obsmem_schemas.http import NewNote
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.search import MOST_RESULT_TOKENS, RESULT_TOKENS, SearchQuery, SearchResults
 
 router = APIRouter()
 
@@ -29,6 +31,26 @@ _Time = Annotated[str | None, Query(description="ISO 8601; UTC if it names no zo
 def sessions(backend: Sessions, erased: bool = False, timeout: Seconds = READ_SECONDS) -> list[Usage]:
     """The counts of every session, by name. `erased` adds those that hold nothing."""
     return sorted((each for each in backend.usages(timeout) if each.events or erased), key=lambda each: each.session)
+
+
+@router.get("/search", response_model_exclude_none=True)
+def search(
+    backend: Sessions,
+    query: Annotated[str, Query(description="Plain words, with double quotes around a phrase.")] = "",
+    sessions: Annotated[str, Query(description="A session's name, or a glob such as `prod/*`.")] = "*",
+    max_tokens: Annotated[int, Query(ge=1, le=MOST_RESULT_TOKENS)] = RESULT_TOKENS,
+    since: _Time = None,
+    until: _Time = None,
+    tool: str | None = None,
+    thread: str | None = None,
+    source: str | None = None,
+    timeout: Seconds = READ_SECONDS,
+) -> SearchResults:
+    """The best hits that fit `max_tokens`. With filters and no words, the entries that pass them."""
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source}
+    return backend.search(
+        checked(SearchQuery, query=query, sessions=sessions, max_tokens=max_tokens, **filters), timeout
+    )
 
 
 @router.get(f"{SESSION_PATH}/context", responses={200: {"content": {"text/plain": {}}}})
@@ -73,6 +95,7 @@ def recall(
     lines: Annotated[str | None, Query(description="`A:B`, from 1 and both included.")] = None,
     path: Annotated[str | None, Query(description="A JSON pointer. `lines` then counts within its string.")] = None,
     grep: Annotated[str | None, Query(description="Text to look for, ignoring case and spacing.")] = None,
+    summary: Annotated[bool, Query(description="Count and digest all the hits of `grep`.")] = False,
     since: _Time = None,
     until: _Time = None,
     tool: str | None = None,
@@ -82,7 +105,7 @@ def recall(
 ) -> Recalled:
     """An original, some of its lines, or the hits of a search."""
     filters = {"since": since, "until": until, "tool": tool, "thread": thread}
-    query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, page=page, **filters)
+    query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters)
     with recalling:
         return backend.recall(session, query, timeout)
 
@@ -94,6 +117,12 @@ def flush(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seco
         commands.flush(backend, session, timeout)
     else:
         backend.send([Command(session=session, action="flush")])
+
+
+@router.post(f"{SESSION_PATH}/remember", status_code=204)
+def remember(backend: Sessions, session: Session, note: NewNote) -> None:
+    """Keeps a note word for word."""
+    commands.remember(backend, session, note.text, note.replaces, note.until, note.by)
 
 
 @router.delete(SESSION_PATH, status_code=204)

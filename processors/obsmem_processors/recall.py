@@ -12,6 +12,12 @@ PAGE_BYTES = 16_000
 MOST_HITS = 500
 _LINES_AROUND = 2
 _CHARS_AROUND = 300
+_OWN_TOOL = re.compile(r"(?:obsmem|memory)[\W_]+(?:recall|search|context)$")
+
+
+def is_memory_tool(tool: str | None) -> bool:
+    """Whether it reads memory back. An MCP host puts the server's name before a tool's."""
+    return tool is not None and (tool == "recall" or _OWN_TOOL.search(tool) is not None)
 
 
 def text_of(original: Entry | Event) -> str:
@@ -42,9 +48,9 @@ def matches(entry: Entry, query: RecallQuery) -> bool:
     )
 
 
-def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
+def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
     """Hits with the lines around them, as grep prints them. Empty if there are none."""
-    pattern = re.compile(r"\s*+".join(map(re.escape, "".join(wanted.split()))), re.IGNORECASE)
+    pattern = _pattern(wanted)
     report: list[str] = []
     hits = 0
     for entry, text in originals:
@@ -54,12 +60,28 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
                 break
             shown |= {number: line for number, line in excerpt.items() if number not in shown or line[0] == ":"}
         if shown:
-            report.append(f"== entry {entry.seq}, {entry.tool or entry.role}, {entry.time:%Y-%m-%d %H:%M} UTC ==\n")
+            report.append(f"== {describe(entry)} ==\n")
             report += (f"{number}{line}\n" for number, line in sorted(shown.items()))
         if hits > MOST_HITS:
-            report.append(f"[Stopped at {MOST_HITS} hits. There are more: narrow the search.]\n")
+            report.append(f"[Stopped at {MOST_HITS} hits. There are more: narrow the search, or ask for a summary.]\n")
             break
-    return "".join(report)
+    return Recalled(text="".join(report), is_cut=hits > MOST_HITS)
+
+
+def hit_lines(text: str, wanted: str) -> Iterator[tuple[int, str]]:
+    """The number and text of every line on which a hit starts."""
+    text, pattern = text.replace(line_end(text), "\n"), _pattern(wanted)
+    number, position = 1, 0
+    while hit := pattern.search(text, position):
+        number += text.count("\n", position, hit.start())
+        start, position = text.rfind("\n", 0, hit.start()) + 1, text.find("\n", hit.start()) + 1 or len(text) + 1
+        yield number, _near(text[start : position - 1], hit.start() - start).lstrip()
+        number += 1
+
+
+def describe(entry: Entry) -> str:
+    source = f", from {entry.source}" if entry.source else ""
+    return " ".join(f"entry {entry.seq}, {entry.tool or entry.role}, {entry.time:%Y-%m-%d %H:%M} UTC{source}".split())
 
 
 def page_of(text: str, page: int | None) -> Recalled:
@@ -77,6 +99,10 @@ def page_of(text: str, page: int | None) -> Recalled:
         raise NotFound(f"there is no page {page}: the last is {len(starts)}")
     bounds = [*starts, len(data)]
     return Recalled(text=data[bounds[page - 1] : bounds[page]].decode(), page=page, pages=len(starts))
+
+
+def _pattern(wanted: str) -> re.Pattern[str]:
+    return re.compile(r"\s*+".join(map(re.escape, "".join(wanted.split()))), re.IGNORECASE)
 
 
 def _excerpts(text: str, pattern: re.Pattern[str]) -> Iterator[dict[int, str]]:

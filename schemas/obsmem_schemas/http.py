@@ -1,5 +1,7 @@
 """What the HTTP API's server and its client agree on."""
 
+from typing import Literal
+
 from obsmem_schemas.base import Value
 from obsmem_schemas.errors import (
     EventTooLarge,
@@ -40,6 +42,16 @@ class Problem(Value):
     """Its kind, for programs."""
     message: str
     """Its cause, for people."""
+
+
+class NewNote(Value):
+    text: str
+    replaces: str | None = None
+    """An observation's id, or an entry such as `#12`."""
+    until: str | None = None
+    """ISO 8601, or a duration such as `2h`."""
+    by: Literal["user", "assistant"] = "user"
+    """Only a user's note has a user's authority."""
 
 
 class Accepted(Value):

@@ -17,6 +17,8 @@ class RecallQuery(Value):
     """A JSON pointer into the entry, such as `/items/3`. If it names a string, lines are counted within that."""
     grep: Annotated[str, Field(max_length=1000, pattern=r"\S")] | None = None
     """Text to look for, ignoring case and spacing."""
+    summary: bool = False
+    """With `grep`: count all the hits and digest them, instead of listing them."""
     since: Time | None = None
     until: Time | None = None
     tool: str | None = None
@@ -30,6 +32,8 @@ class RecallQuery(Value):
             raise ValueError("give an entry, or text to search for")
         if self.lines is not None and self.grep is not None:
             raise ValueError("lines go with an entry, not with a search")
+        if self.summary and self.grep is None:
+            raise ValueError("a summary goes with text to search for")
         if self.path is not None and self.entry is None:
             raise ValueError("a path goes with an entry")
         if self.path and not self.path.startswith("/"):
@@ -42,6 +46,10 @@ class Recalled(Value):
     page: int = 1
     pages: int = 1
     """The texts of all the pages, end to end, are the whole."""
+    is_cut: bool = False
+    """There are more hits than the pages list. A summary counts them all."""
+    about: str | None = None
+    """The entry's number, speaker or tool, time and source. The hits of `grep` name theirs in the text."""
 
     def __str__(self) -> str:
         return self.text

@@ -4,11 +4,12 @@
 <session hash>/entries/<first>-<last>     the entries of an observer job; these names are recall's index
 <session hash>/generations/<number>       a log that a reflection replaced
 <session hash>/staged/<random>            an event on its way to intake, too large for Kafka
+expired                                   when originals last expired, which tells an index to look for them
 """
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
@@ -26,16 +27,22 @@ from obsmem_schemas.entries import ArchivedEntries, Entry
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import Erasure, ObserverJob, ReflectorJob
+from obsmem_schemas.observations import Block
 from obsmem_streams.settings import Settings
 
 if TYPE_CHECKING:
     from obstore.store import RetryConfig
 
 _SUFFIX = ".json.zst"
+_EXPIRED = "expired"
 # A staged event is not an original yet: intake still needs it. What else is under the prefix is not ours.
 _ORIGINAL = re.compile(r"[0-9a-f]{32}/(bodies|entries|generations)/[^/]+\.json\.zst(#[0-9]+)?")
 # By default a call may go on for three minutes. Workers try again by themselves, and a reader wants an answer.
 _RETRY: "RetryConfig" = {"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
+
+
+class _Expiry(Record):
+    time: datetime
 
 
 class Archive:
@@ -45,6 +52,8 @@ class Archive:
         """By default each deployment has a folder of its own, since each numbers its entries from 1."""
         self._location = settings.archive or str(settings.data_dir / "archives" / deployment)
         self._folder = None if "://" in self._location else Path(self._location).expanduser().absolute()
+        self.after_sweep: Callable[[str], None] = lambda session: None
+        self.after_expiry: Callable[[], None] = lambda: None
         with self._reaching():
             self._store: ObjectStore = (
                 LocalStore(self._folder, mkdir=True) if self._folder else from_url(self._location, retry_config=_RETRY)
@@ -56,6 +65,9 @@ class Archive:
     def body(self, session: str, name: str) -> Event | None:
         stored = self._get(session, "bodies", name)
         return None if stored is None else Event.model_validate_json(stored)
+
+    def bodies(self, session: str) -> set[str]:
+        return set(self._names(session, "bodies"))
 
     def stage(self, event: Event) -> str:
         name = uuid4().hex
@@ -83,6 +95,13 @@ class Archive:
         stored = self._get(session, "entries", f"{run[0]}-{run[-1]}")
         return () if stored is None else ArchivedEntries.model_validate_json(stored).entries
 
+    def generations(self, session: str) -> list[int]:
+        return sorted(map(int, self._names(session, "generations")))
+
+    def generation(self, session: str, number: int) -> tuple[Block, ...]:
+        stored = self._get(session, "generations", str(number))
+        return () if stored is None else ReflectorJob.model_validate_json(stored).blocks
+
     def sweep(self, session: str, erasure: Erasure) -> None:
         """Spares what came after the erasure: intake may already have archived later events."""
         marks = {body_name(origin, 0).removesuffix("-0"): mark for origin, mark in erasure.marks.items()}
@@ -92,11 +111,26 @@ class Archive:
             last = {"bodies": marks.get(origin, -1), "entries": erasure.through, "generations": erasure.generation - 1}
             if int(number) <= last[kind]:
                 self._delete(path)
+        self.after_sweep(session)
 
     def expire(self, before: datetime) -> None:
-        for path, written in self._originals(None):
-            if written < before:
-                self._delete(path)
+        has_deleted = False
+        try:
+            for path, written in self._originals(None):
+                if written < before:
+                    has_deleted = True
+                    self._delete(path)
+        finally:
+            if has_deleted:
+                with self._reaching():
+                    self._store.put(_EXPIRED, _Expiry(time=datetime.now(UTC)).to_json())
+        if has_deleted:
+            self.after_expiry()
+
+    def expired_at(self) -> datetime | None:
+        with self._reaching(), suppress(FileNotFoundError):
+            return _Expiry.model_validate_json(bytes(self._store.get(_EXPIRED).bytes())).time
+        return None
 
     def _originals(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
         """The path of each, in one session's folder or in all, and when it was written."""

@@ -1,11 +1,15 @@
 """What `Memory` needs from the place where sessions live."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Protocol
 
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.search import SearchQuery, SearchResults
+
+Progress = Callable[[int, int], None]
+"""Is told how many sessions have been indexed, and of how many."""
 
 
 class Backend(Protocol):
@@ -22,6 +26,9 @@ class Backend(Protocol):
         """Of every session that there has been."""
 
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled: ...
+
+    def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
+        """Sessions that cannot be indexed within `timeout` are left out, and the results say so."""
 
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
         """The sessions that have changed since the last item. It starts with an empty item once it is

@@ -1,10 +1,11 @@
 """Finds a session's originals, in its tail and in the archive."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from obsmem_processors.pointers import JsonText
-from obsmem_processors.recall import line_range, matches, page_of, search, text_of
-from obsmem_schemas.context import Snapshot
+from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of
+from obsmem_processors.search.summary import summary
+from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from obsmem_schemas.recall import Recalled, RecallQuery
@@ -15,20 +16,21 @@ def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled
     session = snapshot.log.session
     entries = _newest_first(archive, snapshot, query.entry)
     if query.grep is not None and query.path is None:
-        originals = ((each, _text(archive, session, each)) for each in entries if matches(each, query))
         # Where only the digest is left, that is searched.
-        return page_of(search(((each, text or each.content) for each, text in originals), query.grep), query.page)
+        originals = ((each, _text(archive, session, each) or each.content) for each in entries if matches(each, query))
+        return _grep(originals, query.grep, query)
     entry = next(entries, None)
     text = _text(archive, session, entry) if entry else None
     if entry is None or text is None:
-        if query.entry in _numbers(snapshot):
+        if query.entry in kept_entries(snapshot.usage):
             raise NotFound(f"entry {query.entry} is not in the archive: it expired, or the workers use another archive")
         raise NotFound(f"the session has no entry {query.entry}")
     if query.path is not None:
         text = JsonText(text).open(query.path)
     if query.grep is not None:
-        return page_of(search([(entry, text)], query.grep), query.page)
-    return page_of(text if query.lines is None else line_range(text, query.lines), query.page)
+        return _grep([(entry, text)], query.grep, query)
+    page = page_of(text if query.lines is None else line_range(text, query.lines), query.page)
+    return page.model_copy(update={"about": describe(entry)})
 
 
 def with_natives(archive: Archive, snapshot: Snapshot) -> Snapshot:
@@ -43,19 +45,39 @@ def with_natives(archive: Archive, snapshot: Snapshot) -> Snapshot:
     return snapshot.model_copy(update={"tail": tuple(map(whole, snapshot.tail))})
 
 
-def _numbers(snapshot: Snapshot) -> range:
+def kept_entries(usage: Usage) -> range:
     """Leaves out what was erased, even if the sweep has not run yet."""
-    return range(snapshot.usage.last_seq - snapshot.usage.events + 1, snapshot.usage.last_seq + 1)
+    return range(usage.last_seq - usage.events + 1, usage.last_seq + 1)
+
+
+def oldest_first(archive: Archive, snapshot: Snapshot, start: int) -> Iterator[Entry]:
+    """The entries from `start` on, less those that have expired."""
+    log = snapshot.log
+    if max(start, kept_entries(snapshot.usage).start) <= log.observed_through:
+        for run in _runs(archive, snapshot):
+            if run[-1] >= start:
+                yield from (each for each in archive.entries(log.session, run) if each.seq >= start)
+    yield from (each for each in snapshot.tail if each.seq > log.observed_through and each.seq >= start)
 
 
 def _newest_first(archive: Archive, snapshot: Snapshot, seq: int | None) -> Iterator[Entry]:
-    observed_through = snapshot.log.observed_through
-    yield from (each for each in reversed(snapshot.tail) if each.seq > observed_through and seq in (None, each.seq))
-    for run in reversed(archive.ranges(snapshot.log.session)):
-        if run[0] in _numbers(snapshot) and run[-1] <= observed_through and (seq is None or seq in run):
-            yield from (
-                each for each in reversed(archive.entries(snapshot.log.session, run)) if seq in (None, each.seq)
-            )
+    log = snapshot.log
+    yield from (each for each in reversed(snapshot.tail) if each.seq > log.observed_through and seq in (None, each.seq))
+    for run in reversed(_runs(archive, snapshot)):
+        if seq is None or seq in run:
+            yield from (each for each in reversed(archive.entries(log.session, run)) if seq in (None, each.seq))
+
+
+def _runs(archive: Archive, snapshot: Snapshot) -> list[range]:
+    kept, log = kept_entries(snapshot.usage), snapshot.log
+    return [run for run in archive.ranges(log.session) if run[0] in kept and run[-1] <= log.observed_through]
+
+
+def _grep(originals: Iterable[tuple[Entry, str]], wanted: str, query: RecallQuery) -> Recalled:
+    if query.summary:
+        return page_of(summary(originals, wanted), query.page)
+    found = search(originals, wanted)
+    return page_of(found.text, query.page).model_copy(update={"is_cut": found.is_cut})
 
 
 def _text(archive: Archive, session: str, entry: Entry) -> str | None:

@@ -53,6 +53,15 @@ class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
     metrics_address: str | None = Field(None, pattern=r"^.+:[0-9]{1,5}$")
     """host:port on which a worker serves /metrics, /healthz and /readyz."""
 
+    opensearch_url: str | None = Field(None, pattern=r"^https?://[^/\s]")
+    """The address of OpenSearch, to search with it instead of SQLite. It may hold user:password@."""
+    embedding_model: str | None = None
+    """With a model, search re-ranks its best candidates by meaning."""
+    embedding_url: str | None = Field(None, pattern=r"^https?://[^/\s]")
+    """The OpenAI-compatible server of that model, such as http://localhost:8080/v1. By default OPENAI_BASE_URL."""
+    embedding_api_key: SecretStr = SecretStr("")
+    """The key for embedding_url. Without that setting, OPENAI_API_KEY is used."""
+
     url: str | None = None
     """The address of `obsmem serve`, to use it instead of SQLite or Kafka."""
     api_token: SecretStr | None = None

@@ -3,6 +3,7 @@
 import type { LanguageModelMiddleware, Tool } from "ai";
 import { recordReply, recordRequest } from "./history.js";
 import { type RecallInput, recallTool } from "./recall.js";
+import { type RememberInput, rememberTool } from "./remember.js";
 import { collecting, replyMessage } from "./reply.js";
 import { Session, type SessionOptions } from "./session.js";
 import type { CallOptions, Content, Model } from "./types.js";
@@ -12,6 +13,8 @@ export interface MemoryOptions extends SessionOptions {
   maxTokens?: number;
   /** Whether a request that ends with the user's message is followed by today's date and the task. */
   note?: boolean;
+  /** A glob, such as `prod/*`, of other sessions that `recall` may search and read. */
+  sessions?: string;
 }
 
 export interface Memory {
@@ -19,11 +22,13 @@ export interface Memory {
   middleware: LanguageModelMiddleware;
   /** Offer it under this name, `recall`: what a tool of that name returns is never shortened. */
   recall: Tool<RecallInput, string>;
+  /** Lets the agent keep notes. Offer it under this name, or not at all. */
+  remember: Tool<RememberInput, string>;
 }
 
 const BYTES_PER_TOKEN = 3; // Fewer than prose has, since there is no tokenizer here.
 
-export function obsmem({ maxTokens = 100_000, note = true, ...options }: MemoryOptions): Memory {
+export function obsmem({ maxTokens = 100_000, note = true, sessions, ...options }: MemoryOptions): Memory {
   const session = new Session(options);
 
   async function prepare(params: CallOptions, model: Model) {
@@ -42,7 +47,8 @@ export function obsmem({ maxTokens = 100_000, note = true, ...options }: MemoryO
   }
 
   return {
-    recall: recallTool(session),
+    recall: recallTool(session, sessions),
+    remember: rememberTool(session),
     middleware: {
       async wrapGenerate({ params, model }) {
         const { request, record } = await prepare(params, model);

@@ -1,36 +1,69 @@
-/** A tool with which an agent reads the originals of its own session. */
+/** The one tool with which an agent searches its memory and reads the originals. */
 
 import { jsonSchema, type Tool, tool } from "ai";
-import type { Session } from "./session.js";
+import type { Query, Session } from "./session.js";
 
-export type RecallInput = Partial<Record<keyof typeof properties, string | number | null>>;
+export type RecallInput = Partial<Record<keyof typeof properties | "session", string | number | null>>;
+
+const NOTHING = "[Nothing found.]";
 
 const description =
-  "Read the original messages and tool outputs behind your memory. Give `entry` to read one, `grep` to search " +
-  "all of them, or both to search one. Observations name their entries after #, and so do shortened outputs.";
+  "Search your memory, or read its original messages and tool outputs. Give `query` for the best matches, " +
+  "`grep` for every exact match or their count, or `entry` to read one. Entries are numbered after #.";
 
 const properties = {
-  entry: { type: "integer", description: "The number of an entry." },
-  lines: { type: "string", description: "Lines of that entry, such as 120:180." },
-  path: { type: "string", description: "A JSON pointer into that entry, such as /items/3." },
-  grep: { type: "string", description: "Plain text to find, ignoring case and spacing." },
-  tool: { type: "string", description: "Search only this tool's outputs." },
-  since: { type: "string", description: "Search only from this ISO 8601 time." },
-  until: { type: "string", description: "Search only up to this ISO 8601 time." },
-  page: { type: "integer", description: "The page of a long answer, from 1." },
+  query: { type: "string", description: 'Plain words, or a "phrase".' },
+  grep: { type: "string", description: "Exact text, ignoring case and spacing." },
+  entry: { type: "integer", description: "An entry's number." },
+  lines: { type: "string", description: "Its lines, such as 120:180." },
+  path: { type: "string", description: "Its JSON value, such as /items/3." },
+  tool: { type: "string", description: "Only this tool's outputs." },
+  since: { type: "string", description: "ISO 8601. Alone, it lists what happened." },
+  until: { type: "string", description: "ISO 8601." },
+  page: { type: "integer", description: "Of a long answer, from 1." },
 } as const;
 
-export function recallTool(session: Session): Tool<RecallInput, string> {
+const sessionProperty = {
+  session: { type: "string", description: "The session that a match names. `query` searches all by default." },
+} as const;
+
+/** Nothing that a model writes can open a session but its own and those of the glob `sessions`. */
+export function recallTool(own: Session, sessions?: string): Tool<RecallInput, string> {
+  const offered = sessions ? { ...properties, ...sessionProperty } : properties;
+  const reach = sessions && matcher(sessions);
   return tool({
     description,
-    inputSchema: jsonSchema<RecallInput>({ type: "object", properties, additionalProperties: false }),
+    inputSchema: jsonSchema<RecallInput>({ type: "object", properties: offered, additionalProperties: false }),
     async execute(input) {
       // Models often fill in what they mean to leave out.
-      const given = Object.entries(input).filter(([name, value]) => Object.hasOwn(properties, name) && value);
-      const { text, page, pages } = await session.recall({ page: 1, ...Object.fromEntries(given) });
-      if (pages === 1) return text || "[Nothing found.]";
-      const more = page < pages ? ` Repeat the call with page=${page + 1} for more.` : "";
-      return `${text}\n[Page ${page} of ${pages}.${more}]`;
+      const filled = Object.entries(input).filter(([name, value]) => Object.hasOwn(offered, name) && value);
+      const { session: named, query, ...given } = Object.fromEntries(filled) as Query;
+      const name = String(named ?? own.name);
+      if (name !== own.name && !(reach && reach.test(name))) {
+        throw new Error(`obsmem: this tool reaches only ${own.name} and ${sessions}`);
+      }
+      if (given.entry || given.grep) return read(own, { ...given, session: name });
+      const { tool, since, until } = given;
+      if (!(query || tool || since || until)) throw new Error("obsmem: give an entry, a query, or text to grep for");
+      const searched = sessions && !named ? sessions : name.replace(/[*?[]/g, "[$&]");
+      return (await own.search({ query, sessions: searched, tool, since, until })).text || NOTHING;
     },
   });
+}
+
+async function read(own: Session, given: Query): Promise<string> {
+  const { text, page, pages, about, is_cut } = await own.recall({ page: 1, ...given });
+  if (given.grep && !given.page && (pages > 1 || is_cut)) {
+    const counted = await own.recall({ ...given, summary: true, page: 1 });
+    return `${counted.text}[Too many to list at once. Repeat the call with page=1 to list them.]`;
+  }
+  if (pages === 1) return about ? `${text}\n[This is ${about}.]` : text || NOTHING;
+  const more = page < pages ? ` Repeat the call with page=${page + 1} for more.` : "";
+  return `${text}\n[Page ${page} of ${pages}.${more}${about ? ` This is ${about}.` : ""}]`;
+}
+
+function matcher(glob: string): RegExp {
+  if (glob.includes("[")) throw new Error("obsmem: `sessions` takes only the wildcards * and ?");
+  const escaped = glob.replace(/[\\^$.|+(){}\]]/g, "\\$&");
+  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`, "su");
 }

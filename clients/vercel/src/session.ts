@@ -21,21 +21,23 @@ export interface Recalled {
   text: string;
   page: number;
   pages: number;
+  is_cut?: boolean;
+  about?: string | null;
 }
 
-type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | number | boolean | undefined>;
 
 const TIMEOUT_MS = 60_000;
 
 export class Session {
   readonly thread?: string;
-  readonly #name: string;
+  readonly name: string;
   readonly #url: string;
   readonly #token?: string;
 
   constructor(options: SessionOptions) {
     this.thread = options.thread;
-    this.#name = options.session;
+    this.name = options.session;
     this.#url = (options.url ?? process.env.OBSMEM_URL ?? "http://127.0.0.1:8000").replace(/\/$/, "");
     this.#token = (options.token ?? process.env.OBSMEM_API_TOKEN)?.trim();
   }
@@ -68,10 +70,18 @@ export class Session {
     return this.#call("sessions/-/recall", query);
   }
 
+  search(query: Query): Promise<{ text: string }> {
+    return this.#call("search", query);
+  }
+
+  async remember(note: Query): Promise<void> {
+    await this.#call("sessions/-/remember", {}, JSON.stringify(note));
+  }
+
   /** The name goes in the query, since `fetch` rewrites a path that holds `..` however it is encoded. */
   async #call<Result>(path: string, query: Query, body?: string): Promise<Result> {
     const url = new URL(`${this.#url}/v1/${path}`);
-    for (const [name, value] of Object.entries({ ...query, session: this.#name })) {
+    for (const [name, value] of Object.entries({ session: this.name, ...query })) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
     const headers = { "content-type": "application/json", ...(this.#token && { authorization: `Bearer ${this.#token}` }) };
@@ -87,7 +97,7 @@ export class Session {
       const message = `obsmem: ${problem.message ?? response.statusText}`;
       throw new APICallError({ ...failure, message, statusCode: response.status });
     }
-    return (await response.json()) as Result;
+    return (response.status === 204 ? undefined : await response.json()) as Result;
   }
 }
 

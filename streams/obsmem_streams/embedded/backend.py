@@ -1,6 +1,7 @@
 """Embedded mode: intake, `step` and the jobs, in the caller's process."""
 
 import asyncio
+import socket
 import threading
 import time
 from collections import defaultdict
@@ -17,14 +18,18 @@ from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_streams import originals
 from obsmem_streams.archive import Archive, body_name
+from obsmem_streams.backend import Progress
 from obsmem_streams.background import Background
 from obsmem_streams.embedded.runner import Runner
 from obsmem_streams.embedded.store import CACHED_SESSIONS, Store
 from obsmem_streams.expiry import expire_originals
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.logger import logger
+from obsmem_streams.search.choice import open_index
+from obsmem_streams.search.searcher import Searcher
 from obsmem_streams.settings import Settings
 
 _ORIGIN = "embedded:0"
@@ -32,7 +37,7 @@ _WATCH_SECONDS = 0.05
 
 
 class EmbeddedBackend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._thresholds = settings.thresholds
         self._has_model = settings.has_model
         self._intake = Intake(settings)
@@ -42,10 +47,16 @@ class EmbeddedBackend:
         self._runner = Runner(self._store, JobProcessor(settings, self._archive), concurrency, self._has_model)
         self._views: dict[str, tuple[int, View]] = {}
         self._viewing = threading.Lock()
+        folder = settings.data_dir.expanduser().resolve()
+        index = open_index(settings, f"{socket.gethostname()}:{folder}", folder / "search.sqlite")
+        self._searcher = Searcher(settings, self, self._archive, index)
+        self._archive.after_sweep, self._archive.after_expiry = self._searcher.erase, self._searcher.follow_expiry
         self._background = Background()
         self._background.start(self._keep_time())
         if settings.originals_seconds:
             self._background.start(expire_originals(self._archive, settings.originals_seconds))
+        if serving:
+            self._searcher.follow()
 
     def send(self, records: Sequence[Event | Command]) -> None:
         now = datetime.now(UTC)
@@ -81,6 +92,14 @@ class EmbeddedBackend:
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
         return originals.recall(self._archive, self.snapshot(session, timeout), query)
 
+    def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
+        return self._searcher.search(query, timeout, progress)
+
+    def changes(self, after: int, timeout: float) -> tuple[int, list[Usage]]:
+        self._tick_quiet_sessions()
+        changed = self._usages("id > ?", after)
+        return changed[-1][0] if changed else after, [usage for _, usage in changed]
+
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
         seen = self._store.query("SELECT coalesce(max(id), 0) FROM context")[0][0]
         yield []
@@ -97,8 +116,10 @@ class EmbeddedBackend:
         return []
 
     def close(self) -> None:
+        self._searcher.stop()
         self._background.run(self._runner.close())
         self._background.close()
+        self._searcher.close()
         self._store.close()
 
     def _arrival(self, name: str, item: Admitted | Command, offset: int, now: datetime) -> Arrival:

@@ -14,14 +14,18 @@ from obsmem_schemas.errors import Timeout
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
 from obsmem_schemas.limits import MIB
 from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.thresholds import Thresholds
 from obsmem_streams import originals
 from obsmem_streams.archive import Archive
+from obsmem_streams.backend import Progress
 from obsmem_streams.background import Background
 from obsmem_streams.kafka.connection import reaching, read_to_end, without_silent_brokers
 from obsmem_streams.kafka.follower import Follower
 from obsmem_streams.kafka.publisher import Outgoing, Publisher
 from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER, open_topics
+from obsmem_streams.search.choice import open_index
+from obsmem_streams.search.searcher import Searcher
 from obsmem_streams.settings import Settings
 
 _INLINE_BYTES = 7 * MIB
@@ -30,23 +34,33 @@ _Found = TypeVar("_Found")
 
 
 class KafkaBackend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._settings = settings
         self._intake = Intake(settings)
         self._written: dict[str, tuple[str, int]] = {}
         chosen = settings.model_fields_set & Thresholds.model_fields.keys()
         self._headers = [(THRESHOLDS_HEADER, settings.model_dump_json(include=chosen).encode())] if chosen else []
+        self.partitions: set[int] | None = None
+        """If set, `changes` reads only these."""
         self._opened = AsyncExitStack()
         self._background = Background()
         try:
             self._background.run(self._open())
             self._archive = Archive(settings, self._topics.deployment)
+            file = settings.data_dir.expanduser() / "search" / f"{self._topics.deployment}.sqlite"
+            index = open_index(settings, self._topics.deployment, file if serving else None)
         except BaseException:
-            self.close()
+            self._disconnect()
             raise
+        self._searcher = Searcher(settings, self, self._archive, index)
+        if serving:
+            self._searcher.follow()
 
     def send(self, records: Sequence[Event | Command]) -> None:
         self._background.run(self._send([(record.session, self._outgoing(record)) for record in records]))
+        for record in records:
+            if isinstance(record, Command) and record.action == "forget":
+                self._searcher.erase(record.session)
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         return originals.with_natives(self._archive, self._read(session, View.snapshot, timeout))
@@ -55,16 +69,22 @@ class KafkaBackend:
         return self._read(session, lambda view: view.usage, timeout)
 
     def usages(self, timeout: float) -> list[Usage]:
-        async def read() -> list[Usage]:
+        return self.changes(0, timeout)[1]
+
+    def changes(self, after: int, timeout: float) -> tuple[int, list[Usage]]:
+        async def read() -> tuple[int, list[Usage]]:
             for session in list(self._written):
                 await self._after_own_writes(session, lambda view: view)
-            await self._follower.follow(None)
-            return [view.usage for view in self._follower.views.values()]
+            await self._follower.follow_partitions(self.partitions)
+            return self._follower.changes(after)
 
         return self._within(timeout, read())
 
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
         return originals.recall(self._archive, self._read(session, View.snapshot, timeout), query)
+
+    def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
+        return self._searcher.search(query, timeout, progress)
 
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
         changed: dict[str, None] = {}
@@ -108,6 +128,11 @@ class KafkaBackend:
         return self._background.run(read())
 
     def close(self) -> None:
+        self._searcher.stop()
+        self._searcher.close()
+        self._disconnect()
+
+    def _disconnect(self) -> None:
         self._background.run(self._opened.aclose())
         self._background.close()
 

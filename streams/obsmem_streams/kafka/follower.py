@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import TypeVar
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from obsmem_processors.session.view import View
+from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Unavailable
 from obsmem_streams.kafka.connection import connection
 from obsmem_streams.kafka.topics import Topic, read_row
@@ -22,6 +24,8 @@ class Follower:
         self._caught_up: set[int] = set()
         self._changed = asyncio.Event()
         self._reading: asyncio.Task[None] | None = None
+        self._changes: dict[str, int] = {}
+        self._change_count = 0
         self.views: dict[str, View] = {}
         self.listeners: list[Callable[[str], None]] = []
 
@@ -39,7 +43,10 @@ class Follower:
 
     async def follow(self, session: str | None) -> None:
         """Returns once this session's partition, or every one, has been read to where it ends now."""
-        wanted = set(range(self._topic.partitions)) if session is None else {self._topic.partition_of(session)}
+        await self.follow_partitions(None if session is None else {self._topic.partition_of(session)})
+
+    async def follow_partitions(self, partitions: set[int] | None) -> None:
+        wanted = set(range(self._topic.partitions)) if partitions is None else partitions
         if new := self._places(wanted - self._caught_up):
             self._consumer.resume(*new)
             for partition, end in (await self._consumer.end_offsets(new)).items():
@@ -47,6 +54,11 @@ class Follower:
                     await self._next_change()
             await asyncio.sleep(0)  # The position moves just before the records are applied.
             self._caught_up |= wanted
+
+    def changes(self, after: int) -> tuple[int, list[Usage]]:
+        """The sessions that have changed since the change numbered `after`, and the number of the last."""
+        names = [name for name, _ in takewhile(lambda item: item[1] > after, reversed(self._changes.items()))]
+        return self._change_count, [self.views[name].usage for name in reversed(names)]
 
     async def until(self, session: str, look: Callable[[View], _Found | None]) -> _Found:
         await self.follow(session)
@@ -66,6 +78,9 @@ class Follower:
                     for session, row in filter(None, (read_row(record.key, record.value) for record in records)):
                         view = self.views.get(session) or self.views.setdefault(session, View(session))
                         if view.apply(row) and row.kind == "usage":
+                            self._change_count += 1
+                            self._changes.pop(session, None)
+                            self._changes[session] = self._change_count
                             for listener in self.listeners:
                                 listener(session)
                 self._wake()

@@ -21,6 +21,7 @@ from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.app import add_agent, make_app
 from obsmem_streams.kafka.connection import without_silent_brokers
 from obsmem_streams.kafka.health import serve_health
+from obsmem_streams.kafka.indexing import IndexFeeder
 from obsmem_streams.kafka.intake import IntakeAgent
 from obsmem_streams.kafka.lag import LagWatch
 from obsmem_streams.kafka.logs import configure_logs
@@ -67,6 +68,7 @@ class _Worker:
         self._services = services
         self._apps: list[BatchApp] = []
         self._runners: list[JobRunner] = []
+        self._feeders: list[IndexFeeder] = []
         self._groups: dict[str, list[str]] = {}
         self._closers: list[Callable[[], Awaitable[None]]] = []
         self._duties: list[asyncio.Future[object]] = []
@@ -93,6 +95,10 @@ class _Worker:
             agent = SessionsAgent(services, app)
             self._groups[app.conf.id] = sources = [topics.journal.name]
             self._watch(add_agent(app, sources, agent.handle), agent.keep_time())
+        if "index" in roles:
+            self._feeders.append(feeder := IndexFeeder(services))
+            self._closers.append(feeder.stop)
+            self._watch(feeder.run())
         encoding()
         # Records hold no cycles, and by default the collector would walk every session over and over.
         gc.freeze()
@@ -105,7 +111,11 @@ class _Worker:
         self._closers.append((await serve_health(address, lambda: self.is_ready() and lag.reaches_kafka)).cleanup)
 
     def is_ready(self) -> bool:
-        return all(app.batches.is_ready for app in self._apps) and all(runner.is_ready for runner in self._runners)
+        return all(
+            part.is_ready
+            for parts in ([app.batches for app in self._apps], self._runners, self._feeders)
+            for part in parts
+        )
 
     async def run_until(self, stopping: Awaitable[object]) -> None:
         self._watch(stopping)

@@ -1,0 +1,1 @@
+"""The pure part of search: what is indexed, how it is ranked, and how results read."""

@@ -1,0 +1,81 @@
+"""What is indexed of machine output: its findings, and each line that has a word which no finding has."""
+
+import json
+import re
+import string
+from collections.abc import Iterator
+
+from obsmem_processors.digest import findings
+from obsmem_processors.pointers import documents, escape
+from obsmem_schemas.findings import Finding, Span
+
+_LINE_CHARS = 400
+_LOW_RANK = 0.2
+_NAMED_LINES = 200
+"""Names with digits, such as orders-db-0, earn their line a place only up to this many in one output."""
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_PUNCTUATION = str.maketrans(dict.fromkeys(set(string.punctuation) - set("-_"), " "))
+_DIGIT = re.compile(r"\d")
+_NAME = re.compile(r"(?![0-9a-fA-F_-]+$).*?[^\W\d_]{3}")
+_PIECE = re.compile(rf"\S(?:.{{0,{_LINE_CHARS}}}(?:$|[,\s])|.{{0,{_LINE_CHARS}}})")
+
+
+def lines_of(text: str, tool: str | None) -> Iterator[Finding]:
+    """Best first. Every word of the text stands in at least one."""
+    found = findings(text, tool=tool)
+    yield from found
+    parts = list(_parts(text))
+    new = _tokens(" ".join(part for _, part in parts)) - _tokens(" ".join(each.statement for each in found))
+    words = {token for token in new if not _DIGIT.search(token) and token.strip("-_")}
+    names = set(filter(_NAME.match, new - words))
+    named_lines = 0
+    for path, line, piece in _pieces(parts):
+        if not (words or names):
+            return
+        tokens = _tokens(piece)
+        if words.isdisjoint(tokens) and names.isdisjoint(tokens):
+            continue
+        named_lines += words.isdisjoint(tokens)
+        words -= tokens
+        names -= tokens
+        if named_lines == _NAMED_LINES:
+            names.clear()
+        yield Finding(text=piece, rank=_LOW_RANK, line=line or 1, span=Span(line=line, path=path))
+
+
+def _tokens(text: str) -> set[str]:
+    return set(text.translate(_PUNCTUATION).split())
+
+
+def _parts(text: str) -> Iterator[tuple[str | None, str]]:
+    """The text itself or, if it is one JSON value, by path: each object's plain members, and each string of lines."""
+    whole = next(documents(text), None) if text.lstrip()[:1] in ("{", "[") else None
+    if whole is None or text[whole.end :].strip():
+        yield None, _COLOUR.sub("", text)
+        return
+    waiting = [("", "", whole.value)]
+    while waiting:
+        path, label, value = waiting.pop()
+        plain, nested = [], []
+        is_object = isinstance(value, dict)
+        for key, child in value.items() if is_object else enumerate(value):
+            name, inner = f"{key}: " if is_object else "", f"{path}/{escape(str(key))}"
+            if child and isinstance(child, dict | list):
+                nested.append((inner, name or label, child))
+            elif isinstance(child, str) and "\n" in child:
+                plain.append(f"{name}…")
+                yield inner, _COLOUR.sub("", child)
+            else:
+                plain.append(name + (child if isinstance(child, str) else json.dumps(child)))
+        yield path, (label + ", ".join(plain)).replace("\n", " ")
+        waiting += reversed(nested)
+
+
+def _pieces(parts: list[tuple[str | None, str]]) -> Iterator[tuple[str | None, int | None, str]]:
+    """Each line with its path and number. A long one comes in several pieces."""
+    for path, text in parts:
+        has_lines = path is None or "\n" in text
+        for number, line in enumerate(text.split("\n"), 1):
+            for piece in _PIECE.findall(line):
+                yield path, number if has_lines else None, piece.strip()

@@ -1,0 +1,41 @@
+"""Cuts prose into passages that can be read alone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from obsmem_processors.prose import paragraphs
+from obsmem_processors.prose.sentences import sentences
+
+PASSAGE_BYTES = 600
+_LEAST_BYTES = 150
+"""So little does not stand alone, and is joined by the next paragraph."""
+
+
+class Passage(NamedTuple):
+    text: str
+    line: int
+    last_line: int
+    heading: str | None
+
+
+def passages(text: str) -> Iterator[Passage]:
+    """Whole sentences, and nothing left out."""
+    held: list[str] = []
+    size = first_line = last_line = 0
+    heading = held_heading = None
+    for paragraph in paragraphs(text):
+        line, counted, opens = paragraph.line, 0, True
+        heading = paragraph.text if paragraph.heading else heading
+        for start, end, sentence in sentences(paragraph.text):
+            length = len(sentence.encode(errors="replace"))
+            if size >= _LEAST_BYTES and (opens or size + length > PASSAGE_BYTES):
+                yield Passage(" ".join(held), first_line, last_line, held_heading)
+                held, size = [], 0
+            line, counted, opens = line + paragraph.text.count("\n", counted, start), start, False
+            if not held:
+                first_line, held_heading = line, heading
+            held.append(sentence)
+            size += length + 1
+            last_line = line + paragraph.text.count("\n", start, end)
+    if held:
+        yield Passage(" ".join(held), first_line, last_line, held_heading)

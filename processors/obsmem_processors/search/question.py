@@ -1,0 +1,42 @@
+"""Reads a query. Only double quotes have a meaning, and what comes out are terms, never an engine's syntax."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+from obsmem_processors.search.english import FUNCTION_WORDS
+from obsmem_processors.search.terms import is_unspaced, names_in, terms_of
+
+MOST_TERMS = 64
+_PHRASE = re.compile(r'(?<![\w:=\\])["“„«「]([^"“”«»「」]+)["“”»」](?!:)')
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    terms: tuple[str, ...]
+    """A hit has at least one."""
+    phrases: tuple[tuple[str, ...], ...] = ()
+    """A hit has them all."""
+    pairs: frozenset[tuple[str, str]] = frozenset()
+    """Terms that follow each other in the query, and count for more where they do so in a hit."""
+    is_cut: bool = False
+
+
+def read_question(query: str) -> Question:
+    phrases = tuple(phrase for quoted in _PHRASE.findall(query) if (phrase := terms_of(quoted).parts))
+    telling = [name for name in names_in(query) if name.lower() not in _function_words() or _is_acronym(name)]
+    parts, wholes = terms_of(" ".join(telling) if telling else query)
+    terms = dict.fromkeys([*parts, *(whole for whole in wholes if not is_unspaced(whole))])
+    pairs = frozenset(pairwise(terms_of(query).parts))
+    return Question(tuple(terms)[:MOST_TERMS], phrases, pairs, is_cut=len(terms) > MOST_TERMS)
+
+
+def _is_acronym(name: str) -> bool:
+    """Such as IT and US."""
+    return len(name) == 2 and name.isupper() and name != "OR"
+
+
+@cache
+def _function_words() -> frozenset[str]:
+    return frozenset(FUNCTION_WORDS.split())
