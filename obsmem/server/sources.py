@@ -1,15 +1,20 @@
 """Finds the lines that an observation came from, and cuts an original into pages.
 
-An observation names its entries but no lines, and may shorten or reword them. So lines are chosen by the words that
-they share with it, rare words counting most. All goes by offsets, since an original may be one line or millions.
+A span says exactly where. An observation without one, as an older version or a model may write, can reword its
+source, so its lines are guessed by the words that they share with it, rare words counting most. All goes by offsets,
+since an original may be one line or millions.
 """
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-Span = tuple[int, int]
+from obsmem_processors.pointers import JsonText
+from obsmem_processors.recall import line_end
+from obsmem_schemas.findings import Span
+
+Extent = tuple[int, int]
 
 PAGE_CHARS = 20_000
 PAGE_LINES = 200
@@ -19,66 +24,97 @@ _MOST_MATCHES = 50
 _HITS_PER_TERM = 100
 _REACH_CHARS = 300  # Of a longer line, only this much on each side of a hit is marked.
 _LEAST_SHARE = 0.12
+_LINE_FEED = re.compile("\n")
 _WORD = re.compile(r"\w+")
 
 
-def matching_lines(text: str, wanted: str, within: Span) -> list[Span]:
+def matching_lines(text: str, wanted: str, within: Extent) -> list[Extent]:
     """The best first; then those that hold the rest of `wanted`; then the repeats of all these."""
     lowered = _lower(text[within[0] : within[1]])
     weights = _weights(lowered, _lower(wanted))
-    spans = sorted({span for term in weights for span in islice(_lines_with(lowered, term), _HITS_PER_TERM)})
-    terms = {(start, end): {term for term in weights if term in lowered[start:end]} for start, end in spans}
+    extents = sorted({extent for term in weights for extent in islice(_lines_with(lowered, term), _HITS_PER_TERM)})
+    terms = {(start, end): {term for term in weights if term in lowered[start:end]} for start, end in extents}
     least, missing = _LEAST_SHARE * sum(weights.values()), set(weights)
 
-    def gain(span: Span) -> float:
-        return math.fsum(weights[term] for term in terms[span] & missing)
+    def gain(extent: Extent) -> float:
+        return math.fsum(weights[term] for term in terms[extent] & missing)
 
-    chosen: list[Span] = []
-    while spans and gain(best := max(spans, key=gain)) >= least:
+    chosen: list[Extent] = []
+    while extents and gain(best := max(extents, key=gain)) >= least:
         chosen.append(best)
         missing -= terms[best]
-    kinds = [terms[span] for span in chosen]
-    for span in (span for span in spans if terms[span] in kinds):
-        if len(chosen) < _MOST_MATCHES and all(span[1] <= start or end <= span[0] for start, end in chosen):
-            chosen.append(span)
+    kinds = [terms[extent] for extent in chosen]
+    for extent in (extent for extent in extents if terms[extent] in kinds):
+        if len(chosen) < _MOST_MATCHES and all(extent[1] <= start or end <= extent[0] for start, end in chosen):
+            chosen.append(extent)
     return [(start + within[0], end + within[0]) for start, end in chosen]
 
 
-def share_found(text: str, wanted: str, matches: list[Span]) -> float:
+def share_found(text: str, wanted: str, matches: list[Extent]) -> float:
     """How much of `wanted`'s words the matches hold, from 0 to 1. Unlike their weights, it compares entries."""
     found = _lower("\n".join(text[start:end] for start, end in matches if end - start <= PAGE_CHARS))
     words = set(_WORD.findall(_lower(wanted)))
     return sum(len(word) for word in words if word in found) / (sum(map(len, words)) or 1)
 
 
-def line_span(text: str, number: int) -> Span:
+def opened(original: str, spans: Sequence[Span], shown: Span) -> tuple[str, list[Extent]]:
+    """The text in which `shown` is seen, and where each of the spans stands in that. Spans in another are empty."""
+    values = JsonText(original)
+    text = with_line_feeds(original if (string := string_path(shown)) is None else values.open(string))
+
+    def extent(span: Span) -> Extent:
+        if string_path(span) != string:
+            return 0, 0
+        if span.line:
+            return line_extent(text, span.line, span.last_line)
+        return (0, 0) if span.path is None else values.extent(span.path)
+
+    return text, [extent(span) for span in spans]
+
+
+def string_path(span: Span) -> str | None:
+    """Of the JSON string in which its lines are counted, if they are not the original's."""
+    return span.path if span.line else None
+
+
+def with_line_feeds(text: str) -> str:
+    """Lines are then numbered as recall numbers them."""
+    return text.replace(line_end(text), "\n")
+
+
+def line_extent(text: str, first: int, last: int | None = None) -> Extent:
     """Of the last line, if there are fewer."""
-    start = 0
-    for line_end in islice(re.finditer("\n", text), number - 1):
-        start = line_end.end()
-    return start, end if (end := text.find("\n", start)) >= 0 else len(text)
+    start = _after_lines(text, 0, first - 1)
+    end = text.find("\n", _after_lines(text, start, (last or first) - first))
+    return start, end if end >= 0 else len(text)
 
 
-def page_from(text: str, start: int) -> Span:
+def _after_lines(text: str, start: int, count: int) -> int:
+    for found in islice(_LINE_FEED.finditer(text, start), max(count, 0)):
+        start = found.end()
+    return start
+
+
+def page_from(text: str, start: int) -> Extent:
     part = text[start : start + PAGE_CHARS]
     *whole, rest = part.split("\n", PAGE_LINES)
     is_last = len(whole) < PAGE_LINES and start + len(part) == len(text)
     return start, start + len(part) - (0 if is_last or not whole else len(rest))
 
 
-def page_until(text: str, end: int, lines: int = PAGE_LINES) -> Span:
+def page_until(text: str, end: int, lines: int = PAGE_LINES) -> Extent:
     start = max(end - PAGE_CHARS * lines // PAGE_LINES, 0)
     rest, *whole = text[start : max(end - 1, 0)].rsplit("\n", lines)
     is_first = len(whole) < lines and start == 0
     return start + (0 if is_first or not whole else len(rest) + 1), end
 
 
-def page_around(text: str, match: Span) -> Span:
+def page_around(text: str, match: Extent) -> Extent:
     start, end = page_from(text, page_until(text, match[0], _LINES_BEFORE)[0])
     return start, max(end, min(match[1], start + PAGE_CHARS))
 
 
-def pieces(text: str, page: Span, marked: list[Span]) -> list[str]:
+def pieces(text: str, page: Extent, marked: list[Extent]) -> list[str]:
     """The page's text, in which every second piece is marked."""
     position, end = page
     cut = []
@@ -99,12 +135,12 @@ def _weights(lowered: str, wanted: str) -> dict[str, float]:
     return {term: math.log(1 + lines / count) * min(len(term), 8) for term, count in counts.items() if count}
 
 
-def _lines_with(text: str, term: str) -> Iterator[Span]:
+def _lines_with(text: str, term: str) -> Iterator[Extent]:
     end = 0
     while (hit := text.find(term, end)) >= 0:
         start, stop = max(hit - _REACH_CHARS, 0), min(hit + len(term) + _REACH_CHARS, len(text))
-        line_end = text.find("\n", hit + len(term), stop)
-        end = stop if line_end < 0 else line_end
+        feed = text.find("\n", hit + len(term), stop)
+        end = stop if feed < 0 else feed
         yield text.rfind("\n", start, hit) + 1 or start, end
 
 

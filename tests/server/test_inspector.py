@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
@@ -103,6 +104,48 @@ def test_with_a_token_it_updates_live_and_pins_strikes_and_forgets(serve, page):
 
     http.server.should_exit = True
     expect(page.locator("#live")).to_have_text("Not live, retrying")
+
+
+def opened(http, page, content, words):
+    with Memory(url=http.url) as memory:
+        memory.append("s", {"role": "tool", "tool": "shell", "content": content})
+        memory.flush("s")
+    page.goto(f"{http.url}/#session=s")
+    page.locator("button.observation", has_text=words).first.click()
+
+
+def test_a_span_within_a_json_string_opens_that_strings_lines(http, page):
+    opened(http, page, json.dumps({"exit": 1, "stdout": LOG}), "rejected comment")
+    expect(page.locator("#source-summary")).to_have_text("2,001 lines in /stdout · from line 1001")
+    expect(page.locator("#source-lines mark")).to_have_text(f"09:16:00 ERROR rejected comment {MARKUP}")
+    expect(page.locator("#source-lines [data-line='1001']")).to_be_in_viewport()
+    page.get_by_role("button", name="Later lines").click()
+    expect(page.locator("#source-lines [data-line='1300']")).to_have_text(NOISE[298])
+    page.locator("#line").fill("7")
+    page.keyboard.press("Enter")
+    expect(page.locator("#source-lines [data-line='7'] mark")).to_have_text(NOISE[6])
+
+
+def test_a_span_in_minified_json_marks_its_record_alone(http, page):
+    jobs = [{"name": f"job-{n}", "status": "done"} for n in range(3_000)]
+    jobs[2_000] |= {"status": "failed", "error": "disk quota exceeded"}
+    opened(http, page, json.dumps({"jobs": jobs}, separators=(",", ":")), "quota")
+    expect(page.locator("#source-summary")).to_contain_text("from /jobs/2000")
+    mark = page.locator("#source-lines mark")
+    expect(mark).to_be_in_viewport()
+    assert "quota" in mark.text_content() and mark.text_content() in json.dumps(jobs[2_000], separators=(",", ":"))
+
+
+def test_a_span_is_never_guessed_and_a_line_without_one_is(http, page):
+    with Memory(url=http.url) as memory:
+        memory.append("s", {"role": "user", "content": f"Hello!\n\n{RULE}\n\n```\n# {RULE}\n```"})
+        memory.flush("s")
+    page.goto(f"{http.url}/#session=s")
+    page.locator("li.high button.observation").click()
+    expect(page.locator("#source-summary")).to_have_text("7 lines · from line 3")
+    expect(page.locator("#source-lines mark")).to_have_count(1)
+    page.evaluate("find => import('./assets/source.js').then(source => source.open([1], { find }))", RULE)
+    expect(page.locator("#source-summary")).to_have_text("7 lines · match 1 of 2")
 
 
 class OtherSite(BaseHTTPRequestHandler):

@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from obsmem.server import sources
+from obsmem_schemas.findings import Span
 
 NOISE = [f"09:15:{n % 60:02} INFO served /cart/{n} from the pool in {n % 9} ms" for n in range(3_000)]
 TEXTS = st.lists(st.sampled_from(["\n", "a\n" * 150, "b" * 15_000, "İ😀", "\r\n"]), max_size=12).map("".join)
@@ -35,6 +37,27 @@ def test_only_the_place_is_marked_in_one_long_line():
     [match] = found(" ".join([*NOISE, "quota exceeded", *NOISE]), "quota exceeded")
     assert "quota exceeded" in match
     assert len(match) < 1_000
+
+
+@pytest.mark.parametrize(
+    ("original", "span", "marked"),
+    [
+        ("a\nb\nc\nd", Span(line=2, last_line=3), "b\nc"),
+        ("a\rb\rc", Span(line=3), "c"),
+        ('{"a/b": [1, {"x": 2}]}', Span(path="/a~1b/1"), '{"x": 2}'),
+        ('{"out": "a\\nb\\u00e9\\nc"}', Span(path="/out", line=2), "bé"),
+        ("a\nb", Span(), ""),
+    ],
+)
+def test_a_span_is_opened_exactly(original, span, marked):
+    text, [(start, end)] = sources.opened(original, [span], span)
+    assert text[start:end] == marked
+
+
+@pytest.mark.parametrize(("spans", "status"), [("[", 422), ('[{"line": -1}]', 422), ('[{"path": "/gone"}]', 404)])
+def test_a_bad_span_is_an_error(http, spans, status):
+    http.post("/v1/events", json={"session": "s", "role": "tool", "content": '{"a": 1}'})
+    assert http.get("/inspector/original", params={"session": "s", "entry": 1, "spans": spans}).status_code == status
 
 
 @given(TEXTS)

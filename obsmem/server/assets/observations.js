@@ -65,20 +65,23 @@ function chip(priority, found) {
 }
 
 function item(observation) {
-  const { id, text, time, until, count, sources, refers_to, priority } = observation;
+  const { id, text, time, until, count, sources, spans, refers_to, period, valid_until, marks = [], priority } = observation;
   const isPinned = log.pinned.includes(id);
   const details = [
     speaker(observation),
     observation.kind,
+    ...marks.map((mark) => mark.replace("_", " ")),
     `#${sources.slice(0, 3).join(", #")}${sources.length > 3 ? ` and ${sources.length - 3} more` : ""}`,
     count > 1 && `×${number(count)}`,
     until && until !== time && `until ${until.startsWith(day(observation)) ? "" : until.slice(0, 10)} ${clock(until)}`,
     refers_to && `refers to ${refers_to}`,
+    period && `refers to ${period.first} to ${period.last}`,
+    valid_until && `ends ${valid_until.slice(0, 10)} ${clock(valid_until)}`,
   ];
   const click = () => {
     opened = id;
     draw();
-    return source.open(sources, { find: text });
+    return source.open(sources, { find: text, spans });
   };
   const action = (name, label) =>
     html("button", { click: () => edit(name, observation), "data-key": `${id} ${name.slice(-3)}` }, label);

@@ -1,16 +1,18 @@
-// Shows an original a page at a time, with the lines marked that match an observation or a search.
+// Shows an original a page at a time, with the lines marked that an observation or a search hit came from.
 
 import { read } from "./api.js";
 import { byId, counted, empty, html, redraw, turns } from "./dom.js";
 
 const FIND_CHARS = 1000;
 const ENTRIES_TRIED = 4;
+const MOST_SPANS = 50;
 const WEAK_SHARE = 0.5;
 
 const view = byId("source-lines");
 const turn = turns();
 let session = null;
 let entries = [];
+let spans = [];
 let query = null;
 
 export function reset(name) {
@@ -20,12 +22,19 @@ export function reset(name) {
   say("Click an observation or a search hit to see the lines that it came from.");
 }
 
-/** Starts with the last entry that matches well: an observation of a tool's output also quotes the call. */
-export function open(numbers, { find, line }) {
-  entries = numbers;
+/** Without spans it guesses, and starts with the last entry that matches well: an observation also quotes the call. */
+export function open(numbers, { find, line, spans: known = [] }) {
+  spans = known;
+  entries = [...new Set([...numbers, ...spans.map((span) => span.entry)])].sort((a, b) => a - b);
   byId("source").scrollIntoView({ block: "nearest" });
+  if (spans.length) return load(placeIn(spans[0].entry));
   const start = [...find].slice(0, FIND_CHARS).join("");
   return load(...entries.slice(-ENTRIES_TRIED).map((entry) => ({ find: start, line, match: 0, entry })));
+}
+
+function placeIn(entry) {
+  const own = spans.filter((span) => span.entry === entry).slice(0, MOST_SPANS);
+  return { entry, match: 0, spans: JSON.stringify(own) };
 }
 
 async function load(...candidates) {
@@ -44,7 +53,8 @@ async function load(...candidates) {
   view.ariaBusy = null;
   byId("source-bar").hidden = false;
   byId("next-match").hidden = page.matches < 2;
-  byId("source-summary").textContent = `${counted(page.lines, "line")} · ${found(page)}`;
+  const within = page.path ? ` in ${page.path}` : "";
+  byId("source-summary").textContent = `${counted(page.lines, "line")}${within} · ${found(page)}`;
   redraw(view, [earlier(page, isLatest), lines(page), later(page, isLatest)]);
   const mark = view.querySelector(`[data-mark="${page.focus}"]`);
   view.scrollTop = 0;
@@ -54,9 +64,18 @@ async function load(...candidates) {
 
 function found({ matches, lines: last, share_found }) {
   if (query.line) return `at line ${Math.min(query.line, last)}`;
+  if (query.spans) return placed(JSON.parse(query.spans));
   if (!matches) return "no line has those words";
   const match = share_found < WEAK_SHARE ? "weak match" : "match";
   return matches > 1 ? `${match} ${(query.match % matches) + 1} of ${matches}` : `1 ${match}`;
+}
+
+function placed(own) {
+  const number = query.match % own.length;
+  const { line, last_line, path } = own[number] ?? {};
+  const range = last_line > line ? `lines ${line} to ${last_line}` : `line ${line}`;
+  const place = line ? `from ${range}` : path ? `from ${path}` : "from the entry as a whole";
+  return own.length > 1 ? `${place} (${number + 1} of ${own.length})` : place;
 }
 
 function say(text) {
@@ -66,7 +85,7 @@ function say(text) {
 }
 
 function chip(entry) {
-  const click = () => load({ find: query.find, match: 0, entry });
+  const click = () => load(spans.length ? placeIn(entry) : { find: query.find, match: 0, entry });
   return html("button", { click, "aria-pressed": entry === query.entry, "data-key": entry }, `#${entry}`);
 }
 
@@ -116,5 +135,5 @@ function more(label, edge, isLatest, insert) {
 byId("next-match").addEventListener("click", () => load({ ...query, match: query.match + 1 }));
 byId("jump").addEventListener("submit", (event) => {
   event.preventDefault();
-  return load({ entry: query.entry, find: query.find, line: byId("line").valueAsNumber, match: 0 });
+  return load({ ...query, line: byId("line").valueAsNumber, match: query.spans ? query.match : 0 });
 });
