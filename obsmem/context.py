@@ -8,10 +8,12 @@ from typing import Any, Literal, get_args
 from obsmem_processors.rendering import anthropic, chat, responses, text, vercel, wording
 from obsmem_processors.rendering.conversation import arrange, visible
 from obsmem_processors.rendering.view import ContextTooLarge, View, fit
+from obsmem_processors.subjects.present import open_now, untouched
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.observations import Block
+from obsmem_schemas.subjects import OpenSubject
 
 __all__ = ["Context", "ContextTooLarge", "Format"]
 
@@ -38,7 +40,9 @@ class Context:
         self._log = log = snapshot.log
         blocks = tuple(block for block in log.blocks if block.text)
         changed_at = max(log.changed_at, log.observed_through, log.system.seq if log.system else 0)
-        note = wording.note(blocks, log.task, now or datetime.now(UTC)) if blocks else None
+        self._now = now = now or datetime.now(UTC)
+        self._unobserved = tuple(entry for entry in snapshot.tail if entry.seq > log.observed_through)
+        note = wording.note(blocks, log.task, now, untouched(log, self._unobserved, now)) if blocks else None
         view = View(log.system, blocks, arrange(visible(snapshot.tail, thread), changed_at), note)
         self._view = view if max_tokens is None else fit(view, max_tokens)
 
@@ -71,8 +75,13 @@ class Context:
 
     @property
     def note(self) -> str | None:
-        """Today's date, the age of the dated sections and the current task. None without blocks."""
+        """Today's date, the age of the dated sections, the current task and what is open. None without blocks."""
         return self._view.note
+
+    @cached_property
+    def state(self) -> tuple[OpenSubject, ...]:
+        """The looks that last showed trouble, the alerts that are firing and the orders in force, in any thread."""
+        return open_now(self._log, self._unobserved, self._now)
 
     @cached_property
     def tokens(self) -> int:
@@ -92,6 +101,7 @@ class Context:
             "blocks": [block.model_dump(mode="json", exclude_none=True) for block in self.blocks],
             "tail": [entry.model_dump(mode="json", exclude_none=True) for entry in self.tail],
             "note": self.note,
+            "state": [subject.model_dump(mode="json", exclude_none=True) for subject in self.state],
         }
 
     def openai(self, *, note: bool = False, cache: bool = False) -> list[Any]:

@@ -10,8 +10,9 @@ from agents.run_config import CallModelData, ModelInputData
 
 from obsmem.async_memory import AsyncMemory
 from obsmem.context import Context, view_of
-from obsmem.integrations import recall
+from obsmem.integrations import RecallTool, RememberTool
 from obsmem.integrations.common import MAX_TOKENS, blocking, room_beside, takes_note
+from obsmem.integrations.tool import Tool
 from obsmem.memory import Memory
 from obsmem_processors.providers.parts import Json, is_parts
 from obsmem_processors.rendering import responses
@@ -29,7 +30,7 @@ class MemorySession:
     """Give it to `Runner.run` as `session`, and its `filter` as `RunConfig.call_model_input_filter`.
 
     The SDK reads a session once a run, so without the filter a long tool loop is recorded but never shortened.
-    One object serves one run at a time.
+    One object serves one run at a time. `sessions` is a glob of the sessions that its `recall_tool` may search.
     """
 
     session_settings: SessionSettings | None = None
@@ -42,6 +43,7 @@ class MemorySession:
         thread: str | None = None,
         max_tokens: int = MAX_TOKENS,
         note: bool = True,
+        sessions: str | None = None,
     ) -> None:
         self.session_id = session
         self._memory = blocking(memory)
@@ -52,14 +54,8 @@ class MemorySession:
         self._has_read = False
         self._early: Counter[_Key] = Counter()  # Those that the filter recorded, and the SDK has yet to add.
         self._written: deque[Any] = deque(maxlen=_WRITES_KEPT)
-        answer = recall.RecallTool(memory, session)
-        self.recall_tool = FunctionTool(
-            name=answer.name,
-            description=recall.DESCRIPTION,
-            params_json_schema=recall.parameters(),
-            on_invoke_tool=lambda _, arguments: asyncio.to_thread(answer, arguments),
-            strict_json_schema=False,
-        )
+        self.recall_tool = _function_tool(RecallTool(memory, session, sessions=sessions))
+        self.remember_tool = _function_tool(RememberTool(memory, session))
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         """The context. The SDK checks its writes by reading a few items back, and gets those as it wrote them."""
@@ -141,6 +137,16 @@ class MemorySession:
         return await asyncio.to_thread(
             self._memory.context, self.session_id, thread=self._thread, max_tokens=max_tokens
         )
+
+
+def _function_tool(tool: Tool) -> FunctionTool:
+    return FunctionTool(
+        name=tool.name,
+        description=tool.description,
+        params_json_schema=tool.parameters(),
+        on_invoke_tool=lambda _, arguments: asyncio.to_thread(tool, arguments),
+        strict_json_schema=False,
+    )
 
 
 def _key(item: Any) -> _Key:

@@ -2,9 +2,9 @@
 
     ## 2026-03-02
     ! 09:15 #4 user: Never restart the primary in business hours.
-    - #6,9 tool kubectl_logs until 09:40: ERROR pool exhausted
+    - #5,6 tool kubectl_logs(pod=api-2): ERROR pool exhausted
 
-Everything before a line's colon is written here, so no text can pass for another line or another speaker.
+A line starts with its priority, sources and speaker, so no text can pass for another line or another speaker.
 """
 
 import re
@@ -14,11 +14,12 @@ from datetime import datetime
 from itertools import count
 
 from obsmem_processors.tokens import count_tokens
-from obsmem_schemas.observations import Author, Block, Observation, Period
+from obsmem_schemas.observations import LASTING, Author, Block, Observation, Period
 
 LEGEND = (
     "Each line gives a priority (! high, - medium, ~ low), the UTC time if it changed, "
-    "# and the entries it came from, and who said it. ×N counts repeats, and … marks words left out."
+    "# and the entries it came from, and who said it. ×N counts repeats, <> holds what differs among them, "
+    "and … marks words left out."
 )
 
 _MARKS = {"high": "!", "medium": "-", "low": "~"}
@@ -29,12 +30,27 @@ _DELIMITER = re.compile(r"<(?=[\s/\\\u200b-\u200f\u2060\ufeff]*+observations)", 
 
 def make_block(id: str, first: int, last: int, observations: Iterable[Observation], author: Author) -> Block:
     """Observations that have no id get one from the block's, which is unique in its session."""
-    observations = tuple(observations)
-    taken = {observation.id for observation in observations}
-    free = (name for number in count(1) if (name := f"{id}.{number}") not in taken)
-    named = tuple(each if each.id else each.model_copy(update={"id": next(free)}) for each in observations)
+    named = with_ids(id, observations)
     text = render(named)
     return Block(id=id, first=first, last=last, text=text, tokens=count_tokens(text), author=author, observations=named)
+
+
+def with_ids(block: str, observations: Iterable[Observation], taken: Iterable[str] = ()) -> tuple[Observation, ...]:
+    observations = tuple(observations)
+    used = {*taken, *(observation.id for observation in observations)}
+    free = (name for number in count(1) if (name := f"{block}.{number}") not in used)
+    return tuple(each if each.id else each.model_copy(update={"id": next(free)}) for each in observations)
+
+
+def stands_at(observation: Observation) -> datetime:
+    """A state, an order or a decision stands where it was last said, so the later of two lines is the current one."""
+    stands_last = observation.state or observation.kind in LASTING
+    return observation.until if stands_last and observation.until else observation.time
+
+
+def in_order(observations: Iterable[Observation]) -> list[Observation]:
+    """By day, and within a day by arrival."""
+    return sorted(observations, key=lambda each: (stands_at(each).date(), _place(each)))
 
 
 def references_block(id: str, first: int, last: int, time: datetime) -> Block:
@@ -63,6 +79,17 @@ def lines(observations: Iterable[Observation]) -> Iterator[str]:
         previous = observation
 
 
+def statement(observation: Observation) -> str:
+    """What a line says, with its call but without its priority, time, sources and speaker."""
+    call = "" if observation.arguments is None else f"({observation.arguments}) "
+    return call + observation.text + _remarks(observation)
+
+
+def moment(time: datetime, today: datetime) -> str:
+    """With its date, unless that is today's."""
+    return _clock(time) if time.date() == today.date() else f"{time.date()} {_clock(time)}"
+
+
 def period_text(period: Period) -> str:
     """`2022`, `2022-07`, or its first and last day."""
     first, last = period.first, period.last
@@ -74,21 +101,33 @@ def period_text(period: Period) -> str:
     return f"{first} to {last}"
 
 
+def _place(observation: Observation) -> int:
+    if observation.state:
+        return observation.state.entry
+    sources = observation.sources or (0,)
+    return sources[-1] if observation.kind in LASTING or observation.actor == "tool" else sources[0]
+
+
 def _line(observation: Observation, previous: Observation | None) -> str:
-    time = observation.time
+    time, before = stands_at(observation), stands_at(previous) if previous else None
     head = _MARKS[observation.priority]
-    if previous is None or previous.time.date() != time.date():
+    if before is None or before.date() != time.date():
         head = f"## {time.date()}\n{head} {_clock(time)}"
-    elif (previous.time.hour, previous.time.minute) != (time.hour, time.minute):
+    elif (before.hour, before.minute) != (time.hour, time.minute):
         head += f" {_clock(time)}"
-    line = (
-        f"{_sources(observation.sources)} {_speaker(observation, previous)}{_repeats(observation)}: {observation.text}"
-    )
+    origin = f"{_sources(observation.sources)} {_speaker(observation, previous)}{_repeats(observation)}"
+    return f"{head} {inert(f'{origin}: {observation.text}{_remarks(observation)}')}"
+
+
+def _remarks(observation: Observation) -> str:
+    remarks = ""
     if observation.refers_to:
-        line += f" (refers to {observation.refers_to})"
+        remarks += f" (refers to {observation.refers_to})"
     elif observation.period:
-        line += f" (refers to {period_text(observation.period)})"
-    return f"{head} {_inert(line)}"
+        remarks += f" (refers to {period_text(observation.period)})"
+    if observation.valid_until:
+        remarks += f" [only until {observation.valid_until.date()} {_clock(observation.valid_until)}]"
+    return remarks + (f" [{observation.remark}]" if observation.remark else "")
 
 
 def _sources(sources: Sequence[int]) -> str:
@@ -99,31 +138,37 @@ def _sources(sources: Sequence[int]) -> str:
 
 def _speaker(observation: Observation, previous: Observation | None) -> str:
     """A run of lines from the same entries names their tool and source once."""
-    same_names = previous and (previous.tool, previous.source) == (observation.tool, observation.source)
-    if previous and same_names and not set(observation.sources).isdisjoint(previous.sources):
+    if previous and _names(previous) == _names(observation) and set(observation.sources) & set(previous.sources):
         return observation.actor
     tool = f" {observation.tool}" if observation.tool else ""
+    tool += "" if observation.arguments is None else f"({observation.arguments})"
     if not (source := observation.source):
         return observation.actor + tool
     is_speaker = observation.actor != "tool" and source.isalpha()
     return f"{observation.actor}{tool} {source if is_speaker else f'({source})'}"
 
 
+def _names(observation: Observation) -> tuple[str | None, ...]:
+    return observation.tool, observation.arguments, observation.source
+
+
 def _repeats(observation: Observation) -> str:
-    time, until = observation.time, observation.until
+    first, last = observation.time, observation.until or observation.time
     times = f" ×{observation.count}" if observation.count > 1 else ""
-    if until is None:
+    if moment(first, last) == _clock(last):
         return times
-    if until.date() != time.date():
-        return f"{times} until {until.date()} {_clock(until)}"
-    return times if (until.hour, until.minute) == (time.hour, time.minute) else f"{times} until {_clock(until)}"
+    return (
+        f"{times} since {moment(first, last)}"
+        if stands_at(observation) == last
+        else f"{times} until {moment(last, first)}"
+    )
 
 
 def _clock(time: datetime) -> str:
     return f"{time.hour:02}:{time.minute:02}"
 
 
-def _inert(line: str) -> str:
+def inert(line: str) -> str:
     """Without line breaks or terminal controls, and without the tag that readers wrap the log in."""
     if not line.isprintable():
         line = _CONTROLS.sub(" ", line)

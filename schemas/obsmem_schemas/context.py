@@ -9,7 +9,7 @@ from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.observations import Block
-from obsmem_schemas.subjects import OpenSubject
+from obsmem_schemas.subjects import OpenSubject, Subjects
 
 
 class Moment(Value):
@@ -44,6 +44,8 @@ class Log(Record):
     """The latest value of each field that extractors declare."""
     struck: tuple[tuple[int, int], ...] = ()
     """The first and last source of each of the latest 1,000 struck observations, so that search hides them."""
+    subjects: Subjects = Subjects()
+    """The session's own table, from which `state` is made."""
     state: tuple[OpenSubject, ...] = ()
     """What is open as of `observed_through`. An order stays until a later block, so check its `valid_until`."""
 
@@ -83,6 +85,7 @@ class Usage(Record):
     last_seq: int = 0
     observed_through: int = 0
     repeats: int = 0
+    ignored_alerts: int = 0
     dead_letters: int = 0
     model_tokens: int = 0
     model_input_tokens: int = 0

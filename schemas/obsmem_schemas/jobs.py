@@ -9,7 +9,7 @@ from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.observations import Block, Observation
-from obsmem_schemas.subjects import OpenSubject
+from obsmem_schemas.subjects import Alert, OpenSubject, Reading
 
 
 class Erasure(Value):
@@ -107,6 +107,11 @@ class Observed(Record):
     task: str | None = None
     """What the agent was working on, if a model said."""
     fields: tuple[Extracted, ...] = ()
+    alerts: tuple[Alert, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    """These two tell how things stand, whatever the block had room for."""
+    withdrawn: tuple[int, ...] = ()
+    """Entries of earlier jobs that no longer count."""
     model: ModelUse | None = None
 
 

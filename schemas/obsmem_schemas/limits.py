@@ -13,6 +13,8 @@ NATIVE_BYTES = MIB // 4
 
 JOB_BYTES = 3 * MIB
 BLOCK_BYTES = 1 * MIB
+STATES_BYTES = 3 * MIB
+"""Of the alerts in one job's result, and the same again for its readings."""
 
 LOG_BYTES = 2 * MIB
 """A log this large is reflected whatever its tokens. At twice this, results wait."""

@@ -57,6 +57,10 @@ class Observation(Value):
     """The `source` of those entries, such as a document's name."""
     tool: str | None = None
     """The tool that was called, or whose output it came from."""
+    arguments: str | None = None
+    """Those of the call, in brief."""
+    remark: str | None = None
+    """How it relates to other lines, in obsmem's own words."""
     subject: str | None = None
     """What it reports the state of: the alerts of one name, or a look."""
     state: State | None = None

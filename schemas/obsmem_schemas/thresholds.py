@@ -1,6 +1,6 @@
 """The settings that a session follows."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,8 @@ class Thresholds(Value):
     """A session quiet for this long is erased. Never by default."""
     hourly_model_tokens: int | None = Field(None, ge=0)
     """A session that has used this many model tokens in the last hour is observed without the model."""
+    ignore_alerts: list[Annotated[str, Field(pattern=r"^[^=]+=.+$", max_length=200)]] = Field([], max_length=100)
+    """Alerts with any of these labels are counted and dropped. A JSON list, such as ["severity=info"]."""
 
     @model_validator(mode="after")
     def _keep_less_than_observed(self) -> Self:

@@ -1,16 +1,14 @@
 """Carries out one job, for the Kafka job runner and for embedded mode alike."""
 
 import asyncio
-from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from obsmem_processors.blocks import make_block, references_block
-from obsmem_processors.observer import observe
-from obsmem_processors.reflector import reflect
-from obsmem_processors.session.cuts import weight
+from obsmem_processors import results
+from obsmem_processors.blocks import references_block
+from obsmem_processors.observer.notes import observable
 from obsmem_schemas.jobs import Job, Observed, ObserverJob, Reflected, ReflectorJob, Result, SweepJob, Swept
 from obsmem_schemas.limits import BLOCK_BYTES
-from obsmem_schemas.observations import Author, Block, Observation
+from obsmem_schemas.observations import Author
 from obsmem_streams.archive import Archive
 from obsmem_streams.logger import logger
 from obsmem_streams.model.work import ModelWork, Outcome
@@ -20,6 +18,7 @@ from obsmem_streams.settings import Settings
 class JobProcessor:
     def __init__(self, settings: Settings, archive: Archive) -> None:
         self._archive = archive
+        self._has_model = bool(settings.model or settings.reflector_model)
         self._model = ModelWork(settings, archive)
 
     async def check(self) -> None:
@@ -33,48 +32,31 @@ class JobProcessor:
             return Swept(session=job.session, time=datetime.now(UTC), generation=job.erasure.generation)
         # First, so that whatever a block names can be recalled.
         await asyncio.to_thread(self._archive.put_input, job)
-        outcome = await self._model.run(job)
-        block = _block(job, outcome)
-        now = datetime.now(UTC)
-        if isinstance(job, ReflectorJob):
-            return Reflected(
-                session=job.session, time=now, job=job.id, generation=job.generation, block=block, model=outcome.use
-            )
-        return Observed(
-            session=job.session,
-            time=now,
-            block=block,
-            tail_tokens=sum(map(weight, job.entries)),
-            held=job.held,
-            task=outcome.task,
-            model=outcome.use,
-        )
+        outcome = await self._model.run(_for_model(job) if self._has_model else job)
+        return _result(job, outcome, datetime.now(UTC))
 
     async def close(self) -> None:
         await self._model.close()
 
 
-def _block(job: ObserverJob | ReflectorJob, outcome: Outcome) -> Block:
-    if isinstance(job, ObserverJob):
-        block_id, first, last = job.id, job.first, job.last
-    else:
-        first, last = job.blocks[0].first, job.blocks[-1].last
-        block_id = f"g{job.generation + 1}:{first}-{last}"
+def _for_model(job: ObserverJob | ReflectorJob) -> ObserverJob | ReflectorJob:
+    return observable(job) if isinstance(job, ObserverJob) else results.folded(job)
+
+
+def _result(job: ObserverJob | ReflectorJob, outcome: Outcome, now: datetime) -> Observed | Reflected:
+    author: Author = "model" if outcome.observations is not None else "fallback" if outcome.use else "extractive"
+    block_id, first, last = results.extent(job)
+    result: Observed | Reflected
     try:
-        if outcome.observations is not None:
-            block = make_block(block_id, first, last, outcome.observations, "model")
+        if isinstance(job, ObserverJob):
+            extras = {"task": outcome.task, "fields": outcome.fields}
+            result = results.observed(job, now, outcome.observations, author).model_copy(update=extras)
         else:
-            author: Author = "fallback" if outcome.use else "extractive"
-            block = make_block(block_id, first, last, _extract(job), author)
-        if len(block.to_json()) <= BLOCK_BYTES:
-            return block
+            result = results.reflected(job, now, outcome.observations, author)
+        if len(result.block.to_json()) <= BLOCK_BYTES:
+            return result.model_copy(update={"model": outcome.use})
         logger().error("block too large", block=block_id)
     except Exception as error:  # A job without a result would stall its session for ever.
         logger().error("job failed", block=block_id, error=type(error).__name__)
-    return references_block(block_id, first, last, job.time)
-
-
-def _extract(job: ObserverJob | ReflectorJob) -> Iterable[Observation]:
-    if isinstance(job, ObserverJob):
-        return observe(job)
-    return reflect([each for old in job.blocks for each in old.observations], job.max_tokens, job.pinned)
+    result = results.with_block(job, now, references_block(block_id, first, last, job.time))
+    return result.model_copy(update={"model": outcome.use})

@@ -4,21 +4,24 @@ Entries are sorted into messages, documents, alerts and machine output. Each sor
 its tokens, and if the whole is still too large the lowest ranks go.
 """
 
-from collections.abc import Set
-from functools import partial
+from collections.abc import Iterable, Sequence
 
-from obsmem_processors.observer.alerts import observe_alerts
-from obsmem_processors.observer.budget import fit
+from obsmem_processors.blocks import in_order
+from obsmem_processors.observer.budget import LINE_TOKENS, fit
 from obsmem_processors.observer.calls import observe_call
-from obsmem_processors.observer.outputs import observe_outputs
+from obsmem_processors.observer.notes import observable, observe_notes
+from obsmem_processors.observer.outputs import Outputs, observe_outputs
 from obsmem_processors.observer.passages import Setting
 from obsmem_processors.observer.prose import observe_prose
-from obsmem_processors.observer.repeats import merge_repeats, stands_last
 from obsmem_processors.observer.sorting import Sorted, sort_entries
+from obsmem_processors.subjects.alerts import follow_alerts, truncation_lines
+from obsmem_processors.subjects.merging import merge_repeats
+from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Observation
+from obsmem_schemas.subjects import State, Subjects
 
-__all__ = ["observe"]
+__all__ = ["Survey", "observe"]
 
 _TOOL_SHRINK = 5
 _CONVERSATION_SHRINK = 3
@@ -29,27 +32,63 @@ _TINY_TOKENS = 200
 """A block may always take this much: shrinking so little saves nothing."""
 _INSTRUCTION_TOKENS = 500
 """And this much if it takes that to keep an instruction whole."""
+_FEW_OUTPUTS_TOKENS = 1_200
+"""And this much for alerts and outputs, so that a few small ones stay whole."""
 
 
 def observe(job: ObserverJob) -> list[Observation]:
     """Pure and deterministic. The block made of the result fits `job.max_tokens`."""
-    entries = [entry for entry in job.entries if entry.role != "system"]
-    parts = sort_entries(entries)
-    tool_share = sum(entry.raw_tokens for entry in entries if entry.role == "tool") // _TOOL_SHRINK
-    said_share = sum(entry.raw_tokens for entry in entries if entry.role != "tool") // _CONVERSATION_SHRINK
-    limit = max(tool_share + said_share, _TINY_TOKENS)
+    return Survey(job).extracted()
 
-    said = _observe_messages(parts, tool_share // 10, max(limit, _INSTRUCTION_TOKENS))
-    read_share = max(int(sum(entry.raw_tokens for entry in parts.documents) / _PROSE_SHRINK), _TINY_TOKENS // 2)
-    read = observe_prose(parts.documents, "work", read_share, limit)
-    alerts = observe_alerts(parts.alerts, max(tool_share, _TINY_TOKENS))
-    position = partial(_position, {entry.seq for entry in entries if entry.role == "tool"})
-    calls = [observe_call(call, result) for call, result in parts.calls]
-    done = merge_repeats(sorted(calls + observe_outputs(parts.outputs), key=position))
 
-    if limit < _INSTRUCTION_TOKENS and any(observation.kind == "instruction" for observation in said):
-        limit = _INSTRUCTION_TOKENS
-    return fit(sorted(said + read + alerts + done, key=position), min(limit, job.max_tokens))
+class Survey:
+    """A job's entries, sorted, and what its alerts and outputs say. States are read here whoever writes the lines."""
+
+    def __init__(self, job: ObserverJob) -> None:
+        self._job = job
+        self._entries = [entry for entry in observable(job).entries if entry.role != "system"]
+        self.parts: Sorted = sort_entries(self._entries)
+        self.outputs: Outputs = observe_outputs(self.parts.outputs)
+        self._alerts = follow_alerts(Subjects(), self.parts.alerts)[1] + truncation_lines(self._entries)
+        self._notes = observe_notes(job)
+
+    def extracted(self) -> list[Observation]:
+        parts = self.parts
+        tool_share = sum(entry.raw_tokens for entry in self._entries if entry.role == "tool") // _TOOL_SHRINK
+        said_share = sum(entry.raw_tokens for entry in self._entries if entry.role != "tool") // _CONVERSATION_SHRINK
+        limit = max(tool_share + said_share, _TINY_TOKENS)
+
+        said = _observe_messages(parts, tool_share // 10, max(limit, _INSTRUCTION_TOKENS))
+        read_share = max(int(sum(entry.raw_tokens for entry in parts.documents) / _PROSE_SHRINK), _TINY_TOKENS // 2)
+        read = observe_prose(parts.documents, "work", read_share, limit)
+        calls = merge_repeats([observe_call(call, result) for call, result in parts.calls])
+
+        if any(observation.kind == "instruction" for observation in said):
+            limit = max(limit, _INSTRUCTION_TOKENS)
+        if (parts.outputs or self._alerts) and limit < _FEW_OUTPUTS_TOKENS + said_share:
+            limit = _FEW_OUTPUTS_TOKENS + said_share
+        limit += sum(count_tokens(note.text) + 5 * LINE_TOKENS for note in self._notes)
+        return self._finished([*said, *read, *calls, *self.outputs.lines], limit)
+
+    def beside(self, written: Sequence[Observation]) -> list[Observation]:
+        """A model's lines, tied to their looks, with the alerts and notes that are never left to a model."""
+        alerts = {alert.entry for alert in self.parts.alerts} | {seq for line in self._alerts for seq in line.sources}
+        own = (line for line in written if not alerts.issuperset(line.sources))
+        return self._finished(map(self._tied, own), self._job.max_tokens)
+
+    def _tied(self, line: Observation) -> Observation:
+        looks = self.outputs.looks
+        cited = [seq for seq in line.sources if seq in looks]
+        if line.state or line.actor != "tool" or len({looks[seq] for seq in cited}) != 1:
+            return line
+        state = State(open=line.kind == "error", entry=cited[-1], pattern=f"{cited[-1]}:{line.text[:40]}")
+        return line.model_copy(update={"subject": looks[cited[-1]], "state": state})
+
+    def _finished(self, lines: Iterable[Observation], limit: int) -> list[Observation]:
+        every = [*lines, *self._alerts, *self._notes]
+        if threads := {entry.seq: entry.thread for entry in self._job.entries if entry.thread}:
+            every = [each.model_copy(update={"thread": threads.get(each.sources[-1])}) for each in every]
+        return fit(in_order(every), min(limit, self._job.max_tokens))
 
 
 def _observe_messages(parts: Sorted, spare_tokens: int, lasting_tokens: int) -> list[Observation]:
@@ -60,10 +99,3 @@ def _observe_messages(parts: Sorted, spare_tokens: int, lasting_tokens: int) -> 
     if setting == "chat" and tokens <= _TINY_TOKENS:
         setting = "tiny"
     return observe_prose(parts.messages, setting, max(int(share), _TINY_TOKENS), lasting_tokens)
-
-
-def _position(results: Set[int], observation: Observation) -> int:
-    """A call stands with its result."""
-    if stands_last(observation):
-        return observation.sources[-1]
-    return next((seq for seq in observation.sources if seq in results), observation.sources[0])

@@ -1,78 +1,116 @@
-"""Tool calls: their arguments in brief, and what an output only repeats of them."""
+"""Tool calls: their arguments in brief, which look they are, and whether they change something."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
 from itertools import islice
 from typing import Any
 
-from obsmem_processors.digest import findings
-from obsmem_processors.observer.words import shorten
+from obsmem_processors.digest import without_times
+from obsmem_processors.prose.words import shorten
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import ToolCall
-from obsmem_schemas.findings import Finding
 from obsmem_schemas.observations import Observation
 
 _ARGUMENTS_CHARS = 200
 _ECHOED_ARGUMENTS = 16
+_WINDOW = r"since|until|start|end|from|to|after|before|last|tail|window|lookback|range|period|duration|step|time\w*"
+_WINDOW_NAME = re.compile(rf"(?:{_WINDOW})(?:[_-]?(?:at|time|date|datetime|seconds|minutes|hours|lines))?", re.I)
+_WINDOW_VALUE = re.compile(r"(?:now)?[-+]?[\d.]*\s?(?:[a-z]{1,2}|(?:second|minute|hour|day|week)s?(?: ago)?)?", re.I)
+_WINDOW_FLAG = re.compile(r"""\s--(?:since|until|tail)[\w-]*[= ](?:"[^"]*"|'[^']*'|\S+)""")
+_COMMAND_NAMES = ("command", "cmd", "action", "verb", "operation", "method", "args")
+_NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_CHANGING = frozenset(
+    "add apply book cancel cordon create delete deploy disable drain edit enable failover flush insert install kill "  # noqa: SIM905
+    "modify patch promote purge put reboot refund reload remove replace resize restart revert rm rollback rotate "
+    "scale send set stop terminate uncordon undo update upgrade write".split()
+)
+_READING = frozenset(
+    "cat check describe diff fetch find get grep history list log logs ls plan query read search show status test "  # noqa: SIM905
+    "top view".split()
+)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call:
     entry: Entry
     call: ToolCall
+
+    @cached_property
+    def _arguments(self) -> Any:
+        try:
+            # JSON may spell half a surrogate pair, which no record can hold.
+            given = json.loads(re.sub(r"\\u[dD][89a-fA-F]\w\w", "", self.call.arguments))
+        except (ValueError, RecursionError):
+            return self.call.arguments
+        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+
+    @cached_property
+    def brief(self) -> str:
+        """Each argument gets an equal share, so that a file's content does not crowd out its path."""
+        arguments = self._arguments
+        if not isinstance(arguments, dict) or not arguments:
+            return "" if arguments == {} else shorten(" ".join(self.call.arguments.split()), _ARGUMENTS_CHARS)
+        share = max(_ARGUMENTS_CHARS // len(arguments), 60)
+        parts = []
+        for name, value in arguments.items():
+            text = value if isinstance(value, str) else ", ".join(_leaves(value))
+            text = shorten(" ".join(text[: 4 * share].split()), share if isinstance(value, str) else min(share, 80))
+            parts.append(f"{name}=[{text}]" if isinstance(value, list | dict) else f"{name}={text}")
+        return shorten(", ".join(parts), 2 * _ARGUMENTS_CHARS)
+
+    @cached_property
+    def look(self) -> str:
+        """Equal for calls that differ only in the time that they ask about."""
+        arguments = self._arguments if isinstance(self._arguments, dict) else {"": self._arguments}
+        given = ((name, _WINDOW_FLAG.sub("", "\0".join(_leaves(value)))) for name, value in arguments.items())
+        return hashed(self.call.name, sorted(pair for pair in given if not _names_a_time(*pair)))
+
+    @cached_property
+    def changes_something(self) -> bool:
+        """Told by the first verb of the tool's name or, failing that, of its command."""
+        arguments = self._arguments if isinstance(self._arguments, dict) else {}
+        command = " ".join(leaf[:80] for name in _COMMAND_NAMES for leaf in _leaves(arguments.get(name, "")))
+        said = [*_NAME_PARTS.findall(self.call.name), *command.split()[:6]]
+        return next((word in _CHANGING for word in map(str.lower, said) if word in _CHANGING | _READING), False)
+
+    def is_echo(self, text: str) -> bool:
+        """Many tools repeat their arguments."""
+        rest = text
+        for value in islice(_leaves(self._arguments), _ECHOED_ARGUMENTS):
+            if len(value) > 3:
+                rest = rest.replace(value[:_ARGUMENTS_CHARS], "")
+        return 2 * len(rest) < len(text)
 
 
 def observe_call(call: Call, result: Entry | None) -> Observation:
     """A call whose result is observed on other lines, or is not in the job."""
     return Observation(
-        text=f"called {call.call.name}({brief_arguments(call.call)})",
+        text=f"called {call.call.name}({call.brief})",
         kind="action",
         actor="assistant",
         priority="medium",
         time=call.entry.time,
         sources=(call.entry.seq, result.seq) if result else (call.entry.seq,),
+        marks=("change",) if call.changes_something else (),
         rank=0.45,
     )
 
 
-def without_echoes(found: Sequence[Finding], call: ToolCall) -> list[Finding]:
-    """Many tools repeat their arguments. An error that only quotes one is still an error without it."""
-    arguments = _parsed(call)
-    spelled = [call.arguments, *islice(_leaves(arguments), _ECHOED_ARGUMENTS)]
-    values = [value[:_ARGUMENTS_CHARS] for value in spelled if len(value) > 12]
-    kept = []
-    for finding in found:
-        rest = finding.text
-        for value in values:
-            rest = rest.replace(value, "").replace(value[:60], "")
-        echo = 4 * len(rest) < 3 * len(finding.text)
-        if not echo or (finding.error and any(each.error for each in findings(rest))):
-            kept.append(finding)
-    return kept
+def look_of(entry: Entry, call: Call | None) -> str:
+    """Outputs without a call are one look for each tool and source."""
+    return call.look if call else hashed(entry.tool, entry.source)
 
 
-def brief_arguments(call: ToolCall) -> str:
-    """Each gets an equal share, so that a file's content does not crowd out its path."""
-    arguments = _parsed(call)
-    if not isinstance(arguments, dict) or not arguments:
-        return "" if arguments == {} else shorten(" ".join(call.arguments.split()), _ARGUMENTS_CHARS)
-    share = max(_ARGUMENTS_CHARS // len(arguments), 60)
-    parts = []
-    for name, value in arguments.items():
-        text = value if isinstance(value, str) else ", ".join(_leaves(value))
-        text = shorten(" ".join(text[: 4 * share].split()), share if isinstance(value, str) else min(share, 80))
-        parts.append(f"{name}=[{text}]" if isinstance(value, list | dict) else f"{name}={text}")
-    return shorten(", ".join(parts), 2 * _ARGUMENTS_CHARS)
+def hashed(*parts: object) -> str:
+    return blake2b(repr(parts).encode(), digest_size=6).hexdigest()
 
 
-def _parsed(call: ToolCall) -> Any:
-    try:
-        # JSON may spell half a surrogate pair, which no record can hold.
-        return json.loads(re.sub(r"\\u[dD][89a-fA-F]\w\w", "", call.arguments))
-    except (ValueError, RecursionError):
-        return call.arguments
+def _names_a_time(name: str, value: str) -> bool:
+    return bool(_WINDOW_NAME.fullmatch(name) and _WINDOW_VALUE.fullmatch(without_times(value).strip(" <>*")))
 
 
 def _leaves(value: Any) -> Iterator[str]:

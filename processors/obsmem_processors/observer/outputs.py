@@ -1,186 +1,171 @@
-"""Observes tool calls and machine output: what was called, with what, and what it showed, errors first."""
+"""Observes machine output: a line for each finding that is kept, and a reading that tells how the look stands."""
 
-import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from obsmem_processors.digest import findings
-from obsmem_processors.observer.budget import LINE_TOKENS
-from obsmem_processors.observer.calls import Call, brief_arguments, without_echoes
-from obsmem_processors.observer.repeats import bounded, template, with_others, without_times
-from obsmem_processors.observer.triage import LOG_TOKENS, ODD_RANK, triage
-from obsmem_processors.observer.words import shorten
-from obsmem_processors.tokens import clip, count_tokens
+from obsmem_processors.observer.calls import Call, hashed, look_of
+from obsmem_processors.observer.choice import NOTABLE_RANK, Choice, Chooser, pattern_of
+from obsmem_processors.subjects.merging import merge_repeats
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.findings import Finding
-from obsmem_schemas.observations import Kind, Observation
+from obsmem_schemas.observations import Observation
+from obsmem_schemas.subjects import Reading, State
 
 _FATAL = re.compile(
     r"fatal|panic|critical|emerg|seg(?:mentation )?fault|out ?of ?memory|oomkill|core dump|corrupt|data loss|deadlock"
 )
-_PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
-_FINDING_CHARS = 400
 _MOST_FATAL = 8
-_SHORT_CHARS = 30
-_LEAST_TOKENS = 44
-_MISSES = 8
-"""So many findings in a row that don't fit end the search for one that does."""
+_MOST_READINGS = 4
+_MOST_PATTERNS = 100
+_MOST_FIELDS = 60
+_FIELD_CHARS = 80
+_SUMMARY_CHARS = 400
+_LEAST_REFERRED_TOKENS = 30
+_MANY_LOOKS = 5
 
 
-@dataclass(slots=True)
-class _Line:
-    entries: list[Entry]
-    text: str
-    kind: Kind
-    rank: float
-    count: int = 1
-    fatal: bool = False
-    call: Call | None = None
-    alike: list[str] = field(default_factory=list)
+@dataclass
+class Outputs:
+    lines: list[Observation] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
+    looks: dict[int, str] = field(default_factory=dict)
+    """The subject of each entry."""
 
 
-def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> list[Observation]:
-    reader = _Reader()
+@dataclass(frozen=True, slots=True)
+class _Output:
+    entry: Entry
+    call: Call | None
+    choice: Choice
+
+    @property
+    def trouble(self) -> bool:
+        return any(each.error for each in self.choice.kept)
+
+
+def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
+    observed, chooser = Outputs(), Chooser()
+    histories: dict[str, list[_Output]] = defaultdict(list)
+    first_seen: dict[str, tuple[int, str | None]] = {}
     for entry, call in outputs:
-        reader.read(entry, call)
-    return [_observation(line) for line in reader.lines]
+        output = _Output(entry, call, chooser.choose(entry, call))
+        look = None if entry.role != "tool" or (call and call.changes_something) else look_of(entry, call)
+        lines = [_line(output, finding, look) for finding in output.choice.kept]
+        if call and look and not entry.digested and entry.raw_tokens > _LEAST_REFERRED_TOKENS:
+            seq, its_look = first_seen.setdefault(entry.content, (entry.seq, look))
+            if its_look != look:
+                lines = [_same_as(seq, max(lines, key=lambda line: line.rank))] if lines else []
+        observed.lines += _ranked(lines)
+        if look:
+            histories[look].append(output)
+            observed.looks[entry.seq] = look
+    observed.lines = merge_repeats(_pooled(observed.lines, histories))
+    observed.readings = [reading for look, history in histories.items() for reading in _readings(look, history)]
+    return observed
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.lines: list[_Line] = []
-        self._said: dict[tuple[object, ...], _Line] = {}
-        self._fatal: Counter[int] = Counter()
-        self._shown: dict[str, int] = {}
-        self._judged: dict[tuple[str | None, str], Finding] = {}
-
-    def read(self, entry: Entry, call: Call | None) -> None:
-        """Routine lines get a share that grows with the root of the output's size, and errors a far larger one."""
-        found = entry.findings or self._findings(entry)
-        if len(found) == 1 and not call:
-            self._say(entry, found[0], _text(found[0]), 0)
-            return
-        if len(found) > 1 and call:
-            found = without_echoes(found, call.call)
-        start, root = len(self.lines), math.sqrt(entry.raw_tokens)
-        error_room = max(min(6 * root, entry.raw_tokens / 5), entry.raw_tokens / 40, 2 * _LEAST_TOKENS)
-        errors, others = triage(entry, found)
-        spent, repeated = self._read_errors(entry, errors, error_room)
-        routine_room = max(min(2.5 * root, entry.raw_tokens / 6) - 2 * spent, root, _LEAST_TOKENS)
-        routine, shown_by = self._read_routine(entry, others, int(routine_room))
-        if routine:
-            self.lines.append(_Line([entry], routine, "output", 0.2 if spent else 0.3))
-        if not call:
-            return
-        if len(self.lines) == start or (repeated and not spent):
-            earlier = repeated or shown_by
-            outcome = f"like #{earlier}" if earlier else "nothing of note" if entry.content.strip() else "no output"
-            self.lines.insert(start, _Line([entry], f"errors {outcome}" if repeated else outcome, "output", 0.3))
-        self.lines[start].call = call
-
-    def _findings(self, entry: Entry) -> Sequence[Finding]:
-        """A stream of one-line outputs is judged once for each pattern, which keeps zeros and HTTP errors apart."""
-        text = entry.content
-        if len(text) > _FINDING_CHARS or not text.isprintable():
-            return findings(text, tool=entry.tool)
-        if judged := self._judged.get(pattern := (entry.tool, _PLAIN_NUMBER.sub("1", without_times(text)))):
-            message = text.split(" ", text.count(" ") - judged.text.count(" "))[-1]  # Without its timestamp.
-            return [Finding(text=message, rank=judged.rank, line=1, error=judged.error)]
-        found = findings(text, tool=entry.tool)
-        if len(found) == 1 and text.endswith(found[0].text):
-            self._judged[pattern] = found[0]
-        return found
-
-    def _read_errors(self, entry: Entry, found: Sequence[Finding], room: float) -> tuple[int, int | None]:
-        """Gives the tokens spent, and an earlier entry that had one of the errors."""
-        spent = misses = 0
-        repeated = None
-        for place, finding in enumerate(found):
-            if misses == _MISSES:
-                break
-            text = _text(finding)
-            if earlier := self._said.get(_key(entry, finding, text)):
-                repeated = repeated or earlier.entries[0].seq
-            elif spent + (tokens := count_tokens(text) + LINE_TOKENS) <= room or not spent:
-                spent, misses = spent + tokens, 0
-            else:
-                misses += 1
-                continue
-            self._say(entry, finding, text, place)
-        return spent, repeated
-
-    def _read_routine(self, entry: Entry, found: Sequence[Finding], room: int) -> tuple[str, int]:
-        """Gives the best of the other findings as one text, and an earlier entry that showed some of them."""
-        kept: list[tuple[int, str]] = []
-        misses = shown_by = 0
-        for finding in found:
-            if room < LINE_TOKENS or misses == _MISSES:
-                break
-            text = _text(finding)
-            key = template(text) if entry.raw_tokens > LOG_TOKENS else without_times(text)
-            if key in self._shown and (len(found) > 1 or len(text) > _SHORT_CHARS):
-                shown_by = shown_by or self._shown[key]
-                continue
-            text += f" (×{finding.count})" if finding.count > 1 else ""
-            if (tokens := count_tokens(text) + 1) > room:
-                misses += 1
-                if kept or room < _LEAST_TOKENS:
-                    continue
-                text = shorten(text, len(clip(text, room)) - 1)
-            self._shown[key] = entry.seq
-            kept.append((finding.line, text))
-            room -= tokens
-        return " … ".join(text for _, text in sorted(kept, key=lambda pair: pair[0])), shown_by
-
-    def _say(self, entry: Entry, finding: Finding, text: str, place: int) -> None:
-        if line := self._said.get(key := _key(entry, finding, text)):
-            line.entries.append(entry)
-            line.count += finding.count
-            if not finding.error:  # The first error tells when it began, the latest reading how things stand.
-                text, line.text = line.text, text
-            if finding.count == 1:
-                line.alike.append(text)
-            return
-        # Of a flood of fatal lines, the best few stand for the rest.
-        fatal = finding.error and bool(_FATAL.search(text.lower())) and self._fatal[entry.seq] < _MOST_FATAL
-        self._fatal[entry.seq] += fatal
-        # An output's tenth error is worth less than another output's first.
-        rank = 0.3 + 0.4 * finding.rank + (0.12 if fatal else -0.03 * min(place, 7))
-        if not finding.error and finding.rank < ODD_RANK:
-            rank = 0.3
-        kind: Kind = "error" if finding.error else "output"
-        line = self._said[key] = _Line([entry], text, kind, rank, finding.count, fatal)
-        self.lines.append(line)
-
-
-def _observation(line: _Line) -> Observation:
-    entry, call = line.entries[0], line.call
-    text = with_others(line.text, line.alike) if line.alike else line.text
-    sources = [each.seq for each in line.entries]
-    if call:
-        text = f"({brief_arguments(call.call)}) → {text}"
-        sources.append(call.entry.seq)
-    error = line.kind == "error"
+def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
+    entry, call, whole = output.entry, output.call, output.choice.whole
+    text = " ".join(finding.statement.split())
+    fatal = finding.error and bool(_FATAL.search(text.lower()))
+    is_change = call is not None and call.changes_something
+    notable = finding.error or (finding.rank >= NOTABLE_RANK and not whole)
+    rank = 0.25 + 0.45 * finding.rank + 0.12 * fatal if notable else 0.3 + 0.08 * bool(call and whole)
+    times = {} if whole else {"since": finding.since, "until": finding.until}
+    state = State(open=finding.error, entry=entry.seq, pattern=pattern_of(finding), whole=whole, **times)
     return Observation(
         text=text,
-        kind="action" if call and not error else line.kind,
+        kind="error" if finding.error else "action" if call else "output",
         actor="tool" if entry.role == "system" else entry.role,
-        priority="high" if line.fatal else "medium" if error or call or line.rank > 0.5 else "low",
+        priority="high" if fatal else "medium" if notable or is_change else "low",
         time=entry.time,
-        until=max(each.time for each in line.entries) if len(line.entries) > 1 else None,
-        count=line.count,
-        sources=bounded(sources),
+        count=finding.count,
+        sources=(call.entry.seq, entry.seq) if call else (entry.seq,),
+        spans=(finding.span_in(entry.seq),),
         source=entry.source,
         tool=entry.tool or (call.call.name if call else None),
-        rank=round(line.rank + (0.0 if not call else 0.02 if error else 0.15), 3),
+        arguments=call.brief if call else None,
+        subject=look,
+        state=state if look else None,
+        marks=("change",) if is_change and (whole or finding is output.choice.kept[0]) else (),
+        rank=round(max(rank, 0.55 * is_change), 3),
     )
 
 
-def _text(finding: Finding) -> str:
-    return shorten(" ".join(finding.text.split()), _FINDING_CHARS)
+def _ranked(lines: list[Observation]) -> list[Observation]:
+    """An output's tenth finding is worth less than another's first, and of a flood of fatal lines a few are enough."""
+    for place, number in enumerate(sorted(range(len(lines)), key=lambda n: -lines[n].rank)):
+        line = lines[number]
+        if place and (line.priority != "high" or place >= _MOST_FATAL):
+            priority = "medium" if line.priority == "high" else line.priority
+            rank = round(line.rank - 0.02 * min(place, 8), 3)
+            lines[number] = line.model_copy(update={"rank": rank, "priority": priority})
+    return lines
 
 
-def _key(entry: Entry, finding: Finding, text: str) -> tuple[object, ...]:
-    return entry.role, entry.tool, entry.source, finding.error, template(text)
+def _same_as(seq: int, best: Observation) -> Observation:
+    assert best.state
+    state = best.state.model_copy(update={"whole": True, "since": None, "until": None})
+    return best.model_copy(update={"text": f"the same output as #{seq}", "count": 1, "state": state, "rank": 0.3})
+
+
+def _pooled(lines: list[Observation], histories: dict[str, list[_Output]]) -> list[Observation]:
+    """Many calls of one tool with answers of one pattern, such as a lookup for each order, share a line."""
+
+    def pool(line: Observation) -> tuple[object, ...] | None:
+        state = line.state
+        is_lone = state and state.whole and line.arguments and len(histories[line.subject or ""]) == 1
+        return (line.tool, line.source, state.pattern) if state and is_lone else None
+
+    sizes = Counter(map(pool, lines))
+    return [
+        line.model_copy(update={"text": f"({line.arguments}) {line.text}", "arguments": None, "subject": hashed(key)})
+        if (key := pool(line)) and sizes[key] >= _MANY_LOOKS and line.kind != "error"
+        else line
+        for line in lines
+    ]
+
+
+def _readings(look: str, history: Sequence[_Output]) -> list[Reading]:
+    """The first, the last few, and the last that showed trouble."""
+    troubled = [number for number, output in enumerate(history) if output.trouble]
+    numbers = sorted({0, *troubled[-1:], *range(len(history))[1 - _MOST_READINGS :]})
+    turn = next((n + 1 for n in reversed(range(len(history))) if history[n].trouble != history[-1].trouble), 0)
+    return [_reading(look, history[number], history[min(turn, number)].entry) for number in numbers]
+
+
+def _reading(look: str, output: _Output, since: Entry) -> Reading:
+    entry, call, choice = output.entry, output.call, output.choice
+    best = max(choice.kept, key=lambda each: (each.error, each.rank), default=None)
+    summary = " ".join(f"{f'×{best.count} ' * (best.count > 1)}{best.statement}".split()) if best else "nothing of note"
+    if len(summary) > _SUMMARY_CHARS:
+        errors = (each.statement for each in choice.found if each.error and len(each.statement) <= _SUMMARY_CHARS)
+        summary = next(errors, f"errors; recall entry {entry.seq}") if output.trouble else "no errors"
+    patterns = dict.fromkeys(map(pattern_of, choice.kept if choice.whole else (*choice.kept, *choice.found)))
+    return Reading(
+        subject=look,
+        tool=entry.tool or (call.call.name if call else None),
+        source=entry.source,
+        arguments=call.brief if call else None,
+        entry=entry.seq,
+        time=entry.time,
+        trouble=output.trouble,
+        since=since.time,
+        summary=summary,
+        patterns=tuple(patterns)[:_MOST_PATTERNS] or ("",),
+        fields=_fields(choice.found, is_called=call is not None),
+    )
+
+
+def _fields(found: Sequence[Finding], *, is_called: bool) -> dict[str, str]:
+    """The values that a thing has, as against those of events. Without a call, only an owner tells which thing."""
+    values: dict[str, set[str]] = defaultdict(set)
+    for finding in found:
+        if finding.fields and finding.since is None and (is_called or finding.owner):
+            for name, value in finding.fields.items():
+                values[f"{finding.owner} {name}" if finding.owner else name].add(value)
+    single = ((name, min(each)) for name, each in values.items() if len(each) == 1)
+    short = [(name, value) for name, value in single if max(len(name) / 2, len(value)) <= _FIELD_CHARS]
+    return dict(short[:_MOST_FIELDS])

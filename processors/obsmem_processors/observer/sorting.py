@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from obsmem_processors.digest import shape_of
-from obsmem_processors.observer.alerts import Alert, read_alerts
+from obsmem_processors.digest import is_document as is_prose_or_code
 from obsmem_processors.observer.calls import Call
 from obsmem_processors.observer.passages import is_document
+from obsmem_processors.subjects.senders import read_alerts, truncated_alerts
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.subjects import Alert
 
 _LEAST_DOCUMENT_TOKENS = 400
 _PROSE_MARKS = 0.025
@@ -36,10 +37,10 @@ def sort_entries(entries: Sequence[Entry]) -> Sorted:
             (parts.documents if is_document(entry) else parts.messages).append(entry)
             continue
         call = waiting.pop(entry.call_id, None) if entry.call_id else None
-        if alerts := read_alerts(entry):
+        if (alerts := read_alerts(entry)) or truncated_alerts(entry)[0]:
             parts.alerts += alerts
         elif _is_prose(entry):
-            parts.documents.append(_extract(entry) if entry.digested else entry)
+            parts.documents.append(entry)
         else:
             parts.outputs.append((entry, call))
             continue
@@ -57,10 +58,4 @@ def _is_prose(entry: Entry) -> bool:
     if sum(map(text.count, ":={}/|")) > _PROSE_MARKS * len(text):
         return False
     lines = text.split("\n")
-    return sum(":   " in line[:40] for line in lines) <= _PROSE_COLUMNS * len(lines) and shape_of(text) == "prose"
-
-
-def _extract(entry: Entry) -> Entry:
-    """A document too long for the tail, as the sentences that its digest chose."""
-    found = sorted(entry.findings or (), key=lambda finding: finding.line)
-    return entry.model_copy(update={"content": "\n\n".join(finding.text for finding in found) or entry.content})
+    return sum(":   " in line[:40] for line in lines) <= _PROSE_COLUMNS * len(lines) and is_prose_or_code(text)

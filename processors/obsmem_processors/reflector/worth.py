@@ -1,68 +1,72 @@
-"""What each observation of a log is worth keeping."""
+"""What each observation of a log is worth keeping.
+
+Pins come first, then orders and decisions, then what is firing and how episodes ended, then all else by rank and age.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 
-from obsmem_processors.observer import cues
-from obsmem_processors.observer.words import rarity, words
+from obsmem_processors.episodes import ending_of, episodes
+from obsmem_processors.subjects.statements import topic_of
 from obsmem_schemas.observations import LASTING, Observation
 
-LASTING_WORTH = 2.0
-"""No routine observation is worth this much, and no standing instruction or decision less."""
+ENDING_WORTH = 1.2
+"""No routine observation is worth this much."""
 
+_LASTING_WORTH = 3.0
 _PINNED_WORTH = 10.0
 _AGEING_RANK = 0.4
 _USUAL_SHARE = 0.6
 """The most of the room that the agent's decisions of a pattern may hold against all news."""
+_ENDINGS_SHARE = 0.8
+_FIRING_SHARE = 0.5
 _AGE_COST = 0.3
 """What the oldest observation has lost to the newest. What users said loses half of it."""
-_MOST_REPLACING = 100
 
 
 def worth_of(log: Sequence[Observation], pinned: Collection[str], costs: Sequence[float], room: int) -> list[float]:
     latest = [max(observation.sources, default=0) for observation in log]
     ages = {seq: age / len(log) for age, seq in enumerate(sorted(latest, reverse=True))}
-    lasting = {
-        n: cues.Said(observation.text, words(observation.text))
-        for n, observation in enumerate(log)
-        if observation.kind in LASTING and observation.actor != "tool"
-    }
-    topics = {n: {word for word in said.words if rarity(word) > 0.2} for n, said in lasting.items()}
-    superseded = _superseded(log, lasting, topics)
-    uses = Counter(word for topic in topics.values() for word in topic)
-    # Among thousands of decisions of one pattern, the one in other words is the one that took thought.
-    unusual = {n: sum(uses[w] <= 2 for w in topic if w.isalpha()) / (len(topic) + 1) for n, topic in topics.items()}
-    usual = [n for n in reversed(lasting) if log[n].actor == "assistant" and not unusual[n]]
-    taken = accumulate(costs[n] for n in usual)
-    ageing = superseded | {n for n, tokens in zip(usual, taken, strict=True) if tokens > _USUAL_SHARE * room}
+
+    def newest(places: Iterable[int], share: float) -> set[int]:
+        ordered = sorted(places, reverse=True)
+        taken = accumulate(costs[n] for n in ordered)
+        return {n for n, tokens in zip(ordered, taken, strict=True) if tokens <= share * room}
+
+    unusual = _unusual({n: line for n, line in enumerate(log) if _is_lasting(line)})
+    usual = {n for n in unusual if log[n].actor == "assistant" and not unusual[n] and "note" not in log[n].marks}
+    ageing = usual - newest(usual, _USUAL_SHARE)
+    in_endings = {id(line) for episode in episodes(log) for line in ending_of(episode)}
+    firing = (n for n, line in enumerate(log) if line.kind == "alert" and line.state and line.state.open)
+    outlasting = newest((n for n, line in enumerate(log) if id(line) in in_endings), _ENDINGS_SHARE)
+    outlasting |= newest((n for n in firing if log[n].priority != "low"), _FIRING_SHARE)
+
     worth = []
-    for n, observation in enumerate(log):
-        by_user = observation.actor == "user"
-        if observation.id in pinned:
+    for n, line in enumerate(log):
+        by_user = line.actor == "user"
+        if line.id in pinned:
             worth.append(_PINNED_WORTH)
-        elif n in lasting and n not in ageing:
-            standing = by_user + (observation.kind == "instruction") / 2
-            worth.append(LASTING_WORTH + standing + observation.rank + unusual[n])
+        elif n in unusual and n not in ageing:
+            worth.append(_LASTING_WORTH + by_user + (line.kind == "instruction") / 2 + line.rank + unusual[n])
+        elif n in outlasting:
+            worth.append(
+                ENDING_WORTH + line.rank + 0.5 * ("conclusion" in line.marks) + _AGE_COST * (1 - ages[latest[n]])
+            )
         else:
-            rank = _AGEING_RANK if n in ageing else observation.rank
-            worth.append(rank - _AGE_COST * ages[latest[n]] / (2 if by_user and n not in ageing else 1))
+            doubtful = n in ageing or "guess" in line.marks
+            rank = 0 if "small_talk" in line.marks else min(line.rank, _AGEING_RANK) if doubtful else line.rank
+            worth.append(rank - _AGE_COST * ages[latest[n]] / (2 if by_user else 1))
     return worth
 
 
-def _superseded(log: Sequence[Observation], lasting: dict[int, cues.Said], topics: dict[int, set[str]]) -> set[int]:
-    """Those whose topic a later one takes up while saying that it replaces something.
+def _is_lasting(line: Observation) -> bool:
+    is_guess = "guess" in line.marks and line.kind != "instruction"
+    return line.kind in LASTING and line.actor != "tool" and not is_guess
 
-    That is a guess, so they are not dropped for it: they only age like routine observations.
-    """
-    replacing = [n for n, said in lasting.items() if cues.REPLACING.marks(said)][-_MOST_REPLACING:]
-    names = {n: {word for word in topic if not word.isalpha() and "'" not in word} for n, topic in topics.items()}
-    return {
-        old
-        for new in replacing
-        for old in lasting
-        if old < new
-        and 3 * len(topics[old] & topics[new]) > 2 * len(topics[old])
-        and names[old] <= topics[new]
-        and log[new].actor in ("user", log[old].actor)
-    }
+
+def _unusual(lasting: dict[int, Observation]) -> dict[int, float]:
+    """Among thousands of decisions of one pattern, the one in other words is the one that took thought."""
+    topics = {n: topic_of(line.text) for n, line in lasting.items()}
+    uses = Counter(word for topic in topics.values() for word in topic)
+    return {n: sum(uses[w] <= 2 for w in topic if w.isalpha()) / (len(topic) + 1) for n, topic in topics.items()}

@@ -7,6 +7,7 @@ from obsmem_processors.blocks import make_block
 from obsmem_processors.providers.parts import count_placeholders
 from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.conversation import Message
+from obsmem_processors.subjects.staleness import successors, with_successors
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import InvalidRequest
@@ -117,10 +118,11 @@ def _drop_blocks(view: View, excess: int, step: int) -> View:
 
 def _best_of(block: Block, room: int) -> tuple[Block, ...]:
     """The block with as many of its highest-ranked observations as fit, if any do."""
-    observations = block.observations
-    ranked = sorted(range(len(observations)), key=lambda index: -observations[index].rank)
+    lines = block.observations
+    worth = with_successors([line.rank for line in lines], successors(lines))
+    ranked = sorted(range(len(lines)), key=lambda index: -worth[index])
     while room > 0 and (ranked := ranked[: len(ranked) * room * 19 // (_block_cost(block) * 20)]):
-        block = make_block(block.id, block.first, block.last, [observations[n] for n in sorted(ranked)], block.author)
+        block = make_block(block.id, block.first, block.last, [lines[n] for n in sorted(ranked)], block.author)
         if _block_cost(block) <= room:
             return (block,)
     return ()

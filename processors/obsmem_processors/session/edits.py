@@ -2,15 +2,13 @@
 
 from datetime import datetime
 
-from obsmem_processors.blocks import make_block
-from obsmem_processors.session.log import start_generation
+from obsmem_processors.session.log import remove
 from obsmem_processors.session.state import Session, Stepped
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.context import Log, Usage
 from obsmem_schemas.jobs import Erasure, SweepJob
 from obsmem_schemas.state import Head
 
-_MOST_STRUCK = 1_000
 _LINE_TOKENS = 30  # What an observation's date, priority and sources may add to its text.
 
 
@@ -42,17 +40,8 @@ def sweep(session: Session, time: datetime) -> Stepped:
 
 
 def strike(session: Session, observation_id: str) -> Session:
-    blocks = list(session.log.blocks)
-    for index, block in enumerate(blocks):
-        kept = [each for each in block.observations if each.id != observation_id]
-        if len(kept) < len(block.observations):
-            block_id = f"g{session.log.generation + 1}:{block.first}-{block.last}"
-            blocks[index] = make_block(block_id, block.first, block.last, kept, block.author)
-            [gone] = [each for each in block.observations if each.id == observation_id]
-            struck = (*session.log.struck, (min(gone.sources), max(gone.sources)))
-            session = session.with_log(struck=struck[-_MOST_STRUCK:])
-            return start_generation(unpin(session, observation_id), blocks)
-    return session
+    gone = [each for block in session.log.blocks for each in block.observations if each.id == observation_id]
+    return remove(session, gone) if gone else session
 
 
 def pin(session: Session, observation_id: str) -> Session:

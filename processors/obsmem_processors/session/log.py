@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from obsmem_processors.blocks import make_block
 from obsmem_processors.fields import updated_fields
 from obsmem_processors.session import window
 from obsmem_processors.session.state import Session, Stepped
+from obsmem_processors.sources import cites
+from obsmem_processors.subjects.appending import reconciled, without_subjects
+from obsmem_processors.subjects.open import open_subjects
 from obsmem_schemas.context import Moment
 from obsmem_schemas.jobs import Observed, Reflected, ReflectorJob
 from obsmem_schemas.limits import LOG_BYTES
-from obsmem_schemas.observations import Block
+from obsmem_schemas.observations import Block, Observation
 
 _HISTORY_MOMENTS = 100
+_MOST_STRUCK = 1_000
 
 
 def take_observed(session: Session, result: Observed) -> Session:
@@ -44,8 +49,30 @@ def take_reflected(session: Session, result: Reflected) -> Session:
 def start_generation(session: Session, blocks: Sequence[Block]) -> Session:
     """Also disowns any reflection that is out, since it was made from the old blocks."""
     return session.with_log(
-        generation=session.log.generation + 1, blocks=tuple(blocks), changed_at=session.usage.last_seq
+        generation=session.log.generation + 1,
+        blocks=tuple(blocks),
+        changed_at=session.usage.last_seq,
+        state=open_subjects(blocks, session.log.subjects),
     ).with_head(reflection=None, log_bytes=sum(len(block.to_json()) for block in blocks))
+
+
+def remove(session: Session, gone: Sequence[Observation]) -> Session:
+    """Starts a generation without these lines, and without the states that they gave."""
+    log, ids = session.log, {line.id for line in gone}
+    blocks = []
+    for block in log.blocks:
+        kept = [line for line in block.observations if line.id not in ids]
+        if len(kept) < len(block.observations):
+            block = make_block(
+                f"g{log.generation + 1}:{block.first}-{block.last}", block.first, block.last, kept, block.author
+            )
+        blocks.append(block)
+    session = session.with_log(
+        pinned=tuple(each for each in log.pinned if each not in ids),
+        struck=(*log.struck, *((min(line.sources), max(line.sources)) for line in gone))[-_MOST_STRUCK:],
+        subjects=without_subjects(log.subjects, gone),
+    )
+    return start_generation(session, blocks)
 
 
 def advance(session: Session, time: datetime) -> Stepped:
@@ -93,7 +120,10 @@ def _is_over(session: Session, times: int) -> bool:
 
 
 def _append(session: Session, result: Observed) -> Session:
-    block = result.block
+    if result.withdrawn:
+        session = _without_entries(session, result.withdrawn)
+    block, subjects = reconciled(session.log, result, session.head.thresholds.ignore_alerts)
+    blocks = (*session.log.blocks, block)
     was_flushed = block.last == session.head.sent_through and not session.head.holds
     moment = Moment(
         time=result.time,
@@ -104,7 +134,9 @@ def _append(session: Session, result: Observed) -> Session:
     )
     return (
         session.with_log(
-            blocks=(*session.log.blocks, block),
+            blocks=blocks,
+            subjects=subjects,
+            state=open_subjects(blocks, subjects),
             observed_through=block.last,
             changed_at=session.usage.last_seq,
             held=() if was_flushed else result.held,
@@ -117,6 +149,15 @@ def _append(session: Session, result: Observed) -> Session:
         )
         .with_usage(tail_tokens=moment.tail_tokens)
     )
+
+
+def _without_entries(session: Session, seqs: Sequence[int]) -> Session:
+    """A message may be withdrawn after a job has taken it."""
+    lines = (line for block in session.log.blocks for line in block.observations)
+    gone = [line for line in lines if any(cites(line, seq) for seq in seqs)]
+    fields = tuple(each for each in session.log.fields if not (each.span and each.span.entry in seqs))
+    session = session.with_log(fields=fields)
+    return remove(session, gone) if gone else session
 
 
 def _with_moment(session: Session, moment: Moment) -> tuple[Moment, ...]:

@@ -5,16 +5,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from hashlib import blake2b
 
+from obsmem_processors.alerts import ALERT_ID
 from obsmem_processors.session.state import Session
 
 SEEN_IDS = 10_000
 _HASH_CHARS = 12
+_ALERT_CHARS = 7
 _PAGE_IDS = 50
 
 
 def is_repeat(session: Session, event_id: str) -> bool:
     hashed = _hash(event_id)
-    return hashed in session.head.seen_lately or hashed in session.seen_index.get(hashed[0], "")
+    if not ALERT_ID.fullmatch(event_id):
+        return hashed in session.head.seen_lately or hashed in session.seen_index.get(hashed[0], "")
+    # An alert that fires again may be sent exactly as it was the first time.
+    seen = session.seen_index.get(hashed[0], "") + session.head.seen_lately
+    return seen.startswith(hashed, max(seen.rfind(hashed[:_ALERT_CHARS]), 0))
 
 
 def remember(session: Session, event_id: str) -> Session:
@@ -43,4 +49,11 @@ def indexed(pages: Iterable[str], index: Mapping[str, str]) -> dict[str, str]:
 
 
 def _hash(event_id: str) -> str:
-    return b64encode(blake2b(event_id.encode(), digest_size=_HASH_CHARS * 3 // 4).digest()).decode()
+    """The hashes of one alert's events start alike."""
+    if alert := ALERT_ID.fullmatch(event_id):
+        return _digest(alert[1])[:_ALERT_CHARS] + _digest(event_id)[_ALERT_CHARS:]
+    return _digest(event_id)
+
+
+def _digest(text: str) -> str:
+    return b64encode(blake2b(text.encode(), digest_size=_HASH_CHARS * 3 // 4).digest()).decode()

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from obsmem_processors.session import edits, log, seen, tail
 from obsmem_processors.session.state import Session, Stepped
+from obsmem_processors.subjects.senders import is_ignored, read_alerts
 from obsmem_schemas.events import Command
 from obsmem_schemas.jobs import Observed, Reflected, Swept
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
@@ -60,6 +61,9 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
         return _obey(session, arrival.command, arrival.time)
     if entry is None:
         return session.with_usage(dead_letters=usage.dead_letters + 1), []
+    alerts = read_alerts(entry) if arrival.thresholds.ignore_alerts and not entry.call_id else ()
+    if alerts and all(is_ignored(alert, arrival.thresholds.ignore_alerts) for alert in alerts):
+        return session.with_usage(ignored_alerts=usage.ignored_alerts + 1), []
     if entry.id is not None:
         if seen.is_repeat(session, entry.id):
             return session.with_usage(repeats=usage.repeats + 1), []

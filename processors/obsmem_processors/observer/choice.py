@@ -1,0 +1,112 @@
+"""What is kept of one output: all of a small one, and of any other its best findings, each whole."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from obsmem_processors.digest import findings
+from obsmem_processors.observer.budget import LINE_TOKENS
+from obsmem_processors.observer.calls import Call, hashed
+from obsmem_processors.subjects.values import timeless
+from obsmem_processors.tokens import count_tokens
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.findings import Finding
+
+NOTABLE_RANK = 0.5
+_FILLER_RANK = 0.3
+_SMALL_TOKENS = 260
+_REPETITIVE_LINES = 6
+_LINE_CHARS = 400
+_MISSES = 8
+"""So many findings in a row that don't fit end the search for one that does."""
+_PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
+_LAYOUT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[-=_*─━]{5,}")
+_LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")
+_LISTING_CHARS = 3_000
+_LISTING_LINES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    found: Sequence[Finding]
+    """All its findings, best first."""
+    kept: Sequence[Finding]
+    whole: bool
+    """One finding is kept, and it is the whole output."""
+
+
+class Chooser:
+    def __init__(self) -> None:
+        self._judged: dict[tuple[str | None, str], Sequence[Finding]] = {}
+
+    def choose(self, entry: Entry, call: Call | None) -> Choice:
+        found = entry.findings or self._findings(entry)
+        if "\n" in entry.content and _is_listing(entry.content):
+            found = [each.model_copy(update={"error": False, "rank": min(each.rank, _FILLER_RANK)}) for each in found]
+        if not entry.digested and entry.raw_tokens <= _SMALL_TOKENS and not _is_repetitive(entry.content, found):
+            return Choice(found, [_whole(entry, found)], whole=True)
+        telling = [each for each in found if each.error or not (call and call.is_echo(each.statement))]
+        return Choice(found, _best(telling, entry.raw_tokens), whole=False)
+
+    def _findings(self, entry: Entry) -> Sequence[Finding]:
+        """A stream of one-line outputs is judged once for each wording, with zeros and HTTP errors kept apart."""
+        text = entry.content
+        if len(text) > _LINE_CHARS or not text.isprintable() or entry.call_id:
+            return findings(text, tool=entry.tool)
+        if (key := (entry.tool, _PLAIN_NUMBER.sub("1", timeless(text)))) not in self._judged:
+            found = findings(text, tool=entry.tool)
+            self._judged[key] = [each.model_copy(update={"fields": None}) for each in found]
+        return self._judged[key]
+
+
+def pattern_of(finding: Finding) -> str:
+    """Entries that the released version stored have no patterns, so there only equal words are alike."""
+    return hashed(finding.owner, finding.pattern or timeless(finding.text))
+
+
+def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
+    lines = [" ".join(line.split()) for line in _LAYOUT.sub("", entry.content).splitlines()]
+    joint = " " if entry.content.lstrip().startswith(("{", "[\n")) and len(lines) > 1 and len(lines[0]) < 3 else " | "
+    return Finding(
+        text=joint.join(filter(None, lines)) or "no output",
+        rank=max((each.rank for each in found), default=0),
+        line=1,
+        error=any(each.error for each in found),
+        pattern=hashed(sorted(each.pattern or _PLAIN_NUMBER.sub("1", timeless(each.text)) for each in found)),
+    )
+
+
+def _best(found: Sequence[Finding], raw_tokens: int) -> list[Finding]:
+    """What is notable gets room that grows with the root of the output's size. What is usual gets a part of it."""
+    root = math.sqrt(raw_tokens)
+    notable = [each for each in found if each.error or each.rank >= NOTABLE_RANK]
+    kept, spent = _within(notable, max(min(6 * root, raw_tokens / 4), raw_tokens / 40, 150))
+    usual = [each for each in found if not each.error and _FILLER_RANK <= each.rank < NOTABLE_RANK]
+    kept += _within(usual, min(2 * root, 200) - spent / 2)[0]
+    return sorted(kept or found[:1], key=lambda each: each.line)
+
+
+def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
+    kept: list[Finding] = []
+    spent = misses = 0
+    for finding in found:
+        if spent + (tokens := count_tokens(finding.statement) + LINE_TOKENS) <= room or (finding.error and not kept):
+            kept.append(finding)
+            spent, misses = spent + tokens, 0
+        elif (misses := misses + 1) == _MISSES:
+            break
+    return kept, spent
+
+
+def _is_repetitive(text: str, found: Sequence[Finding]) -> bool:
+    """Mostly log lines of a few kinds, such as healthy requests. The rows of a table or a list each name a thing."""
+    repeats = sum(each.count - 1 for each in found if each.since is not None or "<" not in each.text)
+    return repeats >= max(_REPETITIVE_LINES, text.count("\n") / 2)
+
+
+def _is_listing(text: str) -> bool:
+    """A file shown with its line numbers, in which `except ValueError` is no error."""
+    numbers = [int(number) for number in _LINE_NUMBER.findall(text, 0, _LISTING_CHARS)]
+    return sum(after == before + 1 for before, after in pairwise(numbers)) >= _LISTING_LINES

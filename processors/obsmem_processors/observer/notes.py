@@ -1,0 +1,53 @@
+"""Entries that are not observed as others are: notes, withdrawals, and what the memory itself returned."""
+
+import re
+
+from obsmem_processors.rendering.conversation import WITHDRAWAL
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.jobs import ObserverJob
+from obsmem_schemas.observations import Observation
+
+_OWN_TOOL = re.compile(r"(?:.*[_.:/-])?(?:recall|remember)|(?:.*(?:obsmem|memory)[_.:/-]+)search")
+
+
+def observable(job: ObserverJob) -> ObserverJob:
+    """The job with those entries blanked as system messages, which nobody observes."""
+    gone = set(withdrawn(job))
+    own_calls = {call.id for entry in job.entries for call in entry.tool_calls or () if _OWN_TOOL.fullmatch(call.name)}
+    entries = []
+    for entry in job.entries:
+        is_own = entry.role == "tool" and (entry.call_id in own_calls or _OWN_TOOL.fullmatch(entry.tool or ""))
+        if is_own or entry.seq in gone or entry.tool == WITHDRAWAL or entry.remember:
+            entry = Entry(seq=entry.seq, time=entry.time, role="system", content="", tokens=0, raw_tokens=0)
+        elif entry.tool_calls and own_calls:
+            calls = tuple(call for call in entry.tool_calls if call.id not in own_calls)
+            entry = entry.model_copy(update={"tool_calls": calls or None})
+        entries.append(entry)
+    return job.model_copy(update={"entries": tuple(entries)})
+
+
+def withdrawn(job: ObserverJob) -> list[int]:
+    named = (entry.call_id or "" for entry in job.entries if entry.tool == WITHDRAWAL)
+    return [int(seq) for seq in named if seq.isascii() and seq.isdigit()]
+
+
+def observe_notes(job: ObserverJob) -> list[Observation]:
+    """A user's note is an order. Anyone else's is the agent's decision, whatever its words claim."""
+    gone = set(withdrawn(job))
+    return [
+        Observation(
+            text=" ".join(entry.content.split()),
+            kind="instruction" if entry.role == "user" else "decision",
+            actor="user" if entry.role == "user" else "assistant",
+            priority="high" if entry.role == "user" else "medium",
+            time=entry.time,
+            valid_until=entry.remember.until,
+            sources=(entry.seq,),
+            source=entry.source,
+            supersedes=(entry.remember.replaces,) if entry.remember.replaces else (),
+            marks=("note",),
+            rank=1.0 if entry.role == "user" else 0.95,
+        )
+        for entry in job.entries
+        if entry.remember and entry.seq not in gone and entry.role != "system"
+    ]

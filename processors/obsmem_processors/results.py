@@ -1,0 +1,83 @@
+"""A job's result, from a model's lines or without any."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import accumulate
+from typing import TypeVar
+
+from obsmem_processors.blocks import make_block, stands_at
+from obsmem_processors.observer import Survey
+from obsmem_processors.observer.notes import withdrawn
+from obsmem_processors.reflector import reflect
+from obsmem_processors.reflector.folding import fold, kept_current
+from obsmem_processors.session.cuts import weight
+from obsmem_schemas.base import Value
+from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob
+from obsmem_schemas.limits import STATES_BYTES
+from obsmem_schemas.observations import Author, Block, Observation
+
+Written = Sequence[Observation] | None
+_Part = TypeVar("_Part", bound=Value)
+
+
+def observed(job: ObserverJob, time: datetime, written: Written = None, author: Author = "extractive") -> Observed:
+    survey = Survey(job)
+    lines = survey.extracted() if written is None else survey.beside(written)
+    states = {"alerts": _newest(survey.parts.alerts), "readings": _newest(survey.outputs.readings)}
+    return _observed(job, time, make_block(*extent(job), lines, author)).model_copy(update=states)
+
+
+def reflected(job: ReflectorJob, time: datetime, written: Written = None, author: Author = "extractive") -> Reflected:
+    log = _lines(job)
+    if written is None:
+        lines = reflect(log, job.max_tokens, job.pinned, _now(job))
+    else:
+        lines = kept_current(written, fold(log, job.pinned, _now(job)), job.max_tokens, job.pinned)
+    return _reflected(job, time, make_block(*extent(job), lines, author))
+
+
+def with_block(job: ObserverJob | ReflectorJob, time: datetime, block: Block) -> Observed | Reflected:
+    return _observed(job, time, block) if isinstance(job, ObserverJob) else _reflected(job, time, block)
+
+
+def _reflected(job: ReflectorJob, time: datetime, block: Block) -> Reflected:
+    return Reflected(session=job.session, time=time, job=job.id, generation=job.generation, block=block)
+
+
+def _observed(job: ObserverJob, time: datetime, block: Block) -> Observed:
+    return Observed(
+        session=job.session,
+        time=time,
+        block=block,
+        tail_tokens=sum(map(weight, job.entries)),
+        held=job.held,
+        withdrawn=tuple(seq for seq in withdrawn(job) if seq < job.first),
+    )
+
+
+def folded(job: ReflectorJob) -> ReflectorJob:
+    """The job as a model should get it: without what is out of date or said twice."""
+    block = make_block(*extent(job), fold(_lines(job), job.pinned, _now(job)), "extractive")
+    return job.model_copy(update={"blocks": (block,)})
+
+
+def extent(job: ObserverJob | ReflectorJob) -> tuple[str, int, int]:
+    """The id of its block, and the first and last entry that this covers."""
+    if isinstance(job, ObserverJob):
+        return job.id, job.first, job.last
+    first, last = job.blocks[0].first, job.blocks[-1].last
+    return f"g{job.generation + 1}:{first}-{last}", first, last
+
+
+def _lines(job: ReflectorJob) -> list[Observation]:
+    return [line for block in job.blocks for line in block.observations]
+
+
+def _now(job: ReflectorJob) -> datetime:
+    """By the events' own clock, so that a history that is sent late ages as it would have."""
+    return max(map(stands_at, _lines(job)), default=job.time)
+
+
+def _newest(parts: Sequence[_Part]) -> tuple[_Part, ...]:
+    sizes = accumulate(len(each.to_json()) for each in reversed(parts))
+    return tuple(parts[len(parts) - sum(size <= STATES_BYTES for size in sizes) :])

@@ -1,0 +1,112 @@
+"""Makes a job's result true of the log that it joins.
+
+Jobs run in parallel, and each knows only its own entries. So states are compared here, where results come in order.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from obsmem_processors.blocks import in_order, make_block, with_ids
+from obsmem_processors.subjects import looks, statements
+from obsmem_processors.subjects.alerts import FLAPPING, follow_alerts, subject_of
+from obsmem_processors.subjects.senders import is_ignored
+from obsmem_schemas.context import Log
+from obsmem_schemas.jobs import Observed
+from obsmem_schemas.observations import Block, Observation
+from obsmem_schemas.subjects import Alert, Reading, Subjects
+
+
+def current_lines(blocks: Iterable[Block]) -> list[Observation]:
+    """The log without what is out of date."""
+    lines = [line for block in blocks for line in block.observations]
+    outdated = {name for line in lines for name in line.supersedes}
+    return [line for line in lines if line.id not in outdated]
+
+
+def reconciled(log: Log, result: Observed, ignored_alerts: Sequence[str] = ()) -> tuple[Block, Subjects]:
+    """The block to append, which holds only what is news, and the table after it."""
+    block, current = result.block, current_lines(log.blocks)
+    shown, given = _by_subject(current), _by_subject(block.observations)
+    table, lines = _alert_news(log.subjects, result.alerts, ignored_alerts, shown, given)
+
+    known = {reading.subject: reading for reading in table.looks}
+    readings: dict[str, list[Reading]] = defaultdict(list)
+    for reading in result.readings:
+        readings[reading.subject].append(reading)
+    for subject, each in readings.items():
+        known[subject], news = looks.follow_look(known.pop(subject, None), each, shown[subject], given[subject])
+        lines += news
+    table = table.model_copy(update={"looks": looks.bounded(list(known.values()))})
+
+    followed = {*readings, *map(subject_of, result.alerts)}
+    lines += _said_news([line for line in block.observations if line.subject not in followed], current)
+    places = {line.id: place for place, line in enumerate(block.observations)}
+    lines = in_order(sorted(lines, key=lambda line: places.get(line.id, len(places))))
+    if tuple(lines) != block.observations:
+        named = with_ids(block.id, lines, taken=places)
+        block = make_block(block.id, block.first, block.last, named, block.author)
+    replaced = {name for line in lines if "note" in line.marks for name in line.supersedes}
+    return block, without_subjects(table, [line for line in current if line.id in replaced])
+
+
+def without_subjects(table: Subjects, lines: Collection[Observation]) -> Subjects:
+    """Forgets the states that these lines reported, since somebody has struck or replaced them."""
+    if not lines:
+        return table
+    entries = {line.subject: line.state.entry for line in lines if line.state}
+    alerts = tuple(each for each in table.alerts if each.entry > entries.get(subject_of(each), 0))
+    kept = tuple(each for each in table.looks if each.entry > entries.get(each.subject, 0))
+    return table.model_copy(update={"alerts": alerts, "looks": kept})
+
+
+def _alert_news(
+    table: Subjects,
+    reports: Sequence[Alert],
+    ignored: Sequence[str],
+    shown: dict[str, list[Observation]],
+    given: dict[str, list[Observation]],
+) -> tuple[Subjects, list[Observation]]:
+    if ignored:
+        reports = [each for each in reports if not is_ignored(each, ignored)]
+        table = table.model_copy(update={"alerts": tuple(e for e in table.alerts if not is_ignored(e, ignored))})
+    table, lines = follow_alerts(table, reports)
+    by_key: dict[str, list[Observation]] = defaultdict(list)
+    for alert in reports:
+        by_key[subject_of(alert)] += shown.pop(alert.key, ())  # The released version had a line for each alert.
+    chosen = {each.entry for each in reports if given[subject_of(each)]}
+    news = []
+    for line in lines:
+        assert line.subject and line.state
+        earlier = shown[line.subject] + by_key[line.subject]
+        pattern = line.state.pattern or ""
+        if pattern.startswith(FLAPPING) and any(old.state and old.state.pattern == pattern for old in earlier):
+            continue
+        # One for which the Observer had no room is still told if the log would otherwise be out of date.
+        if earlier or line.state.entry in chosen:
+            news.append(line.model_copy(update={"supersedes": tuple(old.id for old in earlier)}))
+    return table, news
+
+
+def _said_news(lines: Sequence[Observation], log: Sequence[Observation]) -> list[Observation]:
+    news, known = [], {line.id: line for line in log}
+    said = [line for line in log if not line.subject]
+    for line in lines:
+        if not line.subject and statements.is_held(line, said):
+            continue
+        named = (name for name in line.supersedes if name in known and statements.may_supersede(line, known[name]))
+        outdated = tuple(dict.fromkeys([*named, *statements.outdated_by(line, said)]))
+        if outdated != line.supersedes:
+            line = line.model_copy(update={"supersedes": outdated})
+        if outdated:
+            said = [old for old in said if old.id not in outdated]
+        said.append(line)
+        news.append(line)
+    return news
+
+
+def _by_subject(lines: Iterable[Observation]) -> dict[str, list[Observation]]:
+    found: dict[str, list[Observation]] = defaultdict(list)
+    for line in lines:
+        if line.subject:
+            found[line.subject].append(line)
+    return found

@@ -1,0 +1,126 @@
+"""Compares a look's readings with what the log shows of it. The same look again is news only where it differs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from obsmem_processors.sources import sourced
+from obsmem_processors.subjects.merging import covers
+from obsmem_processors.subjects.values import timeless
+from obsmem_schemas.findings import Span
+from obsmem_schemas.observations import Observation
+from obsmem_schemas.subjects import Reading, State
+
+CHANGES = "changes"
+"""The pattern of a line that says how values changed."""
+
+_MOST_TROUBLED = 50
+_MOST_CLEAN = 100
+_MOST_CHANGES = 6
+_RECOVERY_RANK = 0.6
+
+
+def follow_look(
+    known: Reading | None, readings: Sequence[Reading], shown: Sequence[Observation], lines: Sequence[Observation]
+) -> tuple[Reading, list[Observation]]:
+    """The look's latest state, and the lines to append. `shown` are the log's current lines about it."""
+    latest = readings[-1]
+    by_pattern: dict[str | None, list[Observation]] = defaultdict(list)
+    for old in shown:
+        by_pattern[_state(old).pattern].append(old)
+    is_called = latest.arguments is not None
+    had_trouble = (known is not None and known.trouble) or any(each.trouble for each in readings[:-1])
+
+    news = [line for line in lines if not _is_repeat(line, by_pattern[_state(line).pattern], is_called)]
+    newest = [line for line in lines if _state(line).entry == latest.entry]
+    before = [line for line in (*shown, *news) if _state(line).entry < latest.entry]
+    # A call's reading replaces the one before. Without a call, outputs only follow each other.
+    past = [each for each in before if _state(each).pattern not in (*latest.patterns, CHANGES)]
+    is_misleading = bool(past) if is_called else bool(before) and _ends_otherwise(before, latest)
+    if is_misleading and not any(_state(line).entry == latest.entry for line in news):
+        news.append(max(newest, key=lambda line: line.rank) if newest else _line_of(latest, latest.summary))
+    news = [_following(line, by_pattern[_state(line).pattern]) for line in news]
+
+    first = next((n for n, line in enumerate(news) if _state(line).entry == latest.entry), None)
+    if first is not None and is_called:
+        changes: dict[str, object] = {"supersedes": (*news[first].supersedes, *(each.id for each in past))}
+        if had_trouble and not latest.trouble:
+            changes |= {"remark": "no errors now", "rank": max(news[first].rank, _RECOVERY_RANK), "priority": "medium"}
+        news[first] = news[first].model_copy(update=changes)
+    history = [known, *readings] if known else readings
+    if changed := _changes(history):
+        news.append(_line_of(latest, changed, CHANGES))
+    since = known.since if known and all(each.trouble == known.trouble for each in readings) else latest.since
+    return latest.model_copy(update={"since": since}), news
+
+
+def bounded(looks: Sequence[Reading]) -> tuple[Reading, ...]:
+    troubled, clean = [each for each in looks if each.trouble], [each for each in looks if not each.trouble]
+    return tuple(sorted(troubled[-_MOST_TROUBLED:] + clean[-_MOST_CLEAN:], key=lambda each: each.entry))
+
+
+def _is_repeat(line: Observation, alike: Sequence[Observation], is_called: bool) -> bool:
+    state = _state(line)
+    if state.whole and state.open and not is_called:
+        return False  # A stream's error has happened again.
+    return any(covers(old, line) for old in (alike if state.until is not None else alike[-1:]))
+
+
+def _ends_otherwise(before: Sequence[Observation], latest: Reading) -> bool:
+    last = max(_state(each).entry for each in before)
+    return any(
+        _state(each).entry == last and _state(each).pattern not in (*latest.patterns, CHANGES) for each in before
+    )
+
+
+def _following(line: Observation, alike: Sequence[Observation]) -> Observation:
+    """With how its records relate to those that the log has counted."""
+    if not alike:
+        return line
+    old, before, now = alike[-1], _state(alike[-1]), _state(line)
+    if before.since is None or before.until is None or now.since is None or now.whole:
+        is_update = line.arguments is not None and not now.open
+        return line.model_copy(update={"supersedes": (old.id,)}) if is_update or covers(old, line) else line
+    if covers(line, old):
+        more = f"{line.count - old.count:,} new since #{before.entry}" if line.count > old.count else None
+        return line.model_copy(update={"supersedes": (old.id,), "remark": more})
+    if now.since <= before.until and line.count > 1 and old.count > 1:
+        return line.model_copy(update={"remark": f"overlaps #{before.entry}; do not add"})
+    return line
+
+
+def _changes(history: Sequence[Reading]) -> str:
+    """`memory: 100Mi -> 150Mi`, for the fields that the latest reading shares with those before."""
+    changes = []
+    for name in history[-1].fields:
+        values: list[str] = []
+        for value in (each.fields[name] for each in history if name in each.fields):
+            if not values or timeless(f"{name} {value}") != timeless(f"{name} {values[-1]}"):
+                values.append(value)
+        if len(values) > 1:
+            changes.append(f"{name}: {' -> '.join(values)}")
+    more = [f"and {len(changes) - _MOST_CHANGES} more changes"] if len(changes) > _MOST_CHANGES else []
+    return "; ".join(changes[:_MOST_CHANGES] + more)
+
+
+def _line_of(reading: Reading, text: str, pattern: str | None = None) -> Observation:
+    is_error = reading.trouble and pattern is None
+    return Observation(
+        text=text,
+        kind="error" if is_error else "output",
+        actor="tool",
+        priority="medium",
+        time=reading.time,
+        **sourced([reading.entry]),
+        spans=(Span(entry=reading.entry),),
+        source=reading.source,
+        tool=reading.tool,
+        arguments=reading.arguments,
+        subject=reading.subject,
+        state=State(open=is_error, entry=reading.entry, pattern=pattern or reading.patterns[0]),
+        rank=_RECOVERY_RANK if pattern else 0.45,
+    )
+
+
+def _state(line: Observation) -> State:
+    assert line.state
+    return line.state

@@ -1,0 +1,79 @@
+"""What is open: the orders in force, the looks that last showed trouble, and the alerts that are firing."""
+
+from collections.abc import Sequence
+
+from obsmem_processors.blocks import stands_at
+from obsmem_processors.observer import cues
+from obsmem_processors.prose.words import words
+from obsmem_processors.subjects.alert_wording import title
+from obsmem_processors.subjects.alerts import subject_of
+from obsmem_processors.subjects.appending import current_lines
+from obsmem_schemas.observations import Block, Observation
+from obsmem_schemas.subjects import Alert, OpenSubject, Reading, Subjects
+
+_MOST_ALERTS = 200
+_MOST_ORDERS = 50
+_LEVELS = ("minor", "usual", "urgent")
+
+
+def open_subjects(blocks: Sequence[Block], table: Subjects) -> tuple[OpenSubject, ...]:
+    """Of each kind, the most pressing or the newest comes last."""
+    lines = current_lines(blocks)
+    ids = {line.subject: line.id for line in lines if line.subject}
+    orders = [line for line in lines if _is_order(line)]
+    if orders:
+        now = max(map(stands_at, lines))
+        orders = [line for line in orders if line.valid_until is None or line.valid_until > now]
+    firing = sorted((each for each in table.alerts if each.firing), key=lambda each: _LEVELS.index(each.level))
+    return (
+        *(_look(each, ids.get(each.subject)) for each in table.looks if each.trouble),
+        *(_alert(each, ids.get(subject_of(each))) for each in firing[-_MOST_ALERTS:]),
+        *map(_order, orders[-_MOST_ORDERS:]),
+    )
+
+
+def _is_order(line: Observation) -> bool:
+    if line.kind != "instruction" or line.actor != "user":
+        return False
+    return "correction" not in line.marks or not cues.lifts_a_rule(cues.Said(line.text, words(line.text)))
+
+
+def _order(line: Observation) -> OpenSubject:
+    return OpenSubject(
+        kind="order",
+        subject=line.id,
+        name=line.source or line.actor,
+        text=line.text,
+        since=line.time,
+        time=line.until or line.time,
+        entry=max(line.sources),
+        observation=line.id,
+        valid_until=line.valid_until,
+    )
+
+
+def _look(reading: Reading, observation: str | None) -> OpenSubject:
+    arguments = "" if reading.arguments is None else f"({reading.arguments})"
+    return OpenSubject(
+        kind="look",
+        subject=reading.subject,
+        name=" ".join(filter(None, [(reading.tool or "tool") + arguments, reading.source])),
+        text=reading.summary,
+        since=reading.since,
+        time=reading.time,
+        entry=reading.entry,
+        observation=observation,
+    )
+
+
+def _alert(alert: Alert, observation: str | None) -> OpenSubject:
+    return OpenSubject(
+        kind="alert",
+        subject=alert.key,
+        name=title(alert),
+        text=alert.summary,
+        since=alert.since,
+        time=alert.time,
+        entry=alert.entry,
+        observation=observation,
+    )

@@ -1,0 +1,45 @@
+"""What is open at the moment of a reading. The log's state is as of its last block, so the tail may have changed it."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from obsmem_processors.observer.calls import Call, look_of
+from obsmem_processors.results import observed
+from obsmem_processors.subjects.appending import reconciled
+from obsmem_processors.subjects.open import open_subjects
+from obsmem_processors.subjects.senders import read_alerts
+from obsmem_schemas.context import Log
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.jobs import ObserverJob
+from obsmem_schemas.subjects import OpenSubject
+
+_AMPLE_TOKENS = 10**6
+
+
+def open_now(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
+    """As it would be if the tail were observed at once."""
+    if not tail:
+        return _in_force(open_subjects(log.blocks, log.subjects), now)
+    job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=_AMPLE_TOKENS)
+    block, subjects = reconciled(log, observed(job, now))
+    unborn = {line.id for line in block.observations}
+    state = _in_force(open_subjects((*log.blocks, block), subjects), now)
+    return tuple(
+        each.model_copy(update={"observation": None}) if each.observation in unborn else each for each in state
+    )
+
+
+def untouched(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
+    """What the log has open and the tail does not report on. This is quick enough for every request's note."""
+    kinds = {subject.kind for subject in log.state}
+    touched = {entry.remember.replaces for entry in tail if entry.remember}
+    if "alert" in kinds:
+        touched.update(alert.key for entry in tail for alert in read_alerts(entry))
+    if "look" in kinds:
+        touched.update(Call(entry, call).look for entry in tail for call in entry.tool_calls or ())
+        touched.update(look_of(entry, None) for entry in tail if entry.role == "tool" and not entry.call_id)
+    return _in_force((each for each in log.state if touched.isdisjoint({each.subject, each.observation or ""})), now)
+
+
+def _in_force(state: Iterable[OpenSubject], now: datetime) -> tuple[OpenSubject, ...]:
+    return tuple(each for each in state if each.valid_until is None or each.valid_until > now)
