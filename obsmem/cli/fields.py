@@ -31,9 +31,7 @@ def fields(
     elif found:
         print_table(["extractor", "field", ">entry", "value"], map(_row, found))
     elif snapshot.usage.events:
-        say(
-            "There are no fields. A model fills them as it observes, if `model` and `extractors` are set where jobs run."
-        )
+        say("There are no fields. They are filled when the tail is observed, if `model` and `extractors` are set.")
 
 
 def _row(each: Extracted) -> list[str | int]:

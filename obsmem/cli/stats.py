@@ -83,6 +83,8 @@ def _lines(usage: Usage) -> dict[str, str]:
         "Model": f"{usage.model_tokens:,} tokens (replies rejected: {usage.rejected_replies:,}, "
         f"fallbacks: {usage.fallbacks:,})",
     }
+    if usage.ignored_alerts:
+        lines["Ignored"] = counted(usage.ignored_alerts, "alert")
     if usage.model_input_tokens:
         lines["Model cost"] = (
             f"{usage.model_input_tokens:,} input tokens ({usage.model_cached_tokens:,} of them cached), "

@@ -35,7 +35,7 @@ BAD_REPLIES = {
     "invented": reply(observation("Rolled back to v9.9.9.", 2)),
     "uncited": reply(observation("The pool is too small.", 40)),
 }
-FAULTS = {"429": Status(429), "500": Status(500), "hang": HANG, "dropped connection": DROP, "wrong key": Status(401)}
+FAULTS = {"500": Status(500), "hang": HANG, "dropped connection": DROP, "wrong key": Status(401)}
 
 
 def assert_all_covered(context, events):

@@ -74,7 +74,7 @@ def test_a_damaging_edit_is_dropped(model, run, edit):
     model.next = [edits(edit, ([7], None))]
     result = run(job)
     assert result.block.observations == tuple(each for each in job.blocks[0].observations if each.sources != (7,))
-    assert result.model.dropped_observations == 1
+    assert result.model.dropped_edits == 1
 
 
 def test_an_edit_cannot_turn_a_plan_into_an_action(model, run):
@@ -98,9 +98,11 @@ def test_an_eager_model_deletes_no_more_than_it_must_and_the_oldest_first(model,
 
 def test_the_extractive_reflector_finishes_what_slow_edits_leave(model, run):
     job = job_of(share=0.5)
-    model.next = [edits(([n], LOG[n - 1][3].rsplit(" ", 1)[0])) for n in (3, 7, 8)]
+    model.next = [
+        edits(([n], LOG[n - 1][3].rsplit(" ", cut)[0])) for n, cut in ((3, 1), (7, 1), (8, 1), (3, 2), (7, 2))
+    ]
     block = run(job).block
-    assert (model.calls, block.author) == (3, "model")
+    assert (model.calls, block.author) == (5, "model")
     assert block.tokens <= job.max_tokens
     assert LOG[0][3] in block.text
 

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Generic, Literal, Protocol, Self, TypeVar
 
-from obsmem_processors.model.client import ModelClient, ModelFailed, PromptTooLong, Request
+from obsmem_processors.model.client import ModelClient, ModelFailed, PromptTooLong, Reply, Request
 from obsmem_processors.model.replies import Form, Rejected, parse, schema_of
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.jobs import ModelUse
 
 LEAST_WINDOW_TOKENS = 2_000
 _ATTEMPTS = 2
-_MOST_REPLY_TOKENS = 16_000
-_REASONING_TOKENS = 4_000
+_MOST_ANSWER_TOKENS = 7_000
+_MOST_BACKGROUND_TOKENS = 3_500
+_LEAST_SPARE_TOKENS = 1_000
 _JSON_FACTOR = 3
 """How much longer a reply is than the lines that it adds to the log."""
 _FRAME_TOKENS = 150
@@ -43,15 +44,16 @@ class Room:
 
     @property
     def reply_tokens(self) -> int:
-        return min(self.window_tokens // 3, _MOST_REPLY_TOKENS)
+        """The least that a request leaves for the reply."""
+        return self.window_tokens // 3
 
     @property
     def answer_tokens(self) -> int:
-        return self.reply_tokens // _JSON_FACTOR
+        return min(self.reply_tokens // _JSON_FACTOR, _MOST_ANSWER_TOKENS)
 
     @property
     def background_tokens(self) -> int:
-        return min(self.window_tokens // 16, 500)
+        return min(self.window_tokens // 16, _MOST_BACKGROUND_TOKENS)
 
 
 @dataclass(frozen=True)
@@ -68,19 +70,32 @@ class Tally:
     """What one job has asked of a model, whether or not it comes to anything."""
 
     input_tokens: int = 0
+    cached_tokens: int = 0
     output_tokens: int = 0
     replies: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
     """Replies, by the reason."""
-    dropped: Counter[str] = field(default_factory=Counter)
-    """Observations and edits, by the reason."""
+    dropped: Counter[tuple[Literal["observation", "edit", "field"], str]] = field(default_factory=Counter)
+    """Parts of replies, by the reason."""
+    evicted: int = 0
+
+    def count(self, reply: Reply) -> None:
+        self.replies += 1
+        self.input_tokens += reply.input_tokens
+        self.cached_tokens += reply.cached_tokens
+        self.output_tokens += reply.output_tokens
 
     def use(self, error: str | None = None) -> ModelUse:
+        dropped = Counter(part for part, _ in self.dropped.elements())
         return ModelUse(
             input_tokens=self.input_tokens,
+            cached_tokens=self.cached_tokens,
             output_tokens=self.output_tokens,
             rejected_replies=self.rejected.total(),
-            dropped_observations=self.dropped.total(),
+            dropped_observations=dropped["observation"],
+            dropped_edits=dropped["edit"],
+            dropped_fields=dropped["field"],
+            evicted_observations=self.evicted,
             error=error,
         )
 
@@ -89,8 +104,15 @@ class RepliesRejected(ModelFailed):
     pass
 
 
+class _NoRoomToThink(Exception):
+    """The reply was cut off, and the window has no more to give."""
+
+
 class Asker:
-    def __init__(self, client: ModelClient, instructions: str, window_tokens: int, tally: Tally) -> None:
+    def __init__(
+        self, client: ModelClient, instructions: str, window_tokens: int, tally: Tally, reasoning_tokens: int = 0
+    ) -> None:
+        self._reasoning_tokens = reasoning_tokens
         self.instructions = instructions
         self.tally = tally
         self._client = client
@@ -127,24 +149,29 @@ class Asker:
     ) -> list[T]:
         asked = question(chunk, room)
         tokens = _count_once(self.instructions) + sum(part.tokens for part in chunk)
-        reply_tokens = min(room.reply_tokens, asked.answer_tokens * _JSON_FACTOR + _REASONING_TOKENS)
+        free_tokens = max(room.reply_tokens, room.window_tokens - tokens - room.background_tokens - _FRAME_TOKENS)
         try:
-            return [await self._answer(asked, tokens, reply_tokens)]
+            return [await self._answer(asked, tokens, free_tokens, can_split=len(chunk) > 1)]
+        except _NoRoomToThink:
+            pieces = [chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]]
         except PromptTooLong:
             if room.window_tokens <= LEAST_WINDOW_TOKENS:
                 raise
-        room = Room(max(LEAST_WINDOW_TOKENS, min(room.window_tokens, tokens + reply_tokens) // 2))
-        # One at a time, so that an endpoint which refuses every size is not asked for each piece.
-        return [each for piece in self._chunks(chunk, room) for each in await self._ask_chunk(piece, question, room)]
+            room = Room(max(LEAST_WINDOW_TOKENS, (tokens + self._reply_tokens(asked, free_tokens)) // 2))
+            pieces = list(self._chunks(chunk, room))
+        # One at a time, so that an endpoint which fails at every size is not asked for each piece.
+        return [each for piece in pieces for each in await self._ask_chunk(piece, question, room)]
 
-    async def _answer(self, question: Question[F, T], tokens: int, reply_tokens: int) -> T:
+    def _reply_tokens(self, question: Question[F, T], free_tokens: int) -> int:
+        return min(question.answer_tokens * _JSON_FACTOR + self._reasoning_tokens + _LEAST_SPARE_TOKENS, free_tokens)
+
+    async def _answer(self, question: Question[F, T], tokens: int, free_tokens: int, can_split: bool) -> T:
         note = reason = ""
+        reply_tokens = self._reply_tokens(question, free_tokens)
         for _ in range(_ATTEMPTS):
             request = Request(self.instructions, question.input + note, schema_of(question.form), tokens, reply_tokens)
             reply = await self._client.complete(request)
-            self.tally.replies += 1
-            self.tally.input_tokens += reply.input_tokens
-            self.tally.output_tokens += reply.output_tokens
+            self.tally.count(reply)
             try:
                 if 0 < reply.input_tokens < tokens // 2:  # Ollama cuts a prompt to its window and says nothing.
                     self.tally.rejected["its request was cut"] += 1
@@ -153,7 +180,11 @@ class Asker:
             except Rejected as rejection:
                 reason = str(rejection)
                 self.tally.rejected[reason] += 1
-                note = f"\nYour last reply was not used: {reason}. Try again."
+                note = f"\nYour last reply was not used: {reason}. Try again.\n{rejection.advice}".rstrip()
+            if reply.cut_off:
+                if reply_tokens == free_tokens and can_split:
+                    raise _NoRoomToThink
+                reply_tokens = min(2 * reply_tokens, free_tokens)
         raise RepliesRejected(f"the model's reply was rejected: {reason}")
 
 

@@ -1,20 +1,24 @@
 """What the Observer's model reads of a job's entries."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from obsmem_processors.digest import digest, is_document
-from obsmem_processors.model.grounding import Evidence
+from obsmem_processors.digest import digest
+from obsmem_processors.model.checks.evidence import Evidence
+from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.prompts import inert
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.findings import Span
+from obsmem_schemas.observations import Actor
 
-_WHOLE_OUTPUT_TOKENS = 400
 _WHOLE_ARGUMENTS_CHARS = 4_000
 _LABEL_CHARS = 160
 _LEAST_PIECE_CHARS = 100
+_SPEAKER = re.compile(r"(\w{2,20}): ")
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -23,11 +27,16 @@ class Excerpt:
     """An entry as the model reads it, or a piece of one."""
 
     entry: Entry
+    actor: Actor
     labels: str
     text: str
+    first_line: int | None
+    """Where `text` starts in the original. None for a digest."""
 
     def render(self) -> str:
-        return f"<entry n={self.entry.seq} role={self.entry.role} {self.labels}>\n{inert(self.text)}\n</entry>"
+        time = self.entry.time
+        labels = f'time="{_WEEKDAYS[time.weekday()]} {time.date()} {time:%H:%M}" {self.labels}'.rstrip()
+        return f"<entry n={self.entry.seq} role={self.actor} {labels}>\n{inert(self.text)}\n</entry>"
 
     @cached_property
     def tokens(self) -> int:
@@ -35,23 +44,45 @@ class Excerpt:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence(self.text, self.labels)
+        return Evidence(self.text, f"{self.entry.time:%H:%M} {self.labels}", self.entry.time.date())
+
+    @cached_property
+    def speaker(self) -> str | None:
+        """The name of the person who said it, if it has one."""
+        named = _SPEAKER.match(self.text)
+        return (self.entry.source or (named and named[1]) or None) if self.actor == "user" else None
+
+    def span_of(self, claim: Wording) -> Span:
+        """The line or the finding that has the most of the claim's words."""
+        shared, span = max(self._places, key=lambda place: len(place[0] & claim.stems), default=(set(), None))
+        if span is None or shared.isdisjoint(claim.stems):
+            return Span(entry=self.entry.seq)
+        return Span(entry=self.entry.seq, line=span) if isinstance(span, int) else span
+
+    @cached_property
+    def _places(self) -> list[tuple[set[str], Span | int]]:
+        findings = self.entry.findings or ()
+        # In a digest or in minified JSON, only the findings know a place.
+        if self.first_line is None or (findings and "\n" not in self.text):
+            return [(Wording(each.statement).stems, each.span_in(self.entry.seq)) for each in findings]
+        lines = self.text.split("\n")[: None if self.entry.digested else self.entry.content.count("\n") + 1]
+        return [(Wording(line).stems, number) for number, line in enumerate(lines, self.first_line)]
 
     def within(self, max_tokens: int) -> Sequence["Excerpt"]:
         if self.tokens <= max_tokens or len(self.text) < _LEAST_PIECE_CHARS:
             return [self]
         chars = max(_LEAST_PIECE_CHARS // 2, int(len(self.text) * 0.9 * max_tokens / self.tokens))
         pieces: list[Excerpt] = []
-        start = 0
+        start, line = 0, self.first_line
         while start < len(self.text):
             end = _break_before(self.text, start + chars // 2, start + chars)
-            pieces += Excerpt(self.entry, self.labels, self.text[start:end]).within(max_tokens)
-            start = end
+            pieces += replace(self, text=self.text[start:end], first_line=line).within(max_tokens)
+            start, line = end, line and line + self.text.count("\n", start, end)
         return pieces
 
 
 def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[Excerpt]:
-    """`originals` holds, by `seq`, the whole of messages and documents that entered the tail as extracts."""
+    """As the agent saw them, but for `originals`: by `seq`, the messages and documents that it saw as extracts."""
     calls = {call.id: call for entry in entries for call in entry.tool_calls or ()}
     excerpts = []
     for entry in entries:
@@ -59,28 +90,19 @@ def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[
             continue
         call = calls.get(entry.call_id or "")
         labels = {
-            "time": f"{_WEEKDAYS[entry.time.weekday()]} {entry.time.date()} {entry.time:%H:%M}",
             "thread": entry.thread,
             "source": entry.source,
             "tool": entry.tool or (call and call.name),
             "arguments": call and call.arguments.replace('"', "'"),
         }
-        entry, content = _digested(entry)
-        lines = [originals.get(entry.seq) or content]
+        lines = [content := originals.get(entry.seq) or entry.content]
         lines += [f"calls {call.name} {_arguments(call.arguments)}" for call in entry.tool_calls or ()]
         if text := "\n".join(lines).strip():
             label = " ".join(f"{name}={_quoted(value)}" for name, value in labels.items() if value)
-            excerpts.append(Excerpt(entry, label, text))
+            blank_lines = content.count("\n", 0, len(content) - len(content.lstrip()))
+            is_whole = entry.seq in originals or not entry.digested
+            excerpts.append(Excerpt(entry, entry.role, label, text, 1 + blank_lines if is_whole else None))
     return excerpts
-
-
-def _digested(entry: Entry) -> tuple[Entry, str]:
-    """The entry keeps the digest's findings, which spares the extractive Observer a second reading."""
-    if entry.role != "tool" or entry.digested or entry.tokens <= _WHOLE_OUTPUT_TOKENS or is_document(entry.content):
-        return entry, entry.content
-    budget = max(_WHOLE_OUTPUT_TOKENS, entry.tokens // 5)
-    made = digest(entry.content, budget, tool=entry.tool, raw_tokens=entry.tokens)
-    return entry.model_copy(update={"findings": made.findings}), made.text
 
 
 def _arguments(arguments: str) -> str:

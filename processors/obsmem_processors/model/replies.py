@@ -1,25 +1,43 @@
-"""The forms that replies take, and the checks on a reply as a whole."""
+"""The forms that replies take. A slip in one part of a reply costs at most that part."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    JsonValue,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
 
 from obsmem_processors.model.client import Reply
 from obsmem_schemas.observations import Actor, Kind, Priority
 
-TEXT_CHARS = 1_500
-"""The longest text of one observation."""
+EpisodeMark = Literal["guess", "conclusion", "correction", "change", "helped", "no_help"]
+
 _REPLY_CHARS = 200_000
 _REPEATS = 3
-_STUTTER = re.compile(r"(\S.{3,80}?)\1{4}")
+_LONGEST_RANGE = 1_000
+_START = re.compile(r"\{|\[(?=\s*[{\]])")
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
+_RANGE = re.compile(r"(\d{1,15})(?:\s*(?:-|–|\.\.|to)\s*[#L]?(\d{1,15}))?")
 
 
 class Rejected(Exception):
     """Says why, to the model and to the operator, without quoting the reply."""
+
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(reason)
+        self.advice = advice
+        """For the model alone, so it may quote."""
 
 
 def _closed(schema: dict[str, Any]) -> None:
@@ -27,37 +45,85 @@ def _closed(schema: dict[str, Any]) -> None:
     schema.update(required=list(schema["properties"]), additionalProperties=False)
     for field in schema["properties"].values():
         field.pop("default", None)
+        field.pop("title", None)
 
 
 class Form(BaseModel):
-    model_config = ConfigDict(json_schema_extra=_closed, str_strip_whitespace=True, defer_build=True)
+    model_config = ConfigDict(
+        json_schema_extra=_closed, str_strip_whitespace=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
 
-_AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+def _numbers(given: object) -> list[int]:
+    """From `[20, 21]`, `20`, `"20-24"` or `["#20", "L3"]`."""
+    ranges = [(int(first), int(last or first)) for first, last in _RANGE.findall(str(given))[:_LONGEST_RANGE]]
+    return sorted({n for first, last in ranges if last - first < _LONGEST_RANGE for n in range(first, last + 1)})
+
+
+def _one_of(words: Any, default: str | None) -> BeforeValidator:
+    return BeforeValidator(lambda given: word if (word := str(given).strip().lower()) in get_args(words) else default)
+
+
+def _or(blank: object) -> WrapValidator:
+    def validate(given: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(given)
+        except ValidationError:
+            return handler(blank)
+
+    return WrapValidator(validate)
+
+
+_Numbers = Annotated[list[int], BeforeValidator(_numbers)]
+_OptionalText = Annotated[str | None, _or(None)]
 
 
 class Proposal(Form):
-    sources: list[int]
-    actor: Annotated[Actor, _AnyCase]
-    kind: Annotated[Kind, _AnyCase]
-    priority: Annotated[Priority, _AnyCase]
-    text: str
-    date_words: str | None = None
-    date: str | None = None
+    sources: _Numbers = []
+    actor: Annotated[Actor | None, _one_of(Actor, None)] = None
+    kind: Annotated[Kind, _one_of(Kind, "statement")] = "statement"
+    priority: Annotated[Priority, _one_of(Priority, "medium")] = "medium"
+    text: str = ""
+    date_words: _OptionalText = None
+    date: _OptionalText = None
+    replaces: _Numbers = []
+    mark: Annotated[EpisodeMark | None, _one_of(EpisodeMark, None)] = None
+    until: _OptionalText = None
 
 
 class Proposals(Form):
-    observations: list[Proposal]
-    task: str | None = None
+    observations: list[Annotated[Proposal, _or({})]]
+    task: _OptionalText = None
+
+
+# Strict mode allows no value of any type, so an object comes as JSON text.
+_ANY_VALUE = {
+    "anyOf": [
+        *({"type": name} for name in ("string", "number", "boolean", "null")),
+        {"type": "array", "items": {"type": "string"}},
+    ]
+}
+
+
+class FieldValue(Form):
+    field: str = ""
+    sources: _Numbers = []
+    quote: _OptionalText = None
+    value: Annotated[JsonValue, WithJsonSchema(_ANY_VALUE)] = None
+
+
+class ProposalsWithFields(Proposals):
+    fields: Annotated[list[Annotated[FieldValue, _or({})]], _or([])] = []
 
 
 class Edit(Form):
-    lines: list[int]
+    lines: _Numbers = []
     text: str | None
+    outdated_by: Annotated[int | None, _or(None)] = None
 
 
 class Edits(Form):
-    edits: list[Edit]
+    edits: list[Annotated[Edit, _or({"text": None})]]
 
 
 F = TypeVar("F", bound=Form)
@@ -79,20 +145,20 @@ def parse(reply: Reply, form: type[F]) -> F:
     text = reply.text.partition("</think>")[2] if reply.text.lstrip().startswith("<think>") else reply.text
     if not text.strip():
         raise Rejected("it was empty")
+    start = _START.search(text)
     try:
-        return form.model_validate_json(text[max(0, text.find("{")) : text.rfind("}") + 1])
-    except ValidationError as error:
-        field = next((part for part in reversed(error.errors()[0]["loc"]) if isinstance(part, str)), None)
-        raise Rejected(f"its field `{field}` was missing or wrong" if field else "it was not JSON") from None
+        mended = _TRAILING_COMMA.sub(r"\1", text[start.start() :] if start else "")
+        value, _ = json.JSONDecoder(strict=False).raw_decode(mended)
+    except (ValueError, RecursionError):
+        raise Rejected("it was not JSON") from None
+    items = next(iter(form.model_fields))
+    try:
+        return form.model_validate({items: value} if isinstance(value, list) else value)
+    except (ValidationError, RecursionError):
+        raise Rejected(f"its field `{items}` was missing or wrong") from None
 
 
 def refuse_loops(items: Iterable[Hashable]) -> None:
     """An item includes what it cites, so that the same words about different entries are no loop."""
     if max(Counter(items).values(), default=0) >= _REPEATS:
-        raise Rejected("it repeated itself")
-
-
-def refuse_stutter(text: str, source: Iterable[str]) -> None:
-    """Logs repeat themselves too, so only a repetition that the source lacks counts."""
-    if (found := _STUTTER.search(text[:TEXT_CHARS])) and not any(found[0].lower() in each for each in source):
         raise Rejected("it repeated itself")

@@ -16,6 +16,7 @@ from obsmem_schemas.jobs import ModelUse, ObserverJob, ReflectorJob
 from obsmem_schemas.observations import Observation
 from obsmem_streams.archive import Archive
 from obsmem_streams.logger import logger
+from obsmem_streams.model.extractors import load_extractors
 from obsmem_streams.model.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class ModelWork:
     def __init__(self, settings: ModelSettings, archive: Archive) -> None:
         self._settings = settings
         self._archive = archive
+        self._extractors = load_extractors(settings.extractors)
         self._turns = asyncio.Semaphore(settings.jobs_at_once)
         self._endpoint: Endpoint | None = None
 
@@ -74,7 +76,8 @@ class ModelWork:
             reason = f"the model's work ended in an unexpected {type(error).__name__}"
         finally:
             if tally.rejected or tally.dropped:
-                caught = {"rejected": dict(tally.rejected), "dropped": dict(tally.dropped)}
+                dropped = {f"{part} {reason}": count for (part, reason), count in tally.dropped.items()}
+                caught = {"rejected": dict(tally.rejected), "dropped": dropped}
                 logger().info("checks caught model faults", job=job.id, replies=tally.replies, **caught)
         logger().warning("the model failed; using the extractive result", job=job.id, reason=reason)
         return Outcome(use=tally.use(reason))
@@ -84,15 +87,19 @@ class ModelWork:
             await self._endpoint.close()
 
     async def _ask(self, job: ObserverJob | ReflectorJob, model: str, tally: Tally) -> Outcome:
-        settings, client = self._settings, self._client(model)
+        settings = self._settings
+
+        def asker(prompt: str, guidance: str) -> Asker:
+            prompt = prompts.extend(prompt, guidance)
+            return Asker(self._client(model), prompt, settings.model_window_tokens, tally, settings.reasoning_tokens)
+
         if isinstance(job, ReflectorJob):
-            prompt = prompts.extend(prompts.REFLECTOR, settings.reflector_instructions)
-            edited = await reflect_with_model(job, Asker(client, prompt, settings.model_window_tokens, tally))
+            edited = await reflect_with_model(job, asker(prompts.REFLECTOR, settings.reflector_instructions))
             return Outcome(edited, use=tally.use())
-        prompt = prompts.extend(prompts.OBSERVER, settings.observer_instructions)
+        observer = asker(prompts.with_fields(prompts.OBSERVER, self._extractors), settings.observer_instructions)
         originals = await asyncio.to_thread(self._originals, job) if any(e.digested for e in job.entries) else {}
-        written = await observe_with_model(job, originals, Asker(client, prompt, settings.model_window_tokens, tally))
-        return Outcome(written.observations, written.task, tally.use())
+        written = await observe_with_model(job, originals, observer, self._extractors)
+        return Outcome(written.observations, written.task, tally.use(), written.fields)
 
     def _client(self, model: str) -> "OpenAIClient":
         from obsmem_streams.model.client import Endpoint  # The SDK is slow to load, and most runs never need it.

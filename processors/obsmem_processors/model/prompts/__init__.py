@@ -1,10 +1,15 @@
 """The prompts are the Markdown files beside this one."""
 
+import json
 import re
+from collections.abc import Sequence
 from importlib.resources import files
+
+from obsmem_processors.model.extractor import Extractor
 
 OBSERVER = files(__name__).joinpath("observer.md").read_text(encoding="utf-8")
 REFLECTOR = files(__name__).joinpath("reflector.md").read_text(encoding="utf-8")
+_FIELDS = files(__name__).joinpath("fields.md").read_text(encoding="utf-8")
 
 # Our own tags, and the markers with which local servers' chat templates end a turn.
 _DELIMITER = re.compile(
@@ -15,6 +20,11 @@ _DELIMITER = re.compile(
 
 def extend(prompt: str, instructions: str) -> str:
     return f"{prompt}\nGuidance for this deployment:\n{instructions.strip()}\n" if instructions.strip() else prompt
+
+
+def with_fields(prompt: str, extractors: Sequence[Extractor]) -> str:
+    forms = "".join(f"Form {each.name}: {json.dumps(each.schema, ensure_ascii=False)}\n" for each in extractors)
+    return f"{prompt}\n{_FIELDS}\n{forms}" if extractors else prompt
 
 
 def inert(text: str) -> str:

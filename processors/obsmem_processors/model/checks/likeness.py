@@ -3,35 +3,39 @@
 import re
 from functools import cached_property
 
-from obsmem_processors.observer.words import rarity, words
+from obsmem_processors.prose.words import rarity, words
 
 _STEM_CHARS = 5
 _LEAST_RARITY = 0.1
 _RUN_WORDS = 4
-_NEGATION = re.compile(
-    r"\b(?:not|never|no|none|nobody|nothing|without|cannot|avoid|stop|\w+n['’]t|forbid\w*|prohibit\w*|disallow\w*"
-    r"|nicht|nie|niemals|kein\w*|nunca|jamás|jamais|pas|não|non|mai|не|никогда|нельзя)\b|不|别|勿|禁|ない|않|금지|마세요"
+_INTENT = re.compile(
+    r"\b(?:will|\w+['’]ll|going to|let['’]s|to be|should|plan\w*|inten\w+|propos\w+|schedul\w+|wants?|hop\w+|aims?)\b"
 )
-_INTENT = re.compile(r"\b(?:will|\w+['’]ll|going to|let['’]s|to be|should|plan\w*|inten\w+|propos\w+|schedul\w+)\b")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)\Z")
-_SENTENCE_END = re.compile(r"[.!?;]\s|[\n。！？]")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n|(?<=[。！？])")
 _UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
+
+
+def stem(word: str) -> str:
+    """Its start, so that "restarted" meets "restart". An identifier stays whole."""
+    word = word.removesuffix("'s")
+    return _ENDING.sub("", word)[:_STEM_CHARS] if word.isalpha() else word
 
 
 class Wording:
     def __init__(self, text: str) -> None:
-        self._text = text.lower()
+        self.text = text.lower()
 
     @cached_property
     def _words(self) -> list[str]:
-        return words(self._text)
+        return words(self.text)
 
     @cached_property
     def stems(self) -> set[str]:
-        """The starts of its telling words, so that "restarted" meets "restart". Identifiers stay whole."""
+        """Of its telling words."""
         telling = (word for word in set(self._words) if len(word) > 2 and rarity(word) >= _LEAST_RARITY)
-        stems = {_ENDING.sub("", word)[:_STEM_CHARS] if word.isalpha() else word for word in telling}
-        return stems if self._text.isascii() else stems | set(_UNSPACED.findall(self._text))
+        stems = set(map(stem, telling))
+        return stems if self.text.isascii() else stems | set(_UNSPACED.findall(self.text))
 
     @cached_property
     def _spaced(self) -> str:
@@ -44,20 +48,23 @@ class Wording:
 
     @cached_property
     def sentences(self) -> list["Wording"]:
-        return [Wording(sentence) for sentence in _SENTENCE_END.split(self._text)]
+        return [Wording(sentence) for sentence in _SENTENCE_END.split(self.text)]
 
     @property
-    def negates(self) -> bool:
-        return bool(_NEGATION.search(self._text))
+    def asks(self) -> bool:
+        return self.text.rstrip().endswith(("?", "？"))
 
     @property
     def intends(self) -> bool:
-        return bool(_INTENT.search(self._text))
+        return bool(_INTENT.search(self.text))
 
     def has_run(self, run: str) -> bool:
         return f" {run} " in self._spaced
 
+    def shares_a_topic(self, other: "Wording") -> bool:
+        return not self.stems.isdisjoint(other.stems)
+
     def share_in(self, *others: "Wording") -> float:
         """The share of its stems that the others have."""
-        kept = sum(any(stem in other.stems for other in others) for stem in self.stems)
+        kept = sum(any(each in other.stems for other in others) for each in self.stems)
         return kept / len(self.stems) if self.stems else 1.0

@@ -1,0 +1,95 @@
+"""Makes an extracted field of a model's value, or says why it is dropped."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import JsonValue
+
+from obsmem_processors.model.checks.evidence import Dropped, Grounds
+from obsmem_processors.model.checks.facts import check_facts
+from obsmem_processors.model.checks.likeness import Wording
+from obsmem_processors.model.checks.observations import Checker
+from obsmem_processors.model.excerpts import Excerpt
+from obsmem_processors.model.extractor import Extractor
+from obsmem_processors.model.replies import FieldValue
+from obsmem_schemas.fields import Extracted
+
+VALUE_CHARS = 2_000
+_QUOTE_CHARS = 300
+_LEAST_SHARE = 0.5
+
+
+def extracted(given: FieldValue, extractors: Sequence[Extractor], checker: Checker) -> Extracted:
+    """Raises `Dropped`."""
+    name, _, field = given.field.partition(".")
+    extractor = next((each for each in extractors if each.name == name and field in each.fields), None)
+    if extractor is None:
+        raise Dropped("names no field that was declared")
+    cited = checker.cited(given.sources)
+    quote = " ".join((given.quote or "").split())
+    quoted = next((each for each in reversed(cited) if quote and _letters(quote) in _letters(each.text)), None)
+    if quoted is None:
+        raise Dropped("quotes words that its entry lacks")
+    value = _valid(given.value, extractor, field)
+    choices = set(_choices(extractor.schema))
+    for leaf in _leaves(value):
+        if leaf not in choices:
+            _check_leaf(leaf, cited)
+    return Extracted(
+        extractor=name,
+        field=field,
+        value=value,
+        quote=quote[:_QUOTE_CHARS],
+        span=quoted.span_of(Wording(quote)),
+        time=quoted.entry.time,
+        source=quoted.entry.source,
+    )
+
+
+def _valid(value: JsonValue, extractor: Extractor, field: str) -> JsonValue:
+    """As it is, or else with what stands in it as JSON text decoded."""
+    for reading in (value, [_decoded(each) for each in value] if isinstance(value, list) else _decoded(value)):
+        with suppress(Exception):  # A user's validator may raise anything.
+            if len(json.dumps(reading, ensure_ascii=False, allow_nan=False)) <= VALUE_CHARS and extractor.fits(
+                field, reading
+            ):
+                return reading
+    raise Dropped("does not fit its schema")
+
+
+def _decoded(value: JsonValue) -> JsonValue:
+    with suppress(ValueError, RecursionError):
+        value = json.loads(value) if isinstance(value, str) else value
+    return value
+
+
+def _check_leaf(leaf: str, cited: Sequence[Excerpt]) -> None:
+    """A value stands without a sentence round it, so its own entries must hold it, and most of its words."""
+    check_facts(leaf, Grounds([each.evidence for each in cited]))
+    words = Wording(" ".join(word for word in leaf.split() if not any(map(str.isdigit, word))))
+    if words.share_in(*(Wording(each.evidence.text) for each in cited)) < _LEAST_SHARE:
+        raise Dropped("says something else than its entry")
+
+
+def _leaves(value: JsonValue) -> Iterator[str]:
+    """A yes or a no has only its quote to go by."""
+    if isinstance(value, list | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    elif value not in (None, "") and not isinstance(value, bool):
+        yield str(value)
+
+
+def _choices(schema: Any) -> Iterator[str]:
+    """The words of the schema's own, which an entry need not hold."""
+    for key, part in (
+        schema.items() if isinstance(schema, dict) else enumerate(schema if isinstance(schema, list) else ())
+    ):
+        yield from _leaves(part) if key in ("enum", "const") else _choices(part)
+
+
+def _letters(text: str) -> str:
+    """A model's quote may differ in case, spacing and quotation marks."""
+    return "".join(filter(str.isalnum, text.lower())) or text
