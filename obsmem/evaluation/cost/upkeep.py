@@ -8,16 +8,13 @@ import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
-from obsmem_processors.blocks import make_block
+from obsmem_processors import results
 from obsmem_processors.model import prompts
 from obsmem_processors.model.asking import Asker, Tally
 from obsmem_processors.model.client import ModelFailed, Reply, Request
 from obsmem_processors.model.observer import observe_with_model
 from obsmem_processors.model.reflector import reflect_with_model
 from obsmem_processors.model.replies import Edit, Edits, Form, Proposal, Proposals
-from obsmem_processors.observer import observe
-from obsmem_processors.reflector import reflect
-from obsmem_processors.session.cuts import weight
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.jobs import ModelUse, Observed, ObserverJob, Reflected, ReflectorJob
 from obsmem_schemas.observations import Observation
@@ -25,35 +22,19 @@ from obsmem_streams.settings import Settings
 
 
 def run_observer(job: ObserverJob, originals: Mapping[int, str], settings: Settings) -> Observed:
-    block = make_block(job.id, job.first, job.last, observe(job), "extractive")
+    result = results.observed(job, job.time)
     prompt = prompts.extend(prompts.OBSERVER, settings.observer_instructions)
-    reply = Proposals(observations=[_proposal(each) for each in block.observations])
+    reply = Proposals(observations=[_proposal(each) for each in result.block.observations])
     use = _use(lambda asker: observe_with_model(job, originals, asker), prompt, reply, settings)
-    tail_tokens = sum(map(weight, job.entries))
-    return Observed(
-        session=job.session,
-        time=job.time,
-        block=block,
-        tail_tokens=tail_tokens,
-        held=job.held,
-        model=use if job.use_model else None,
-    )
+    return result.model_copy(update={"model": use if job.use_model else None})
 
 
 def run_reflector(job: ReflectorJob, settings: Settings) -> Reflected:
-    old = [observation for block in job.blocks for observation in block.observations]
-    new = reflect(old, job.max_tokens, job.pinned)
-    block = make_block(job.id, job.blocks[0].first, job.blocks[-1].last, new, "extractive")
+    result = results.reflected(job, job.time)
+    edits = _edits([each for block in job.blocks for each in block.observations], result.block.observations)
     prompt = prompts.extend(prompts.REFLECTOR, settings.reflector_instructions)
-    use = _use(lambda asker: reflect_with_model(job, asker), prompt, _edits(old, new), settings)
-    return Reflected(
-        session=job.session,
-        time=job.time,
-        job=job.id,
-        generation=job.generation,
-        block=block,
-        model=use if job.use_model else None,
-    )
+    use = _use(lambda asker: reflect_with_model(job, asker), prompt, edits, settings)
+    return result.model_copy(update={"model": use if job.use_model else None})
 
 
 class _Meter:

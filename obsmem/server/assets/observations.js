@@ -77,6 +77,7 @@ function item(observation) {
     refers_to && `refers to ${refers_to}`,
     period && `refers to ${period.first} to ${period.last}`,
     valid_until && `ends ${valid_until.slice(0, 10)} ${clock(valid_until)}`,
+    observation.remark,
   ];
   const click = () => {
     opened = id;
@@ -110,8 +111,9 @@ function item(observation) {
   );
 }
 
-function speaker({ actor, tool, source: document }) {
-  return [actor === "tool" && tool ? null : actor, tool, document && `(${document})`].filter(Boolean).join(" ");
+function speaker({ actor, tool, arguments: given, source: document }) {
+  const call = tool && given != null ? `${tool}(${given})` : tool;
+  return [actor === "tool" && tool ? null : actor, call, document && `(${document})`].filter(Boolean).join(" ");
 }
 
 /** The stream of changes brings the result. */

@@ -80,7 +80,7 @@ WANTED = Cue("""
     we'd like, i like my, make sure, be sure, you should, should be, por favor, plaît, bitte, пожалуйста, 请~,
     ください~, 주세요~, 해줘~""")
 INTENDED = Cue("i'll, we'll, i will, we will, going to, gonna, plan to, planning, let's, let me, next step, intend to")
-FIRST_PERSON = frozenset({"i", "i'm", "i'll", "i've", "we", "we're", "we'll"})
+FIRST_PERSON = frozenset({"i", "i'm", "i'll", "i've", "we", "we're", "we'll", "let's"})
 OURS = Cue("we, we'll, we're, we've, let's")
 
 _OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )*"
@@ -90,6 +90,7 @@ _COMMAND = re.compile(
     r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget)\b))"
     r"|(?:add|answer|ask|avoid|book|build|cancel|change|check|compare|convert|create|delete|deploy|disable|draft|enable"
     r"|escalate|explain|find|fix|format|generate|group|ignore|implement|include|investigate|leave|list|make|move|mute"
+    r"|freeze|hold|pause|route|snooze"
     r"|notify|only|open|page|put|remove|reply|respond|restart|review|roll|run|scale|send|set|show|silence|skip|sort"
     r"|stop|summari[sz]e|suppress|switch|treat|update|use|write|keep(?! (?:it )?(?:up|going|on|at)\b| \w+ing\b)) )"
 )

@@ -23,6 +23,7 @@ _NEXT = r"(?:for|during|over|in) the next|for another|(?:für die|in den) nächs
 _CLAUSE_END = r"(?=\s*(?:[,;:!)]|\.(?!\d)|$|(?:please|because|while|as|since|so|starting now|from now)\b))"
 _FOR_THE_NEXT = re.compile(rf"\b(?:{_NEXT}|pendant les) (?:{_COUNT} ?)?(?:prochaine?s )?(?:{_UNIT})\b(?!')")
 _FOR = re.compile(rf"(?<!ing)(?<!ed)(?<!down) (?:for|für|pendant|durante) {_COUNT} ?(?:{_UNIT}){_CLAUSE_END}")
+_AND_MORE = re.compile(rf"(?: and)? {_COUNT} ?(?:{_UNIT})\b")
 _CLOCK = r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::\d\d)?|(?= ?(?:[ap]\.?m|uhr)))(?: ?(?P<half>[ap])\.?m\b\.?| uhr)?"
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 _POINT = re.compile(
@@ -39,7 +40,8 @@ _NOT_A_TIME = re.compile(
     r"'s| ?[+-]\d| (?:[a-z]{1,3}[sd]t|[ecmp]t|[cew]et|jst|mes?z|pacific|eastern|central|mountain|local|\w+ time|or)\b"
 )
 _ENDING = Cue("""
-    until, till, til, through, for, next, before, today, tonight, this week, bis, für, nächsten, jusqu'à, jusqu'au,
+    until, till, til, through, for, next, before, today, tonight, this week, this weekend,
+    bis, für, nächsten, jusqu'à, jusqu'au,
     pendant, hasta, durante, por""")
 _ONE_OFF = Cue("""
     show, list, find, check, get, give, tell, book, plan, summarize, summarise, create, generate, draft, compare,
@@ -85,6 +87,10 @@ def sets_a_rule(said: Said, *, wanted: bool) -> bool:
 
 
 def _after(found: re.Match[str], given: datetime) -> datetime:
+    if more := _AND_MORE.match(found.string, found.end()):
+        given = _after(more, given)
+    elif found.string.startswith((" and a half", " or "), found.end()):
+        raise ValueError("a length that cannot be told")
     count = found["count"] or "a"
     amount = 0.5 if count.startswith("half") else 1 if count in ("a", "an") else number(count)
     unit = next(unit for unit in _UNITS if found[unit])

@@ -21,7 +21,9 @@ _HEARTBEAT = """
     ping|pong|heartbeat(?:_ok| ok| check)?(?: \\d+)?|(?:just )?checking in|status(?: check)?|still (?:here|alive)
     |continue|go on|standing by
     |anything (?:new|to report)|any (?:news|updates?)|no (?:news|updates?|changes?|action needed)
-    |nothing(?: new| else)?(?: to (?:report|do)| needs attention)?|all(?: is)? (?:quiet|good|clear|well|fine)
+    |nothing(?: new| else)?(?: to (?:report|do)| needs (?:your )?attention)?|no new (?:alerts|errors|issues|messages)
+    |since (?:the )?last \\w+|that's all(?: for)?(?: now)?|check that everything is (?:ok|fine)
+    |all(?: is)? (?:quiet|good|clear|well|fine)
     |all systems (?:normal|nominal|operational)|everything (?:is|looks) (?:fine|good|normal|quiet)"""
 _ADDRESS = r"(?:there|again|all|everyone|team|folks|today|here|so far)"
 
@@ -30,8 +32,8 @@ def _phrases(listed: str) -> str:
     return f"(?:{''.join(map(str.strip, listed.splitlines()))})(?: {_ADDRESS})*"
 
 
-_CHAT = re.compile(rf"(?:{_phrases(_GREETING)} )++")
-_CHAT_OR_HEARTBEAT = re.compile(rf"(?:(?:{_phrases(_GREETING)}|{_phrases(_HEARTBEAT)}) )++")
+_CHAT = re.compile(rf"(?:{_phrases(_GREETING)} )+")
+_CHAT_OR_HEARTBEAT = re.compile(rf"(?:(?:{_phrases(_GREETING)}|{_phrases(_HEARTBEAT)}) )+")
 _VOCATIVE = re.compile(r"(?:,|^(?:Hi|Hey|Hello|Thanks|Morning|Bye|Wow)) ([A-Z][a-z]+)[.!?]*$")
 _MOST_WORDS = 14
 _GO_AHEAD = re.compile(r" (?:yes|yep|yeah|go ahead|do it|please do|proceed|approved|confirmed|ja|oui|sí|да) ")

@@ -197,6 +197,8 @@ def _take_along(made: Sequence[Passage], acts: Sequence[Act], *, whole: bool) ->
     """An instruction or decision takes along what stands under it, the next sentence, or a `whole` section."""
     lasting = [act for kind in LASTING for act in acts if act.kind == kind]
     if not lasting:
+        for passage in made if not whole else ():  # So that the facts around a guess do not go when it does.
+            passage.apart = bool(passage.marks) and not passage.under
         return
     kind, latest = lasting[0].kind, next(act for act in acts if act.kind in LASTING)
     for position, (passage, act) in enumerate(zip(made, acts, strict=True)):
