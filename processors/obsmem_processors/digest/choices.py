@@ -103,7 +103,7 @@ class Choice:
             span = Span(
                 line=lines.line, last_line=lines.last_line if lines.last_line != lines.line else None, path=path or None
             )
-        since, until = map(times.seconds, said.times) if said.times else (None, None)
+        since, until = map(times.seconds, said.period[:2]) if said.period and said.period.is_ordered else (None, None)
         return Finding(
             text=said.text,
             rank=round(min(max(self.rank, 0.0), 1.0), 4),

@@ -14,8 +14,8 @@ MOST_ROWS = 50_000
 Name = tuple[str, ...]
 """The path of a field within its record. Text that has no name of its own ends in an empty one."""
 
-KEY, PARENT, CHILDREN, VALUE = ADDED_NAMES = ("key",), ("of",), ("children",), ("value",)
-"""Fields that readers add: a record's key in a map, what it is part of, how many parts it has, and a bare value."""
+KEY, PARENT, CHILDREN, VALUE, TIME = ADDED_NAMES = ("key",), ("of",), ("children",), ("value",), ("time",)
+"""Fields that readers add: a record's key in a map, what it is part of, its parts' number, a bare value or time."""
 
 
 class Place(NamedTuple):
@@ -65,6 +65,8 @@ class Rows:
     """Where the records stand in their document."""
     sources: Sequence[str] = ()
     """Each record's own line, if that is clearer than its fields."""
+    are_points: bool = False
+    """Each is a series' labels, perhaps a TIME, and last a reading."""
     is_judged: bool = True
     """False if the words are not the tool's own, as in source code."""
 

@@ -10,6 +10,7 @@ _LONG_ID = re.compile(r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f
 _PARTICULARS = re.compile(r"\"[^\"]*\"|(?<!\w)'[^']*'|`[^`]*`|(?<!\S)\S*?(?:[\d/_]|\.\w)\S*")
 _WINDOW_CHARS = 1 << 18
 
+ZEROED = bytes.maketrans(b"123456789", b"000000000")
 BREAK = " ⏎ "
 """Stands between lines of the source that are shown as one."""
 
@@ -61,6 +62,11 @@ def excerpt(text: str, max_chars: int, focus: int = 0) -> str:
 def short_ids(text: str) -> str:
     """Eight digits of a hash or UUID are enough to search for it."""
     return _LONG_ID.sub(r"\1…", text) if len(text) >= 24 else text
+
+
+def zeroed(text: str) -> str:
+    """With every digit a zero, which makes most values of one form equal."""
+    return text.encode(errors="replace").translate(ZEROED).decode()
 
 
 def wording(text: str) -> str:

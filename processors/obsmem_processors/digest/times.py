@@ -1,19 +1,26 @@
 """Times as logs and records spell them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from time import gmtime
+from typing import NamedTuple
+
+from obsmem_processors.scanning import finder
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _CLOCK = r"\d\d?:\d\d?:\d\d?(?:[.,:]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d\b| UTC| [AP]M)?"
 _EPOCH = r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?"
+_DATE = (
+    rf"[IWEF]?\d{{1,8}}(?:[-/.]\w{{1,3}}){{0,2}}(?:[/.]\d{{4}})?[T _:-]"
+    rf"|(?:\w{{3}},? )?(?:{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d? {_MONTH} \d{{4}} )"
+)
 TIME = re.compile(
-    rf"(?=[\dADEFIJMNOSTW])(?<![\w.:/-])(?:"
-    rf"(?:[IWEF]?\d{{1,8}}(?:[-/.]\w{{1,3}}){{0,2}}(?:[/.]\d{{4}})?[T _:-]|(?:\w{{3}},? )?{_MONTH} +\d\d?,? (?:\d{{4}} )?"
-    rf"|(?:\w{{3}}, )?\d\d? {_MONTH} \d{{4}} )?{_CLOCK}(?: 20\d\d(?=\]| [+-]|$))?"
+    rf"(?=[\dADEFIJMNOSTW ])(?<![\w.:/-])(?:(?:{_DATE})?{_CLOCK}(?: 20\d\d(?=\]| [+-]|$))?"
     rf"|\d{{4}}-\d\d-\d\d-\d\d\.\d\d\.\d\d[.\d]*|^\d{{6}} \d{{6}}\b|(?<=^\[) *\d+\.\d{{6}}(?=\])"
     rf"|(?:^|(?<=\bts=)|(?<=\btime=)|(?<=audit\()){_EPOCH}\b)"
 )
@@ -21,12 +28,17 @@ EPOCH = re.compile(_EPOCH)
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME_WITHIN_CHARS = 100
 _PARTS = re.compile(
-    r"(.*?)(?<!\d)(\d\d?)[:.](\d\d?)[:.](\d\d?)(?:[.,:](\d+))?(?: ?([AP])M| ?([+-]\d\d):?(\d\d))?(?: (\d{4}))?(?![\d:.])"
+    r"(?P<day>\d\d/\w{3}/\d{4}:|\d{6} (?=\d{6}$)|.*?(?<!\d))(\d\d?(?=[:.])|\d\d)[:.]?(\d\d?(?=[:.])|\d\d)[:.]?(\d\d?)"
+    r"(?:[.,:](\d+))?(?: ?([AP])M| ?([+-]\d\d):?(\d\d)| UTC|Z)?(?: (\d{4}))?(?: [+-]\d{4})?"
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)?)?")
+_UPTIME = re.compile(r" *\d+\.\d{6}")
 _DATE_THEN_CLOCK = re.compile(r".*[T _:-](?=\d\d?:\d\d?:\d\d?(?:[.,:]\d+)?(?:$|[ Z+-]))")
 _FRACTION = re.compile(r"(?<=:\d\d)[.,:]\d{3,}")
-_UNSORTABLE = re.compile(r"[AP]M|:\d(?!\d)|(?<![\d:])\d:")
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d{6} \d{6}|1\d{9}")
+_is_unpadded = finder(r":[0-9](?:[^0-9]|$)|(?:^|[^0-9:])[0-9]:|(?:^|\n)[0-9]{1,9}\.[0-9]{6}")
 _AGE = re.compile(rf"(?<![\w.-])(?:(?:\d+[ydhm])+\d+[dhms]|\d+[dh]|\d+[ms](?= ago)|{_EPOCH})(?![\w.-])")
+_ZONE = re.compile(r"Z$|[+-]\d\d:?\d\d$")
 _NO_YEAR = 2000
 _DAY_SECONDS = 86_400
 
@@ -42,14 +54,18 @@ def without_times(text: str) -> str:
 
 def seconds(stamp: str) -> float | None:
     """None if it is no time, or if its date may be read day first or month first."""
+    if _ISO.fullmatch(stamp):
+        try:
+            time = datetime.fromisoformat(stamp)
+        except ValueError:
+            return None
+        return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
     if EPOCH.fullmatch(stamp):
-        return float(stamp) / 1000 ** ((len(stamp.partition(".")[0]) - 10) // 3)
-    if DAY.fullmatch(stamp):
-        return _day_seconds(stamp)
-    if re.fullmatch(r"\d{6} \d{6}", stamp):
-        stamp = f"{stamp[:9]}:{stamp[9:11]}:{stamp[11:]}"
-    if not (parts := _PARTS.match(stamp, stamp.find(":") - 11 if "/" in stamp[:3] and stamp[11:12] == ":" else 0)):
-        return float(stamp) if re.fullmatch(r" *\d+\.\d{6}", stamp) else None
+        return float(stamp) / float(1000 ** ((len(stamp.partition(".")[0]) - 10) // 3))
+    if _UPTIME.fullmatch(stamp):
+        return float(stamp)
+    if not (parts := _PARTS.fullmatch(stamp)):
+        return None
     day, hour, minute, second, fraction, half, zone_hours, zone_minutes, year = parts.groups()
     if (start := _day_seconds(f"{day} {year or ''}")) is None:
         return None
@@ -85,35 +101,49 @@ def shown(stamp: str, *, after: str = "") -> str:
     """To the second, an epoch time as a date in UTC, and without a date that it shares with `after`."""
     if EPOCH.fullmatch(stamp):
         stamp = f"{datetime.fromtimestamp(seconds(stamp) or 0, UTC):%Y-%m-%dT%H:%M:%SZ}"
-    elif found := time_in(stamp):
-        stamp = _FRACTION.sub("", found[0]).lstrip("IWEF") if found[0][1:2].isdigit() else _FRACTION.sub("", found[0])
-    day = _DATE_THEN_CLOCK.match(shown(after)) if after else None
+    stamp = _FRACTION.sub("", stamp[1:] if stamp[:1] in "IWEF" and stamp[1:2].isdigit() else stamp)
+    return _without_shared_day(stamp, shown(after)) if after else stamp
+
+
+def _without_shared_day(stamp: str, earlier: str) -> str:
+    day = _DATE_THEN_CLOCK.match(earlier)
     return stamp.removeprefix(day[0]) if day else stamp
 
 
-def bounds(stamps: Sequence[str]) -> tuple[str, str] | None:
-    """The earliest and the latest. None if they cannot be put in order."""
-    distinct = set(stamps)
-    if len(distinct) > 4 and not _UNSORTABLE.search("\n".join(distinct)):
-        # Within one day and zone, text sorts as time does, which spares parsing each.
-        days: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for stamp in distinct:
-            zone = stamp[-6:] if stamp[-6:-5] in "+- " else ""
-            days[stamp[: stamp.find(":") - 2] if ":" in stamp else str(len(stamp)), zone].append(stamp)
-        distinct = {end for day in days.values() for end in (min(day), max(day))}
-    timed = [(at, stamp) for stamp in distinct if (at := seconds(stamp)) is not None]
-    if len(timed) < len(distinct):
-        return None
-    first, last = min(timed), max(timed)
-    wraps = last[0] - first[0] > 300 * _DAY_SECONDS and not re.search(
-        r"\d{4}", first[1].partition(":")[0] + first[1][-5:]
-    )
-    return None if wraps else (first[1], last[1])
+class Period(NamedTuple):
+    first: str
+    last: str
+    is_ordered: bool
+    """If not, the times could not be put in order, and these are those of the first and the last record."""
+
+    def __str__(self) -> str:
+        start, end = shown(self.first), shown(self.last)
+        later = _without_shared_day(end, start)
+        if not self.is_ordered:
+            return f"first {start}, last {later}"
+        return f"at {start}" if start == end else f"{start} to {later}"
 
 
-def period(stamps: Sequence[str]) -> str:
-    first, last = (ordered := bounds(stamps)) or (stamps[0], stamps[-1])
-    start, end = shown(first), shown(last, after=first)
-    if not ordered:
-        return f"first {start}, last {end}"
-    return f"at {start}" if start == shown(last) else f"{start} to {end}"
+def period(stamps: Sequence[str]) -> Period:
+    timed = [(seconds(stamp), stamp) for stamp in _extremes(stamps)]
+    known = [(at, stamp) for at, stamp in timed if at is not None]
+    if len(known) == len(timed):
+        (start, first), (end, last) = min(known), max(known)
+        # Without a year, January may follow December.
+        if end - start < 300 * _DAY_SECONDS or gmtime(start).tm_year != _NO_YEAR:
+            return Period(first, last, is_ordered=True)
+    return Period(stamps[0], stamps[-1], is_ordered=False)
+
+
+def _extremes(stamps: Sequence[str]) -> set[str]:
+    """Those that may be the earliest or the latest. Where text sorts as time does, that spares parsing each."""
+    example = stamps[0]
+    joined = "\n".join(stamps)
+    zone = _ZONE.search(example)
+    if (zone and joined.count(zone[0]) < len(stamps)) or example.endswith("M") or _is_unpadded(joined):
+        return set(stamps)
+    if _YEAR_FIRST.match(example):
+        return {min(stamps), max(stamps)}
+    day_chars = found.end() if (found := _DATE_THEN_CLOCK.match(example)) else 0
+    days = [list(day) for _, day in groupby(sorted(stamps), itemgetter(slice(day_chars + 1)))]
+    return {end for day in days for end in (day[0], day[-1])}

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 from obsmem_processors.scanning import finder
 
-_FRAME = r"[ \t]+(?:at [^ ]|File \".*\", line |from [^ ]+:[0-9]|\.\.\. [0-9]+ (?:more|common)|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)"
+_FRAME = (
+    r"[ \t]+(?:at [^ ]|File \".*\", line |from [^ ]+:[0-9]|\.\.\. [0-9]+ (?:more|common)|[^ ]+\.go:[0-9])"
+    r"|#[0-9]+ +(?:0x|/)"
+)
 _OPENING = r"Traceback \(most|Caused by|goroutine [0-9]+ \[|During handling of|The above exception|[Ss]tack ?trace:"
 _EXCEPTION = r"[A-Za-z0-9_.$:]+(?:Error|Exception|Exit|Interrupt|Throwable)(?::|$)"
 
 is_frame = finder(rf"^(?:{_FRAME})")
 continues_trace = finder(rf"^(?:[ \t]|{_OPENING}|{_EXCEPTION}|created by |[A-Za-z0-9_./*()-]+\(.*\)$|#[0-9]+ )")
 is_library_frame = finder(
-    r"^[ \t]*(?:at |File |from |/).*(?:site-packages|dist-packages|node_modules|node:internal|/gems/|/rustc/|/go/src/"
-    r"|/lib/python|<frozen |/\.cargo/)|^ *[0-9]+: <?(?:core|std|alloc|__rustc)::|^[ \t]*(?:at (?:java|javax|jdk|sun|scala|kotlin|System|org\.(?:junit|springframework"
-    r"|gradle|apache\.(?:maven|catalina|tomcat)))[./]|\.\.\. [0-9]+ (?:more|common))"
+    r"^[ \t]*(?:(?:at |File |from |/).*(?:site-packages|dist-packages|node_modules|node:internal|/gems/|/rustc/"
+    r"|/go/src/|/lib/python|<frozen |/\.cargo/)|[0-9]+: <?(?:core|std|alloc|__rustc)::|\.\.\. [0-9]+ (?:more|common)"
+    r"|at (?:java|javax|jdk|sun|scala|kotlin|System|org\.(?:junit|springframework|gradle|apache\.(?:maven|cata))))"
 )
 _names_a_cause = finder(rf"^[ \t]*(?:Caused by|{_EXCEPTION})")
 _OWN_FRAMES = 2

@@ -1,10 +1,11 @@
 import json
 import random
+import re
 
 import pytest
 
 from obsmem_processors.digest import digest, findings
-from obsmem_processors.digest.severity import Severity, assess
+from obsmem_processors.digest.severity import Severity, judge
 from obsmem_processors.tokens import count_tokens
 
 ROUTINE = (
@@ -42,14 +43,14 @@ def test_a_planted_error_and_a_rare_line_survive_a_tenth(size, place):
     assert line_with("lease on shard x41f9", result.text).startswith(f"L{at + 1} ")
     assert "marigold" in result.text
     for best in (findings(text)[0], result.findings[0]):
-        assert (best.text, best.line, best.error) == ("ERROR lease on shard x41f9 has gone", at + 1, True)
+        assert (best.text, best.line, best.error) == (lines[at], at + 1, True)
 
 
 def test_a_kind_has_its_count_time_span_and_range():
     lines = [f"2026-03-02T09:{i // 60:02}:{i % 60:02}Z INFO flushed in {10 + i % 50}ms" for i in range(600)]
     result = digest("\n".join(lines))
     assert result.text.split("\n")[1:] == [
-        "L1 ×600 INFO flushed in 10ms  [2026-03-02T09:00:00Z to 09:09:59Z; in: 10ms to 59ms]"
+        "L1 ×600 INFO flushed in <10ms to 59ms>  [2026-03-02T09:00:00Z to 09:09:59Z]"
     ]
 
 
@@ -66,7 +67,7 @@ def test_one_bad_status_and_one_slow_request_stand_out(form):
     bad, slow = findings("\n".join(lines))[:2]
     assert (bad.line, bad.error, slow.line) == (301, True, 601)
     assert "507" in bad.text
-    assert "usually 10" in slow.text
+    assert re.search(r"usually (took )?10(ms)? to 79", slow.text)
 
 
 def test_a_slot_of_names_is_one_kind_and_an_error_lists_them_all():
@@ -79,19 +80,24 @@ def test_a_slot_of_names_is_one_kind_and_an_error_lists_them_all():
 def test_rare_errors_that_differ_in_an_id_are_all_shown():
     planted = [f"FATAL lease lost for shard x{number}af" for number in range(5)]
     result = digest("\n".join(log_lines(500) + planted))
-    assert all(line in result.text for line in planted)
+    assert "×5 FATAL lease lost for shard <x0af, x1af, x2af, x3af, x4af>" in result.text
 
 
-def test_a_repeated_trace_appears_once_and_whole():
-    trace = [
-        "2026-03-02T09:00:00Z ERROR request failed",
-        "java.lang.IllegalStateException: cart is closed",
-        *(f"\tat com.shop.{name}.Step.run(Step.java:12)" for name in NAMES[:10]),
-    ]
-    result = digest("\n".join((log_lines(20) + trace) * 30))
-    assert "×30" in line_with("cart is closed", result.text)
-    assert all(f"com.shop.{name}.Step" in result.text for name in NAMES[:10])
-    assert result.text.count("\tat com.shop") == 10
+def test_a_trace_is_part_of_its_entry_and_each_cause_is_counted_apart():
+    def trace(cause):
+        return [
+            "2026-03-02T09:00:00Z ERROR request failed",
+            f"java.lang.IllegalStateException: {cause}",
+            "\tat java.base/java.util.Optional.orElseThrow(Optional.java:403)",
+            *(f"\tat com.shop.{name}.Step.run(Step.java:12)" for name in NAMES[:10]),
+        ]
+
+    result = digest("\n".join((log_lines(20) + trace("cart is closed")) * 30 + trace("no stock left today")))
+    assert line_with("cart is closed", result.text).startswith(
+        "L21 ×30 ERROR request failed ⏎ java.lang.IllegalStateException: cart is closed ⏎ … ⏎ at com.shop.alria.Step"
+    )
+    assert (result.findings[0].span.line, result.findings[0].span.last_line) == (991, 1_003)
+    assert "left out" not in result.text
 
 
 def test_an_error_inside_an_endless_line_is_found():
@@ -105,7 +111,7 @@ def test_an_error_after_a_flood_of_distinct_lines_is_found():
     lines = ["INFO " + " ".join("".join(rng.choices("ghjklmnpqrs", k=6)) for _ in range(4)) for _ in range(9_000)]
     result = digest("\n".join([*lines, "ERROR the last thing broke"]))
     assert "L9001 ERROR the last thing broke" in result.text
-    assert "4,000 lines of further kinds" in result.text
+    assert re.search(r"\[left out: 8,\d\d\d lines; next", result.text)
 
 
 def build_log(ending):
@@ -125,7 +131,7 @@ def test_a_build_keeps_what_failed_where_and_why():
         'The command "make check" exited with 2.',
     ]
     result = digest(build_log(ending), 250)
-    assert all(line in result.text for line in [*ending, "$ make check"])
+    assert all(line.strip() in result.text for line in [*ending, "$ make check"])
 
 
 def test_a_linter_without_words_of_failure_is_kept():
@@ -159,15 +165,58 @@ def test_a_script_that_mentions_errors_is_no_error():
         ("INFO parity error corrected", Severity.WARNING),
         ("10 passed, 0 failed", Severity.NONE),
         ('{"error": null, "failures": 0}', Severity.NONE),
+        ("http-get http://:80/live timeout=1s #success=1 #failure=3", Severity.NONE),
+        ("RollingUpdateStrategy: 25% max unavailable, 25% max surge", Severity.NONE),
+        ("a.h:4:5: note: cannot convert 'Order'", Severity.WARNING),
         ("installed liberror-perl", Severity.NONE),
         ("--- PASS: TestError (0.00s)", Severity.NONE),
         ("Process finished with exit code 0", Severity.NONE),
     ],
 )
 def test_severity(line, severity):
-    assert assess(line)[0] == severity
+    assert judge(line) == severity
 
 
 def test_a_range_covers_a_long_run_of_equal_values():
     lines = [f"INFO queue depth {5 if i < 9_000 else 10 + i % 9}" for i in range(10_000)]
-    assert "depth: 5 to 18" in digest("\n".join(lines)).text
+    assert "depth <5, then 10 to 18 from L9001>" in digest("\n".join(lines)).text
+
+
+def test_letters_that_are_also_digits_of_hexadecimal_keep_words_apart():
+    lines = [f"order {'failed' if n % 16 == 0 else 'filed'} {n}" for n in range(960)]
+    failed = findings("\n".join(lines))[0]
+    assert (failed.text, failed.count, failed.error) == ("order failed <0 to 944>", 60, True)
+
+
+def test_one_error_from_several_hosts_is_one_line():
+    hosts = ["alder", "birch", "birch", "cedar", "birch"]
+    errors = [f"Mar  2 09:00:0{n} {host} pay[7{n}]: ERROR the card service is gone" for n, host in enumerate(hosts)]
+    line = line_with("card service", digest("\n".join(log_lines(500) + errors)).text)
+    assert line.startswith("L501 ×5 <birch ×3, alder, cedar> pay[<*>]: ERROR the card service is gone")
+
+
+def test_a_list_of_different_ids_is_not_one_id_counted():
+    rng = random.Random(0)
+    ids = [f"i-{rng.getrandbits(64):016x}" for _ in range(2_500)]
+    assert re.fullmatch(rf"L1 ×2500 <{ids[0]}, .*, 2,4\d\d others>", digest("\n".join(ids)).text.split("\n")[1])
+
+
+def test_bare_carriage_returns_end_lines():
+    text = "\n".join(log_lines(300))
+    assert digest(text.replace("\n", "\r")).text == digest(text).text
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        ['2026-03-02T09:00:00Z INFO sent prompt="You triage alerts. If a FATAL error shows, say that it failed."'],
+        ["2026-03-02T09:00:00Z INFO sending this prompt:", "You triage alerts.", "Say so if you cannot find a cause."],
+    ],
+)
+def test_a_prompt_that_a_log_quotes_is_no_failure(quoted):
+    assert not any(each.error for each in findings("\n".join(log_lines(50) + quoted + log_lines(50))))
+
+
+@pytest.mark.parametrize("title", ["Job name: lint the docs", "Starting job: lint the docs", "Stage: lint the docs"])
+def test_a_build_names_its_job(title):
+    assert title in digest(build_log([title, *["copied a file"] * 900, "$ make", "make: *** [all] Error 2"])).text

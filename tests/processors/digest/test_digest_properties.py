@@ -31,7 +31,7 @@ PARTS = [
     ),
     *("@@ -1 +1 @@", "##[error]", "##[group]Run ", "<|endoftext|>", "\0", "错误。", "İ", "²", "\ud800", "1e99", "\x1c"),
 ]
-STARTS = ["", "<html>", "diff --git a b\n", "a,b,c\n1,2,3\n4,5,6\n", "NAME  AGE\nx     1\ny     2\n", "import os\n"]
+STARTS = ["", "<a><b c='1'/>", "a:\n  b: 1\n  - c: 2\nd: 3\n", "  ~ a = 1\n  + b = 2\n" * 9, "x_y 1\n" * 200, "<html>", "diff --git a b\n", "a,b,c\n1,2,3\n4,5,6\n", "NAME  AGE\nx     1\ny     2\n", "import os\n"]
 words = st.lists(st.sampled_from(PARTS), max_size=30).map("".join)
 soups = st.builds(
     lambda start, parts, n: start + "\n".join(parts * n), st.sampled_from(STARTS), st.lists(words), st.integers(1, 30)
@@ -63,7 +63,7 @@ def test_it_never_raises_fits_its_budget_and_repeats_itself(text, budget):
 def test_colours_crlf_and_a_bom_change_nothing(text, budget):
     saved = "\ufeff" + "\r\n".join(f"\x1b[1;31m{line}\x1b[0m" for line in text.split("\n"))
     plain, other = digest(text, budget), digest(saved, budget)
-    assert other.text in (plain.text, saved)
+    assert other.text in (plain.text.replace("\ud800", "?"), saved)
     assert (other.findings, other.shape, shape_of(saved)) == (plain.findings, plain.shape, shape_of(text))
 
 
@@ -81,7 +81,7 @@ def test_it_says_what_it_left_out():
     text = "\n".join(f"ERROR {'x' * n} went {'y' * n} {'z' * n}" for n in range(1, 101))
     result = digest(text, 400)
     left_out = 100 - len(result.findings)
-    assert result.text.split("\n")[-1].startswith(f"[left out: {left_out} more, {left_out} of them errors; next at L")
+    assert result.text.split("\n")[-1].startswith(f"[left out: {left_out} lines, {left_out} failures; next at L")
 
 
 LONG = "tick 1\n" * 500 + "the answer is 42\n"

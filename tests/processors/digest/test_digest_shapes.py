@@ -27,10 +27,10 @@ def test_records_share_their_fields_and_the_odd_one_leads():
     best = result.findings[0]
     assert result.shape == "json"
     assert best.error
-    assert all(fact in best.text for fact in ("web-17", "Failed", "137", "OOMKilled"))
+    assert all(fact in best.statement for fact in ("web-17", "Failed", "137", "OOMKilled"))
     assert "web-17" in text.split("\n")[best.line + 1]
-    assert all(f"web-{n}" in result.text for n in range(30))
-    assert result.text.count("node-a") == 1
+    assert all(f"web-{n}" in result.text for n in (0, 17))
+    assert "×30 [name] <web-*> nodeName=node-a phase=<Running ×29, Failed>" in result.text
     assert "kubelet" not in result.text
 
 
@@ -50,8 +50,8 @@ def test_a_spike_in_one_series_stands_out():
         for n in range(20)
     ]
     best = findings(json.dumps({"result": series}))[0]
-    assert "web-12" in best.text
-    assert "max=90 [usually 3]" in best.text
+    assert best.owner == "web-12"
+    assert "values is usually 1 to 3, but 90 at 40" in best.text
 
 
 @pytest.mark.parametrize("text", ['{"items": [' + '{"a": 1},\n' * 400 + "ERROR cut off", "[" * 5_000 + "]" * 5_000])
@@ -71,8 +71,8 @@ def test_a_table_keeps_its_odd_rows_and_summarises_its_columns(delimiter):
     result = digest(table(delimiter))
     assert result.shape == "table"
     assert [(finding.line, finding.error) for finding in result.findings[:2]] == [(152, True), (92, False)]
-    assert "status: paid ×199, failed" in result.text
-    assert "amount: 10 to 9000" in result.text
+    assert "[status] <paid ×199, failed>" in result.text
+    assert "[amount] <10 to 9000>" in result.text
 
 
 def test_a_title_above_a_table_and_an_error_below_it_are_kept():
@@ -86,7 +86,7 @@ def test_aligned_columns():
     rows = [("NAME", "READY", "STATUS", "RESTARTS")] + [(f"web-{n}", "1/1", "Running", "0") for n in range(80)]
     rows[41] = ("ledger-0", "0/1", "CrashLoopBackOff", "14 (2m ago)")
     best = findings("\n".join("{:12}{:8}{:20}{}".format(*row) for row in rows))[0]
-    assert (best.text, best.line) == ("ledger-0 | 0/1 | CrashLoopBackOff | 14 (2m ago)", 42)
+    assert (best.statement, best.line) == ("ledger-0: READY=0/1 STATUS=CrashLoopBackOff RESTARTS=14 (2m ago)", 42)
 
 
 def test_a_diff_names_every_file_and_prefers_what_people_wrote():
@@ -167,7 +167,7 @@ def test_source_code_gives_an_outline():
     ],
 )
 def test_machine_output_is_no_document(text):
-    assert shape_of(text) == "log"
+    assert not is_document(text)
 
 
 @pytest.mark.parametrize("largest", ['"9,000.50"', '"9000,5"', "9.0E+03", "$9000"])

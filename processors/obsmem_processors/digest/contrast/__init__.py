@@ -52,7 +52,7 @@ def _best(found: list[Candidate]) -> list[Candidate]:
 
 def _headings(outline: Outline) -> Iterator[Candidate]:
     for line, text, depth in outline.headings:
-        rank = NOTABLE + 0.1 - 0.08 * depth if depth < 4 else 0.8 / depth
+        rank = NOTABLE + 0.04 - 0.07 * depth if depth < 4 else 0.8 / depth
         yield Candidate(rank, "usual", [line], partial(_verbatim, text), text)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from obsmem_processors.digest.times import Period
 from obsmem_schemas.findings import Reason
 
 # The floor of each band of ranks. What is under ORDINARY is filler, shown only while the digest is short.
@@ -19,7 +20,7 @@ class Said:
 
     text: str
     owner: str = ""
-    times: tuple[str, str] | None = None
+    period: Period | None = None
     fields: dict[str, str] = field(default_factory=dict)
 
 

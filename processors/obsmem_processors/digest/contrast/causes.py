@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said
 from obsmem_processors.digest.records import Lines
@@ -91,17 +91,11 @@ def _causes(lines: Lines, runs: list[list[int]], top: float) -> Iterator[Candida
 
 def _say(lines: Lines, run: Sequence[int], full: bool) -> Said:
     chars = _LINE_CHARS * (2 if full else 1)
-    texts = [excerpt(lines.texts[index].strip(), chars * (2 if index == run[0] else 1)) for index in run]
-    joints = [
-        BREAK
-        if after - before == 1
-        else f"{BREAK}…{BREAK}"
-        if any(map(_WORDY.search, lines.texts[before + 1 : after]))
-        else BREAK
-        for before, after in zip(run, run[1:], strict=False)
-    ]
-    text = texts[0] + "".join(joint + each for joint, each in zip(joints, texts[1:], strict=True))
-    return Said(text, " › ".join(lines.owners(run[0])) if lines.owners else "")
+    shown = [excerpt(lines.texts[run[0]].strip(), 2 * chars)]
+    for before, index in pairwise(run):
+        shown += ["…"] * any(map(_WORDY.search, lines.texts[before + 1 : index]))
+        shown.append(excerpt(lines.texts[index].strip(), chars))
+    return Said(BREAK.join(shown), " › ".join(lines.owners(run[0])) if lines.owners else "")
 
 
 class _Surroundings:

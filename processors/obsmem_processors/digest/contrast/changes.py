@@ -25,9 +25,9 @@ def story(column: Column, when: When) -> str:
     if len(column.counts) <= 3:
         runs = [(value, len(list(run))) for value, run in islice(groupby(column.values), 4)]
         if len(runs) <= 3 and min(length for _, length in runs) >= 3:
-            starts = accumulate((length for _, length in runs), initial=0)
+            starts = list(accumulate((length for _, length in runs), initial=0))
             told = [f"{spelled(value, 80)} ×{length}" for value, length in runs]
-            return _stretches(told, list(starts), when).replace("<", "‹").replace(">", "›")
+            return _stretches(told, starts, when).replace("<", "‹").replace(">", "›")
     if len(column.sizes) < len(column.counts):
         return ""
     points = list(map(column.sizes.__getitem__, column.values))

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from os.path import commonprefix
+from itertools import islice, takewhile
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import numbers
-from obsmem_processors.digest.text import BREAK, excerpt, short_ids
+from obsmem_processors.digest.text import BREAK, excerpt, short_ids, zeroed
 
 ABSENT = "(none)"
 
@@ -111,7 +111,7 @@ class Column:
             return spelled(self.values[0], 400)
         if self.story:
             return f"<{self.story}>"
-        is_wordy = len(counts) <= 4 * _FEW and not _DIGIT.search("".join(counts))
+        is_wordy = len(counts) <= max(4 * _FEW, room // 8) and not _DIGIT.search("".join(counts))
         if not room and not is_wordy:
             return "<*>" if _NUMBER.fullmatch(self.values[0]) else self._shapes(room)
         if self.sizes:
@@ -137,18 +137,22 @@ class Column:
     def _shapes(self, room: int) -> str:
         """What many different values have in common."""
         counts = self.counts
-        if self.values[0].isdigit() or len(counts) > _MOST_SHAPED:
-            return "<*>"
-        shaped = _IDS.sub("*", _ID_PART.sub("*", "\0".join(counts))).split("\0")
+        first = _ID_PART.sub("*", " ".join(islice(counts, 3)))
+        if len(counts) > _MOST_SHAPED or not _WORDY.search(first):
+            return f"<{listing(counts, room)}>" if room and 3 * len(counts) <= len(self.values) else "<*>"
+        rough = Counter(zeroed("\0".join(self.values)).split("\0"))
+        shaped = _IDS.sub("*", _ID_PART.sub("*", "\0".join(rough))).split("\0")
         shapes: Counter[str] = Counter()
-        for shape, count in zip(shaped, counts.values(), strict=False):
+        for shape, count in zip(shaped, rough.values(), strict=True):
             shapes[shape] += count
-        if len(shaped) == len(counts) and len(shapes) == 1 and "*" not in self.values[0]:
+        is_whole = rough.total() == len(self.values)
+        if is_whole and len(shapes) == 1 and "*" not in self.values[0]:
             return f"<{spelled(shaped[0], 200).translate(_INNER_BRACKETS)}>"
         is_few = len(shapes) <= _FEW * (1 + bool(room)) and (2 * len(shapes) <= len(counts) or not room)
-        if len(shaped) == len(counts) and is_few and all(map(_WORDY.search, shapes)):
+        if is_whole and is_few and all(map(_WORDY.search, shapes)):
             return f"<{listing(shapes, 60 * _FEW)}>"
-        start = re.sub(r"[^/:_ -]*$", "", commonprefix(list(counts))[:100])
+        alike = takewhile(lambda pair: pair[0] == pair[1], zip(min(counts)[:100], max(counts), strict=False))
+        start = re.sub(r"[^/:_ -]*$", "", "".join(char for char, _ in alike))
         if room and 3 * len(counts) <= len(self.values):
             return f"<{listing(counts, room)}>"
         return f"<{start.translate(_INNER_BRACKETS)}*>"

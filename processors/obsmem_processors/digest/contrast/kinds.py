@@ -15,6 +15,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from obsmem_processors.digest.severity import is_quiet, sounds_bad
+from obsmem_processors.digest.text import ZEROED
 from obsmem_processors.digest.times import MONTHS
 
 MOST_KINDS = 5_000
@@ -22,7 +23,6 @@ MOST_KINDS = 5_000
 _MARKS = b";|=()[]{}\"'<>"
 _SPACED = bytes.maketrans(_MARKS + b"\x1c\x1d\x1e\x1f", b" " * (len(_MARKS) + 4))
 _NOT_MARKS = bytes(set(range(256)) - set(_MARKS))
-_ZEROED = bytes.maketrans(b"123456789", b"000000000")
 _COMMA = re.compile(rb",(?!(?<=\d,)\d)")  # Between digits it is part of a number.
 _WIDE_SPACE = re.compile(rb"\xc2[\x85\xa0]|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xe1\x9a\x80")
 FIELD = re.compile(rf"(?:[^\s,{re.escape(_MARKS.decode())}]+|,(?<=[0-9],)(?=[0-9]))+")
@@ -68,7 +68,7 @@ def group(texts: Sequence[str], indexes: Sequence[int], *, least_merged: int = 3
     for start in range(0, len(indexes), _BATCH_LINES):
         batch = indexes[start : start + _BATCH_LINES]
         alike: dict[bytes, list[int]] = defaultdict(list)
-        for index, line in zip(batch, _encoded(texts, batch).translate(_ZEROED).split(b"\n"), strict=True):
+        for index, line in zip(batch, _encoded(texts, batch).translate(ZEROED).split(b"\n"), strict=True):
             alike[line].append(index)
         distinct = b"\n".join(alike)
         if b"ID" in distinct or b"Id" in distinct or b"_id" in distinct:
@@ -117,7 +117,7 @@ def _merged(kinds: list[Kind], least: int) -> Iterator[Kind]:
 
 
 def without_numbers(text: str) -> bytes:
-    return re.sub(rb"0[0a-fx]*", b"0", text.encode(errors="replace").translate(_ZEROED))
+    return re.sub(rb"0[0a-fx]*", b"0", text.encode(errors="replace").translate(ZEROED))
 
 
 def _tells(word: bytes) -> bool:

@@ -18,6 +18,7 @@ from obsmem_processors.digest.records import Lines
 from obsmem_processors.digest.severity import Severity, alarm_at, judge, sounds_bad
 from obsmem_processors.digest.text import BREAK, excerpt, wording
 from obsmem_processors.scanning import finder
+from obsmem_schemas.findings import Reason
 
 _FAILURE_RANKS = {Severity.TROUBLE: FAILURE + 0.01, Severity.ERROR: 0.78, Severity.FATAL: 0.8}
 _BRIEF_CHARS, _FAILURE_CHARS, _FULL_CHARS = 240, 400, 800
@@ -31,7 +32,8 @@ _tells_of_change = finder(
     r"|failover|drain|revok|turned|toggl|paus|recover|delet|remov|destroy|replac)"
 )
 _is_slow = finder(
-    r"(?:ed in|took|duration|latency|elapsed)[=: ]+(?:(?:[5-9]|[1-9][0-9]+)(?:\.[0-9]+)? ?s(?:ec|$|[^a-z])|[0-9]{5,} ?ms)"
+    r"(?:ed in|took|duration|latency|elapsed)[=: ]+"
+    r"(?:(?:[5-9]|[1-9][0-9]+)(?:\.[0-9]+)? ?s(?:ec|$|[^a-z])|[0-9]{5,} ?ms)"
 )
 _DURATION = re.compile(r"(?<![\w.])(\d{1,12}(?:\.\d+)?) ?(ms|[nuµ]?s|min)\b")
 
@@ -86,16 +88,13 @@ class _Contrast:
         largest = sorted((len(kind.members) for kind, _ in self._kinds), reverse=True)[:_MOST_STUDIED]
         for kind, severity in self._kinds:
             failing = severity >= Severity.TROUBLE
-            reason = "failure" if failing else "rare" if len(kind.members) <= 2 else "usual"
+            reason: Reason = "failure" if failing else "rare" if len(kind.members) <= 2 else "usual"
             each = Candidate(
                 self._rank(kind, severity), reason, kind.members, partial(self._say, kind.members, failing)
-            )  # type: ignore[arg-type]
+            )
             each.pattern = kind.words
-            if self._build and failing:
-                found += self._one_by_one(each)
-                continue
-            found.append(each)
-            if len(kind.members) >= max(LEAST_PEERS, largest[-1]) and not self._build:
+            found += self._one_by_one(each) if self._build and failing else [each]
+            if len(kind.members) >= max(LEAST_PEERS, largest[-1]) and (failing or not self._build):
                 self._find_changes(each)
                 odd += self._odd_lines(each)
         fade(odd, after=4, step=0.03, floor=ORDINARY - 0.1)
@@ -124,7 +123,7 @@ class _Contrast:
         if _is_slow(example):
             return NOTABLE + 0.02  # If every call takes seconds, none is an outlier.
         if len(members) >= max(2 * _FEW, self._total / 20):
-            return ORDINARY + 0.12 + 0.07 * len(members) / self._total  # What most of the output is about.
+            return ORDINARY + 0.12 + 0.13 * len(members) / self._total  # What most of the output is about.
         if self._lines.layout == "list":
             return 0.1 + 0.1 * unusual + (0.15 if severity else 0)
         if members[0] == 0 and not self._timed:
@@ -226,17 +225,17 @@ class _Contrast:
             extent = time_extent(line) if self._timed else None
             text = message(line) if extent and not full else line
             at = text.find(focus) if focus else alarm_at(text) if len(text) > chars else 0
-            return Said(excerpt(text, chars + 200 * (BREAK in text), at), owner, extent and (extent[0][0],) * 2)
+            return Said(
+                excerpt(text, chars + 200 * (BREAK in text), at), owner, extent and times.period([extent[0][0]])
+            )
         template = self._template(members)
         names = (matters and len(members) <= _FEW) or len(template.parts) == 1
-        room = (240 if matters else 80) * (full or len(template.parts) == 1) // max(1, len(template.columns) // 2)
+        room = (400 if matters else 80) * (full or len(template.parts) == 1) // max(1, len(template.columns) // 2)
         text = say(template.parts, room, names=names and bool(room)).strip()
-        notes = [others] if others else []
-        if template.stamps and full:
-            notes += [times.period(template.stamps), *filter(None, [self._rhythms.get(id(members))])]
+        period = times.period(template.stamps) if template.stamps and full else None
+        notes = filter(None, [others, *([str(period), self._rhythms.get(id(members))] if period else [])])
         text = _closed(excerpt(text, 2 * chars, alarm_at(text) if len(text) > 2 * chars else 0))
-        bounds = times.bounds(template.stamps) if template.stamps and full else None
-        return Said(text + note("; ".join(notes)), owner, bounds)
+        return Said(text + note("; ".join(notes)), owner, period)
 
     def _owners(self, members: Sequence[int]) -> tuple[str, str]:
         """The owner of them all, or else a note of their several owners."""

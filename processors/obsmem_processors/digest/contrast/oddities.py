@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 from obsmem_processors.digest.contrast.columns import Column, listing
+from obsmem_processors.digest.text import zeroed
 
 LEAST_PEERS = 8
 
@@ -62,7 +63,8 @@ def _far_numbers(column: Column) -> Iterator[Oddity]:
             if (gap > _FAR * spread and matters and (spread or not column.is_time)) or crosses:
                 cut = place
         if cut:
-            strength = 1.0 if column.is_measure or cut == len(end) - 1 else 0.6
+            outer, inner = column.sizes[end[cut - 1]], column.sizes[end[cut]]
+            strength = 1.0 if column.is_measure or abs(outer - inner) > 20 * abs(inner - opposite) else 0.6
             yield Oddity(end[:cut], column.range_of(end[cut:]), strength)
 
 
@@ -90,15 +92,15 @@ def _new_words(column: Column) -> Iterator[Oddity]:
     """Among names or sentences that are made of the same words, those that bring their own."""
     if column.is_id or not 20 <= len(column.counts) <= _MOST_TEXTS or column.is_time:
         return
-    texts = _WITH_DIGITS.sub("", "\0".join(column.counts)).lower().split("\0")
-    words = {text: set(_WORD.findall(text)) for text in set(texts)}
-    if len(texts) != len(column.counts) or len(words) == 1:
+    if not _WORD.search(_WITH_DIGITS.sub("", column.values[0] + " " + column.values[-1])):
         return
-    uses: Counter[str] = Counter()
-    for text, count in zip(texts, column.counts.values(), strict=True):
-        uses.update(words[text] if count == 1 else dict.fromkeys(words[text], count))
+    texts = zeroed("\0".join(column.values)).lower().split("\0")
+    forms = Counter(texts)
+    if len(forms) == 1 or len(texts) != len(column.values):
+        return
+    words = {form: set(_WORD.findall(_WITH_DIGITS.sub("", form))) for form in forms}
+    uses = Counter(chain.from_iterable(words[form] for form, count in forms.items() for _ in range(min(count, 3))))
     new = {word for word, count in uses.items() if count <= 2}
-    odd = [value for value, text in zip(column.counts, texts, strict=True) if not new.isdisjoint(words[text])]
-    has_vocabulary = len(set(chain.from_iterable(words.values())) - new) > 0
-    if has_vocabulary and len(odd) <= min(2 * _MOST_RARE, len(column.values) / 20):
-        yield from (Oddity([value], "", 0.55) for value in odd)
+    odd = {form for form in forms if not new.isdisjoint(words[form])}
+    if len(new) < len(uses) and len(odd) <= min(2 * _MOST_RARE, len(column.values) / 20):
+        yield from (Oddity([value], "", 0.55) for value in compress(column.values, map(odd.__contains__, texts)))

@@ -134,7 +134,7 @@ class _Contrast:
         return self._table.say(self._table.everyone, names, 0, brief=True)
 
     def _failures(self, differences: Differences) -> Iterator[Candidate]:
-        classes: dict[object, list[int]] = defaultdict(list)
+        classes: dict[tuple[tuple[Name, str], ...], list[int]] = defaultdict(list)
         for index, troubles in sorted(differences.troubles.items()):
             row = self._table.rows[index]
             named = [*islice(troubles, 4), *self._split_by]
@@ -154,8 +154,8 @@ class _Contrast:
             if index not in differences.troubles:
                 classes[tuple((name, mark.likeness) for name, mark in marks.items())].append(index)
         for key, alike in classes.items():
-            marks = differences.oddities[alike[0]].values()
-            strength = min(1.0, max(mark.strength for mark in marks) + 0.02 * (len(marks) - 1))
+            marks = differences.oddities[alike[0]]
+            strength = min(1.0, max(mark.strength for mark in marks.values()) + 0.02 * (len(marks) - 1))
             for members in [[index] for index in alike] if len(alike) <= 3 else [alike]:
                 say = partial(self._say_marked, members, differences)
                 yield Candidate(ORDINARY + 0.39 * strength, "odd", members, say, key)
@@ -208,7 +208,7 @@ class _Contrast:
 def _groups(table: Table) -> tuple[list[Name], list[Sequence[int]]]:
     """Records that are of different sorts, or carry different messages, are no peers."""
     rows = table.rows
-    sorts = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
+    sorts: list[Name] = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
     split_by = [name for name in sorts if 1 < len(table.columns[name].counts) <= 12][:2]
     keys: list[object] = list(zip(*(table.columns[name].values for name in split_by), strict=True)) or [()] * len(rows)
     messages = [name for name in table.names if role_of(name) == Role.MESSAGE and not table.is_shared(name)]

@@ -23,7 +23,7 @@ def by_owner(table: Table) -> list[list[int]] | None:
     labels = [name for name in table.names if name != table.time and not _is_reading(table, name)]
     if len(table.names) < len(table.holders) or len(labels) + bool(table.time) == len(table.names):
         return None
-    if table.source.noun != "points" and (
+    if not table.source.are_points and (
         not table.time or any(role_of(name) in (Role.STATE, Role.MESSAGE) for name in labels)
     ):
         return None
@@ -31,7 +31,7 @@ def by_owner(table: Table) -> list[list[int]] | None:
     keys = zip(*(table.columns[name].values for name in labels), strict=True) if labels else [()] * len(table.rows)
     for index, key in enumerate(keys):
         series[key].append(index)
-    if table.source.noun != "points":
+    if not table.source.are_points:
         stamps = table.stamps(next(iter(series.values())))
         if len(series) * changes.LEAST_POINTS > len(table.rows) or len(set(stamps)) < len(stamps):
             return None
@@ -41,7 +41,7 @@ def by_owner(table: Table) -> list[list[int]] | None:
 
 def _is_reading(table: Table, name: Name) -> bool:
     column = table.columns[name]
-    if table.source.noun == "points":
+    if table.source.are_points:
         return name == table.names[-1]
     return bool(column.sizes) and not column.is_time
 
@@ -97,7 +97,7 @@ def contrast(table: Table, series: list[list[int]]) -> Iterator[Candidate]:
 
 
 def _far_from_the_others(table: Table, series: list[list[int]], readings: list[Name]) -> dict[int, str]:
-    found = {}
+    found: dict[int, str] = {}
     for name in readings:
         column = table.columns[name]
         values = (

@@ -11,7 +11,7 @@ from obsmem_processors.digest.contrast.candidates import Said, note
 from obsmem_processors.digest.contrast.columns import Column, Part, say, spelled
 from obsmem_processors.digest.contrast.fields import Role, role_of
 from obsmem_processors.digest.contrast.templates import Template
-from obsmem_processors.digest.records import ADDED_NAMES, Name, Rows
+from obsmem_processors.digest.records import ADDED_NAMES, TIME, Name, Rows
 from obsmem_processors.digest.severity import Severity, alarm_at, judge
 from obsmem_processors.digest.text import BREAK, excerpt, short_ids
 
@@ -58,6 +58,8 @@ class Table:
         return stamps if all(stamps) else []
 
     def _is_time(self, name: Name) -> bool:
+        if self.source.are_points:
+            return name == TIME
         column = self.columns[name]
         is_time = column.is_time and not times.DAY.fullmatch(column.values[0]) and not column.counts[""]
         return is_time and (role_of(name) == Role.TIME or (len(name) == 1 and name == self.names[0]))
@@ -125,8 +127,8 @@ class Table:
         said.text = (", " if self.source.joint == ": " else " ").join(pairs) or spelled(said.owner, 120)
         is_timed = not brief and self.time and (not self.is_shared(self.time) or len(members) == len(self.rows))
         if is_timed and (stamps := self.stamps(members)):
-            said.text += note(times.period(stamps))
-            said.times = times.bounds(stamps)
+            said.period = times.period(stamps)
+            said.text += note(str(said.period))
         return said
 
     def _pair(self, name: Name, column: Column, value: str, *, counted: bool) -> str:

@@ -69,7 +69,7 @@ class Template:
             position = field.end()
             if values.count(values[0]) == len(values):
                 self._add(values[0])
-                label = values[0] if values[0][:1].isalpha() else label
+                label = values[0] if values[0][:1].isalpha() else label * (values[0] == ":")
                 continue
             is_process = glue == "[" and example[position : position + 1] == "]"
             if values == before or (field.end() <= start and _CALENDAR.fullmatch(values[0])):

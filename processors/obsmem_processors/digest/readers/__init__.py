@@ -75,9 +75,10 @@ def sample(text: str) -> str:
     stride = (len(text) - _HEAD_CHARS) // _PARTS
     ends = range(len(text), _HEAD_CHARS + _PART_CHARS - 1, -stride)
     parts = [text[end - _PART_CHARS : end] for end in reversed(ends)]
-    head = text[:_HEAD_CHARS]
+    line_end = text.rfind("\n", _HEAD_CHARS - _PART_CHARS, _HEAD_CHARS)
+    head = text[: line_end if line_end > 0 else _HEAD_CHARS]
     whole = (part.partition("\n")[2].rpartition("\n")[0] or part for part in parts)
-    return "\n".join([head.rpartition("\n")[0] or head, *whole])
+    return "\n".join([head, *whole])
 
 
 def detect(text: str) -> str:

@@ -7,7 +7,7 @@ from obsmem_processors.digest.readers.nested import Item, Node, Passage
 from obsmem_processors.digest.records import Place, Records
 
 
-@dataclass(frozen=True)
+@dataclass
 class LinedDocument:
     joint: str
     read_inner: Callable[[str], Iterable[Records]]

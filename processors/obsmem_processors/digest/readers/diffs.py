@@ -25,6 +25,7 @@ _KEY = re.compile(r"[\s\"'-]*([\w./-]+)")
 _RESOURCE = re.compile(r"(?:# )?(.+?)(?: will be | must be | has (?:been|changed)|$)")
 _LINE_CHARS = 240
 _PAIRED_WITHIN = 12
+_LEADING_FILES = 40
 
 
 def recognises(sample: str) -> bool:
@@ -35,11 +36,7 @@ def recognises(sample: str) -> bool:
     marks = [found[2] for line in lines if (found := _MARKED.match(line))]
     indented = sum(line.startswith((" ", "+ ", "- ", "~ ")) for line in lines)
     changed = sum(mark != "-" for mark in marks)
-    return (
-        changed >= max(3, len(lines) / 60)
-        and indented >= 0.7 * len(lines)
-        and sample.count("\n+ ") * (sample.count("\n  ") == 0) == 0
-    )
+    return changed >= max(3, len(lines) / 60) and indented >= 0.7 * len(lines) and "\n  " in sample
 
 
 def read(text: str) -> Iterator[Records]:
@@ -50,11 +47,10 @@ def read(text: str) -> Iterator[Records]:
             yield reader.edits.as_lines()
             reader.edits = _Edits()
     reader.end_run()
+    largest = sorted(reader.files, key=lambda each: (not each.notes, each.is_generated, -each.added - each.removed))
     headings = [
-        Heading(
-            each.line, " ".join([f"{each.name}: +{each.added} -{each.removed}", *each.notes]), 2 * each.is_generated
-        )
-        for each in reader.files
+        Heading(each.line, str(each), 4 if place >= _LEADING_FILES else 2 * each.is_generated)
+        for place, each in enumerate(largest)
     ]
     yield Outline(headings, "files")
     yield reader.edits.as_lines()
@@ -68,6 +64,9 @@ class _File:
     added: int = 0
     removed: int = 0
     notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return " ".join([f"{self.name}: +{self.added} -{self.removed}", *self.notes])
 
     @property
     def is_generated(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from obsmem_processors.digest import times
-from obsmem_processors.digest.records import CHILDREN, KEY, MOST_ROWS, PARENT, VALUE, Name, Place, Records, Rows
+from obsmem_processors.digest.records import CHILDREN, KEY, MOST_ROWS, PARENT, TIME, VALUE, Name, Place, Records, Rows
 from obsmem_processors.pointers import escape
 
 MOST_DEPTH = 60
@@ -19,7 +19,6 @@ _MOST_TEXTS = 20
 _WIDE = 60
 _BOOKKEEPING = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
 _TAGS = ("key", "Key", "name", "Name", "type")
-_TIME = ("time",)
 
 Row = dict[Name, str]
 
@@ -81,6 +80,8 @@ class _Cutter:
             name, parts = pending.popitem()
             if any(_is_large(item.value, name, alone=len(items) == 1) for _, item in parts):
                 large[name] = parts
+                if len(items) == 1:
+                    rows[0].pop(name, None)
                 continue
             for row, item in parts:
                 _inline(item, name, row, pending)
@@ -121,17 +122,17 @@ class _Cutter:
                 item, number = sources[index]
                 return self._document.place(item._replace(pointer=f"{item.pointer}/{number}"))
 
-            return Rows(rows, place, "points", "", under=under)
+            return Rows(rows, place, "points", "", under=under, are_points=True)
 
         value_name = (under[-1],) if under and under[-1] != "time" else VALUE
         for item in series:
-            labels = {name: value for name, value in item.labels.items() if name not in (value_name, _TIME)}
+            labels = {name: value for name, value in item.labels.items() if name not in (value_name, TIME)}
             for number, point in enumerate(item.value):
                 if not isinstance(point, list):
                     rows.append({**labels, value_name: _cell(point) or "null"})
                 else:
                     time, value = point if _is_time(point[0]) or not _is_time(point[1]) else reversed(point)
-                    rows.append({**labels, _TIME: _cell(time), value_name: _cell(value) or "null"})
+                    rows.append({**labels, TIME: _cell(time), value_name: _cell(value) or "null"})
                 sources.append((item, number))
                 if len(rows) == 4 * MOST_ROWS:
                     yield run(rows, sources)
@@ -261,7 +262,7 @@ def _is_series(value: Any) -> bool:
     if paired and not all(isinstance(point, list) and len(point) == 2 for point in value):
         return False
     cells = list(chain.from_iterable(value)) if paired else value
-    if (paired and not any(map(_is_time, value[0]))) or any(isinstance(cell, dict | list) for cell in cells):
+    if any(isinstance(cell, dict | list) for cell in cells):
         return False
     spread = cells[:: len(cells) // 20 * 2 + 1]
     return all(cell in (None, "NaN") or _is_time(cell) or not str(cell).strip("0123456789.-+eE") for cell in spread)

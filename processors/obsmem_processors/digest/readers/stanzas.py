@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from obsmem_processors.digest.readers import nested
@@ -13,9 +14,8 @@ from obsmem_processors.digest.records import Records
 from obsmem_processors.digest.text import numbered
 
 _MOST_LINES = 700_000
-_PAIR = re.compile(
-    r"""(?:"([^"]{1,100})"|((?!at |Caused by)[^\s:="'{#-][^\s:=]{0,99}(?: [^\s:=]{1,30}){0,3}?))(?: *:(?: +|\t+|$)| += +|=(?=[^=]*$))(.*)"""
-)
+_KEY = r"""(?:"([^"]{1,100})"|((?!at |Caused by)[^\s:="'{#-][^\s:=]{0,99}(?: [^\s:=]{1,30}){0,3}?))"""
+_PAIR = re.compile(rf"{_KEY}(?: *:(?: +|\t+|$)| += +|=(?=[^=]*$))(.*)")
 _TWO_CELLS = re.compile(r"([A-Za-z][\w.-]*) {2,}(\S+)")
 _NOTHING = re.compile(r"[\s\]\[}{,-]*|#(?: .*)?|\.\.\.")
 _BLOCK_TEXT = re.compile(r"[|>][-+]?")
@@ -44,7 +44,7 @@ def recognises(lines: list[str]) -> bool:
     keys = Counter(found[1] or found[2] for found in pairs)
     is_one_label = bool(keys) and keys.most_common(3)[0][1] > 0.6 * len(written)  # As in `INFO: ...`.
     indented = sum(line[0] in " \t" for line in written)
-    blocks = sum(not before.strip() and line[:1].strip() != "" for before, line in zip(lines, lines[1:], strict=False))
+    blocks = sum(not before.strip() and line[:1].strip() != "" for before, line in pairwise(lines))
     terse = sum(len(found[3]) < 60 for found in pairs)
     if is_one_label or len(written) < 4:
         return False
