@@ -17,7 +17,10 @@ def size(value):
 def claims(text, names):
     """What a line says of each field: one value, or what stands in angle brackets."""
     text = re.sub(r"  \[.*| \[usually [^]]*\]", "", text)
-    found = {name: re.search(rf'(?i)(?:\[{name}\] |\b{name}(?:="?|: ))(<[^<>]*>|[^\s"]+?(?=,? |"|$))', text) for name in names}
+    found = {
+        name: re.search(rf'(?i)(?:\[{name}\] |\b{name}(?:="?|: ))(<[^<>]*>|[^\s"]+?(?=,? |"|$))', text)
+        for name in names
+    }
     return {name: each[1] for name, each in found.items() if each}
 
 

@@ -31,7 +31,18 @@ PARTS = [
     ),
     *("@@ -1 +1 @@", "##[error]", "##[group]Run ", "<|endoftext|>", "\0", "错误。", "İ", "²", "\ud800", "1e99", "\x1c"),
 ]
-STARTS = ["", "<a><b c='1'/>", "a:\n  b: 1\n  - c: 2\nd: 3\n", "  ~ a = 1\n  + b = 2\n" * 9, "x_y 1\n" * 200, "<html>", "diff --git a b\n", "a,b,c\n1,2,3\n4,5,6\n", "NAME  AGE\nx     1\ny     2\n", "import os\n"]
+STARTS = [
+    "",
+    "<a><b c='1'/>",
+    "a:\n  b: 1\n  - c: 2\nd: 3\n",
+    "  ~ a = 1\n  + b = 2\n" * 9,
+    "x_y 1\n" * 200,
+    "<html>",
+    "diff --git a b\n",
+    "a,b,c\n1,2,3\n4,5,6\n",
+    "NAME  AGE\nx     1\ny     2\n",
+    "import os\n",
+]
 words = st.lists(st.sampled_from(PARTS), max_size=30).map("".join)
 soups = st.builds(
     lambda start, parts, n: start + "\n".join(parts * n), st.sampled_from(STARTS), st.lists(words), st.integers(1, 30)

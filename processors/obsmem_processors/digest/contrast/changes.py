@@ -22,6 +22,9 @@ def story(column: Column, when: When) -> str:
     """How the column changed, with ranges that hold for each stretch. Empty if it did not."""
     if len(column.values) < LEAST_POINTS or len(column.counts) == 1 or column.is_time:
         return ""
+    # A whole number without a name or a unit may be a handle or a code, whose steps mean nothing.
+    if not column.label and not column.is_measure and column.values[0].isdigit() and len(column.counts) < 20:
+        return ""
     if len(column.counts) <= 3:
         runs = [(value, len(list(run))) for value, run in islice(groupby(column.values), 4)]
         if len(runs) <= 3 and min(length for _, length in runs) >= 3:
@@ -71,7 +74,7 @@ def _steps(points: list[float], middles: list[float], size: int) -> list[int]:
         starts.append(first + misplaced.index(min(misplaced)))
     stretches = [points[start:end] for start, end in pairwise([*starts, len(points)])]
     shares = [sum(map(between.__lt__, stretch)) / len(stretch) for stretch in stretches if len(stretch) >= 3]
-    return starts if len(shares) == len(starts) and all(abs(share - 0.5) >= 0.35 for share in shares) else []
+    return starts if len(shares) == len(starts) and all(abs(share - 0.5) >= 0.4 for share in shares) else []
 
 
 def _climb(column: Column, points: list[float], when: When) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from itertools import islice, takewhile
 
 from obsmem_processors.digest import times
@@ -29,7 +30,7 @@ _ID_PART = re.compile(
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[-+]?[\d.,]+\D{0,3}")
 _WORDY = re.compile(r"[^\W\d]{3}")
-_IDS = re.compile(r"\*(?:[-_.:]*\*)+")
+_IDS = re.compile(r"\*(?:[-_.:]*\*)+|(?<= ) +\*")
 _INNER_BRACKETS = str.maketrans("<>", "‹›")
 _FEW = 4
 _MOST_PIECES = 12
@@ -112,12 +113,19 @@ class Column:
         if self.story:
             return f"<{self.story}>"
         is_wordy = len(counts) <= max(4 * _FEW, room // 8) and not _DIGIT.search("".join(counts))
+        commonest, uses = max(counts.items(), key=itemgetter(1))
         if not room and not is_wordy:
+            if 4 * uses > len(self.values) > 20 and not self.sizes and _WORDY.search(commonest):
+                return f"<{listing(counts, 1)}>"
             return "<*>" if _NUMBER.fullmatch(self.values[0]) else self._shapes(room)
         if self.sizes:
             return self._numbers(names=names)
-        repeats = counts.most_common(1)[0][1] >= max(2, len(self.values) / 8)
+        repeats = uses >= max(2, len(self.values) / 8)
         if is_wordy or names or ((len(counts) <= _FEW or repeats) and not self.is_filler):
+            folder = _shared_start(counts).rpartition("/")[0] if self.values[0].count("/") > 2 else ""
+            if len(folder) > 16:
+                counts = Counter({value[len(folder) + 1 :]: count for value, count in counts.items()})
+                return f"{folder}/<{listing(counts, max(room, 80))}>"
             return f"<{listing(counts, max(room, 60 * _FEW * is_wordy))}>"
         return self._shapes(room)
 
@@ -151,8 +159,7 @@ class Column:
         is_few = len(shapes) <= _FEW * (1 + bool(room)) and (2 * len(shapes) <= len(counts) or not room)
         if is_whole and is_few and all(map(_WORDY.search, shapes)):
             return f"<{listing(shapes, 60 * _FEW)}>"
-        alike = takewhile(lambda pair: pair[0] == pair[1], zip(min(counts)[:100], max(counts), strict=False))
-        start = re.sub(r"[^/:_ -]*$", "", "".join(char for char, _ in alike))
+        start = re.sub(r"[^/:_ -]*$", "", _shared_start(counts))
         if room and 3 * len(counts) <= len(self.values):
             return f"<{listing(counts, room)}>"
         return f"<{start.translate(_INNER_BRACKETS)}*>"
@@ -160,6 +167,11 @@ class Column:
 
 Part = str | Column
 """Of a counted line: what all its records have, or what varies."""
+
+
+def _shared_start(values: Collection[str]) -> str:
+    alike = takewhile(lambda pair: pair[0] == pair[1], zip(min(values)[:200], max(values), strict=False))
+    return "".join(char for char, _ in alike)
 
 
 def listing(counts: Counter[str], room: int) -> str:

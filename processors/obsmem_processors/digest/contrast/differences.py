@@ -9,10 +9,10 @@ from typing import NamedTuple
 from obsmem_processors.digest.contrast import fields
 from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.contrast.fields import Role, role_of
-from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, oddities
+from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, highest, oddities
 from obsmem_processors.digest.contrast.table import Table
 from obsmem_processors.digest.records import CHILDREN, Name
-from obsmem_processors.digest.severity import Severity
+from obsmem_processors.digest.severity import Severity, judge
 
 _FINISHED = frozenset(["Completed", "Succeeded"])  # What has finished is not ready, and need not be.
 _DURATION = re.compile(r"(?i)duration|elapsed|latency|took|^time$")
@@ -23,7 +23,7 @@ _MOST_GROUPS = 100
 class Mark(NamedTuple):
     likeness: object
     """Equal for records that are odd in the same way."""
-    usual: str
+    remark: str
     strength: float
 
 
@@ -58,6 +58,10 @@ class Differences:
             if bad := fields.severities((*table.source.under[-1:], *name), column.counts, in_rule=in_rule):
                 for index in compress(members, map(bad.__contains__, column.values)):
                     self.troubles[index][name] = bad[table.rows[index][name]]
+        # Text that stands alone among the stanzas is the tool's own word.
+        for index in (index for index, row in enumerate(table.rows) if len(row) == 1 and ("",) in row):
+            if (severity := judge(table.rows[index]["",])) >= Severity.TROUBLE:
+                self.troubles[index]["",] = severity
         for index, troubles in list(self.troubles.items()):
             row = table.rows[index]
             if not _FINISHED.isdisjoint(row.values()):
@@ -79,8 +83,12 @@ class Differences:
             if not found and len(column.counts) > 4 and not column.counts[""] and not column.sizes:
                 pieces = (piece for piece in column.pieces() if isinstance(piece, Column) and piece is not column)
                 found = [(piece, each) for piece in pieces for each in oddities(piece)]
+            if not found and (column.is_measure or not table.source.joint) and role_of(name) == Role.OTHER:
+                for place, value in enumerate(highest(column)):
+                    mark = Mark(value, "" if place else "the highest", (0.4 - 0.1 * place) * depth)
+                    self.oddities[members[column.values.index(value)]][name] = mark
             for source, oddity in found:
-                mark = Mark(oddity.values[0], oddity.usual, oddity.strength * depth)
+                mark = Mark(oddity.values[0], oddity.usual and f"usually {oddity.usual}", oddity.strength * depth)
                 for index in compress(members, map(set(oddity.values).__contains__, source.values)):
                     self.oddities[index][name] = mark
 
@@ -107,8 +115,8 @@ class Differences:
         if 2 < len(leaves) < len(table.rows):
             *others, slowest = (column.values[index] for index in leaves)
             if column.sizes[slowest] > 2 * column.sizes[others[len(others) // 2]]:
-                usual = f"{column.range_of(others)} in the other leaves"
-                self.oddities[leaves[-1]][durations[0]] = Mark(leaves[-1], usual, 1.0)
+                remark = f"the slowest leaf; the others are {column.range_of(others)}"
+                self.oddities[leaves[-1]][durations[0]] = Mark(leaves[-1], remark, 1.0)
 
 
 def _leaves(table: Table) -> list[int]:

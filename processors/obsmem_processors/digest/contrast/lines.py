@@ -10,7 +10,7 @@ from itertools import chain, compress, count
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import causes, changes, kinds, numbers
 from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said, fade, note
-from obsmem_processors.digest.contrast.columns import Column, say
+from obsmem_processors.digest.contrast.columns import Column, say, spelled
 from obsmem_processors.digest.contrast.kinds import Kind
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, Oddity, oddities
 from obsmem_processors.digest.contrast.templates import Template, message, time_extent
@@ -101,6 +101,7 @@ class _Contrast:
         fade([each for each in found if each.reason == "change"], after=4, step=0.04, floor=ORDINARY + 0.05)
         failures = [each for each in found if each.reason == "failure"]
         leaders = self._demote_similar(failures)
+        odd += filter(None, map(self._last_of, [each for each in leaders if each.count > _FEW][:3]))
         if self._build or (failures and not self._timed and self._lines.layout == "log"):
             found = causes.explained(self._lines, found, leaders)
         return [*found, *odd, *self._slowest_leaf()]
@@ -155,6 +156,14 @@ class _Contrast:
                 each.rank = floor + (each.rank - floor) * _FEW / seen[words]
         return leaders
 
+    def _last_of(self, failure: Candidate) -> Candidate | None:
+        """Where a failure names too many things to list, the last is often the one that was given up on."""
+        columns = self._template(failure.members).columns
+        if not any(len(each.counts) > 3 * _FEW and "/" in each.values[-1] for each in columns):
+            return None
+        last = failure.members[-1:]
+        return Candidate(NOTABLE - 0.02, "rare", last, partial(self._say, last, True), failure.pattern)
+
     def _template(self, members: Sequence[int]) -> Template:
         if id(members) not in self._templates:
             self._templates[id(members)] = Template(self._texts, members, timed=self._timed)
@@ -200,7 +209,8 @@ class _Contrast:
     def _say_odd(self, members: Sequence[int], column: Column, oddity: Oddity, full: bool) -> Said:
         said = self._say(members, True, full, focus=oddity.values[0])
         if oddity.usual:
-            said.text += note("usually", column.label.strip(":"), oddity.usual)
+            odd = column.range_of(oddity.values) if oddity.values[0] in column.sizes else spelled(oddity.values[0], 40)
+            said.text += note(f"usually {oddity.usual}, not {odd}")
         return said
 
     def _slowest_leaf(self) -> Iterator[Candidate]:

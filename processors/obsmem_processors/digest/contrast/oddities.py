@@ -46,12 +46,13 @@ def _are_few(records: int, column: Column) -> bool:
 def _far_numbers(column: Column) -> Iterator[Oddity]:
     """Those beyond a wide gap at either end. For zero and the other sign, a narrow one is enough."""
     ordered = sorted(column.sizes, key=column.sizes.__getitem__)
-    for end in (ordered[::-1], ordered):
+    for is_high in (True, False):
+        end = ordered[::-1] if is_high else ordered
         opposite, beyond, cut = column.sizes[end[-1]], 0, 0
         for place in range(1, len(end)):
             beyond += column.counts[end[place - 1]]
             is_few = _are_few(beyond, column) and place <= 50
-            if not is_few and not (column.is_measure and end is not ordered and 3 * beyond <= len(column.values)):
+            if not is_few and not (column.is_measure and is_high and 3 * beyond <= len(column.values)):
                 break
             outer, inner = column.sizes[end[place - 1]], column.sizes[end[place]]
             gap, spread = abs(outer - inner), abs(inner - opposite)
@@ -66,6 +67,16 @@ def _far_numbers(column: Column) -> Iterator[Oddity]:
             outer, inner = column.sizes[end[cut - 1]], column.sizes[end[cut]]
             strength = 1.0 if column.is_measure or abs(outer - inner) > 20 * abs(inner - opposite) else 0.6
             yield Oddity(end[:cut], column.range_of(end[cut:]), strength)
+            ordered = ordered[:-cut]
+
+
+def highest(column: Column) -> list[str]:
+    """The greatest values, if they are many times the middle one. A long tail has no gap to set them apart."""
+    if column.is_time or len(column.sizes) < LEAST_PEERS:
+        return []
+    ordered = sorted(filter(column.sizes.__contains__, column.values), key=column.sizes.__getitem__)
+    middle = column.sizes[ordered[len(ordered) // 2]]
+    return [value for value in dict.fromkeys(ordered[:-4:-1]) if column.sizes[value] > 8 * middle >= 0]
 
 
 def _rare_choices(column: Column) -> Iterator[Oddity]:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import compress, islice
+from itertools import islice
 
 from obsmem_processors.digest.contrast import changes, fields, kinds, series
 from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said, fade, note
@@ -131,7 +131,7 @@ class _Contrast:
                 yield Candidate(max(rank, 0.07), "usual", table.everyone, partial(self._say_shared, part), tuple(part))
 
     def _say_shared(self, names: list[Name], full: bool) -> Said:
-        return self._table.say(self._table.everyone, names, 0, brief=True)
+        return self._table.say(self._table.everyone, names, 100, brief=True)
 
     def _failures(self, differences: Differences) -> Iterator[Candidate]:
         classes: dict[tuple[tuple[Name, str], ...], list[int]] = defaultdict(list)
@@ -170,15 +170,16 @@ class _Contrast:
         parts = [(*name[:depth], "name") for name in islice(troubles, 1) for depth in range(1, len(name))]
         leading = [*states, *self._split_by, *filter(row.__contains__, parts), *_distinct(row, troubles)[:6]]
         leading += _distinct(row, odd)[: 10 if full else 5]
-        others = [name for name in self._columns if not table.is_usual(name, row.get(name, "")) or table.is_narrow]
+        is_narrow = table.is_narrow and not table.source.joint
+        others = [name for name in self._columns if is_narrow or not table.is_usual(name, row.get(name, ""))]
         others = [name for name in others if name not in leading and _tells(table.column(name, members))]
-        others = [name for name in others if table.is_narrow or (len(table.rows) > 1 and not _echoes(table, row, name))]
-        names = leading + _distinct(row, others)[: 12 if table.is_narrow else 6 * full]
+        others = [name for name in others if is_narrow or (len(table.rows) > 1 and not _echoes(table, row, name))]
+        names = leading + _distinct(row, others)[: 12 if is_narrow else 6 if full else 2]
         if table.is_narrow:
             names.sort(key=list(table.holders).index)
-        usual = {name: marks[name].usual for name in odd[: 1 if troubles else 2] if name not in troubles}
+        remarks = {name: marks[name].remark for name in odd[: 1 if troubles else 2] if name not in troubles}
         said = table.say(
-            members, names, 160 if full else 80, owners_room=self._room_for_names(members) + 240 * full, usual=usual
+            members, names, 160 if full else 80, owners_room=self._room_for_names(members) + 240 * full, remarks=remarks
         )
         stamps = table.stamps(members) if troubles else []
         if stamps and (rhythm := changes.rhythm(stamps, "")):
@@ -186,23 +187,23 @@ class _Contrast:
         return said
 
     def _one_by_one(self, shown: set[int]) -> Iterator[Candidate]:
+        """Rows that each say something of their own are worth reading. Of others, one shows what they look like."""
         table = self._table
-        worded = [column for column in table.columns.values() if " " in column.values[0] and not column.is_time]
-        has_news = any(2 * len(set(map(wording, column.values[:50]))) > len(column.values[:50]) for column in worded)
-        # Of many rows that the overview stands for, one shows what they look like.
+        worded = [each.values[:50] for each in table.columns.values() if " " in each.values[0] and not each.is_time]
+        has_news = any(2 * len(set(map(wording, values))) > len(values) for values in worded)
+        wanted = _MOST_READ // 2 if has_news else LEAST_PEERS * (len(table.rows) < LEAST_PEERS)
         listed = _MOST_LISTED if has_news or len(table.rows) <= _MOST_READ else int(len(self._groups) == 1)
         for index in table.everyone[:_MOST_LISTED] if len(table.rows) > 1 else ():
-            rank = ORDINARY + 0.03 if len(table.rows) < LEAST_PEERS else ORDINARY - 0.08 if index < listed else 0.05
+            rank = (ORDINARY + 0.02 if index < wanted else 0.22 if index < listed else 0.05) - index / 10_000
             if index not in shown:
-                yield Candidate(
-                    rank - index / 10_000, "usual", [index], partial(self._say_row, index), table.source.under
-                )
+                yield Candidate(rank, "usual", [index], partial(self._say_row, index), table.source.under)
 
     def _say_row(self, index: int, full: bool) -> Said:
         table = self._table
         names = [name for name in self._columns if name in table.rows[index] and not table.is_shared(name)]
         names = [name for name in names if table.is_narrow or not _echoes(table, table.rows[index], name)]
-        return table.say([index], names[: _FULL_FIELDS if full or table.is_narrow else _BRIEF_FIELDS], 0)
+        names = names[: _FULL_FIELDS if full or table.is_narrow else _BRIEF_FIELDS]
+        return table.say([index], names, 100 if full else 0)
 
 
 def _groups(table: Table) -> tuple[list[Name], list[Sequence[int]]]:
@@ -213,18 +214,23 @@ def _groups(table: Table) -> tuple[list[Name], list[Sequence[int]]]:
     keys: list[object] = list(zip(*(table.columns[name].values for name in split_by), strict=True)) or [()] * len(rows)
     messages = [name for name in table.names if role_of(name) == Role.MESSAGE and not table.is_shared(name)]
     messages = [name for name in messages if len(name) <= 2 and name not in split_by and not fields.is_setting(name)]
-    if message := max(messages, key=lambda name: (-len(name), table.holders[name]), default=None):
-        texts = list(table.columns[message].counts)
-        kind_of: dict[str, object] = {text: kinds.without_numbers(text) for text in texts if "\n" in text}
-        single = list(compress(range(len(texts)), (text not in kind_of for text in texts)))
-        kind_of |= {texts[index]: kind.members[0] for kind in kinds.group(texts, single) for index in kind.members}
-        if len(set(kind_of.values())) <= max(len(rows) / 3, 30 if len(rows[0]) >= _LARGE_RECORD_FIELDS else 0):
-            keys = list(zip(keys, map(kind_of.get, table.columns[message].values), strict=True))
-            split_by.append(message)
+    named = max((name for name in messages if name[-1]), key=lambda name: (-len(name), table.holders[name]), default=())
+    for name in [name for name in messages if name == named or not name[-1]]:
+        kind_of = _kinds_of(list(table.columns[name].counts))
+        if len(set(kind_of.values())) <= max(len(rows) / 3, 30 if len(rows[0]) >= _LARGE_RECORD_FIELDS else 12):
+            keys = list(zip(keys, map(kind_of.get, table.columns[name].values), strict=True))
+            split_by.append(name)
     groups: dict[object, list[int]] = defaultdict(list)
     for index, key in enumerate(keys):
         groups[key].append(index)
     return split_by, list(groups.values())
+
+
+def _kinds_of(texts: list[str]) -> dict[str, object]:
+    """A text of several lines, such as a stack, is like another only if all but its numbers is."""
+    kind_of: dict[str, object] = {text: kinds.without_numbers(text) for text in texts if "\n" in text}
+    single = [index for index, text in enumerate(texts) if text not in kind_of]
+    return kind_of | {texts[index]: kind.members[0] for kind in kinds.group(texts, single) for index in kind.members}
 
 
 def _worth(table: Table, name: Name) -> float:

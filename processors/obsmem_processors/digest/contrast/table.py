@@ -74,7 +74,8 @@ class Table:
             name
             for name in telling[:3]
             if role_of(name) == Role.OTHER and len(self.columns[name].counts) > max(2, 0.9 * len(self.rows))
-            if not (self.columns[name].sizes or self.columns[name].is_time) and len(self.columns[name].values[0]) < 80
+            if not (self.columns[name].sizes or self.columns[name].is_time)
+            if len(example := self.columns[name].values[0]) < 80 and "  " not in example
         )
         if not worded:
             return next(chain(unique, named), None)
@@ -98,7 +99,7 @@ class Table:
         room: int,
         *,
         owners_room: int = 0,
-        usual: dict[Name, str] | None = None,
+        remarks: dict[Name, str] | None = None,
         told: dict[Name, Column] | None = None,
         brief: bool = False,
         counted: bool = True,
@@ -114,15 +115,16 @@ class Table:
         said = Said("", spelled(owner.values[0], 120) if owner and len(owner.counts) == 1 and owner.values[0] else "")
         pairs = []
         if owner and self.owner and len(owner.counts) > 1 and not brief:
-            pairs.append(f"[{self.owner[-1]}] {owner.summary(owners_room or room, names=owners_room > 0)}")
+            named = owner.summary(owners_room or room, names=owners_room > 0)
+            pairs += [f"{note(self.owner[-1])[2:]} {named}"] * (named != "<*>")
         for name in dict.fromkeys(names):
             column = (told or {}).get(name) or self.column(name, members)
             is_absent = column.counts[""] == len(members)
-            if name in (self.owner, self.time) or (is_absent and name not in (usual or ())):
+            if name in (self.owner, self.time) or (is_absent and name not in (remarks or ())):
                 continue
             if len(column.counts) == 1 and not is_absent:
                 said.fields[".".join(filter(None, (*self.source.under, *name)))] = column.values[0][:_VALUE_CHARS]
-            remark = note("usually", usual[name])[1:] if usual and usual.get(name) else ""
+            remark = note((remarks or {}).get(name, ""))[1:]
             pairs.append(self._pair(name, column, _value(name, column, room), counted=counted) + remark)
         said.text = (", " if self.source.joint == ": " else " ").join(pairs) or spelled(said.owner, 120)
         is_timed = not brief and self.time and (not self.is_shared(self.time) or len(members) == len(self.rows))
@@ -137,20 +139,20 @@ class Table:
         if not label:
             return value
         if counted and (not joint or label != name[-1] or column.counts[""] or name in ADDED_NAMES):
-            return f"[{label.replace('[', '(').replace(']', ')')}] {value}"
+            return f"{note(label)[2:]} {value}"
         return f"{label}{joint or '='}{value}"
 
 
 def _value(name: Name, column: Column, room: int) -> str:
     example = column.values[0]
     if len(column.counts) == 1:
-        return _whole(name, example)
+        return _whole(name, example, _TEXT_LINES if room else 1)
     if column.story or column.counts[""] or column.sizes or column.is_time:
         return column.summary(room)
     if " " not in example and "\n" not in example:
         return say(column.pieces(), room) if len(column.counts) > 4 else column.summary(room)
     # Messages are laid out as lines of one kind, if they are one.
-    texts = [_whole(name, value) for value in column.values[:5_000]]
+    texts = [_whole(name, value, _TEXT_LINES) for value in column.values[:5_000]]
     grouped = kinds.group(texts, range(len(texts)), least_merged=2) if len(texts) == len(column.values) else []
     parts: list[Part] = [Column("", texts) if grouped else column]
     if len(grouped) == 1 and len(grouped[0].members) == len(texts):
@@ -158,13 +160,13 @@ def _value(name: Name, column: Column, room: int) -> str:
     return say(parts, room)
 
 
-def _whole(name: Name, value: str) -> str:
+def _whole(name: Name, value: str, most_lines: int) -> str:
     """One value on one line. Of a text, the lines that tell of a failure, or else its first."""
     if "\n" in value:
-        lines = value.split("\n")
+        lines = list(filter(None, value.split("\n")))
         worst = [place for place, line in enumerate(lines[:2_000]) if judge(line) >= Severity.TROUBLE]
         worst = [] if fields.is_setting(name) else worst
-        places = (worst or range(len(lines)))[:_TEXT_LINES]
+        places = (worst or range(len(lines)))[:most_lines]
         shown = [" ".join(lines[place].split()) for place in places]
         value = BREAK.join(shown + ["…"] * (len(shown) < len(lines)))
     chars = _MESSAGE_CHARS if role_of(name) in (Role.MESSAGE, Role.STATE) else _VALUE_CHARS

@@ -71,6 +71,7 @@ class Template:
                 self._add(values[0])
                 label = values[0] if values[0][:1].isalpha() else label * (values[0] == ":")
                 continue
+            label = "" if "(" in glue or "," in glue else label
             is_process = glue == "[" and example[position : position + 1] == "]"
             if values == before or (field.end() <= start and _CALENDAR.fullmatch(values[0])):
                 self._add("<*>")  # The same again, or the date in another spelling.

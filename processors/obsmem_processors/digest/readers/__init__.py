@@ -1,5 +1,6 @@
 """Chooses the reader for an output, from samples of it. Whatever is in doubt is read as a log, which loses no error."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 
@@ -22,12 +23,13 @@ from obsmem_processors.digest.records import Prose, Reading, Records
 from obsmem_processors.digest.times import TIME
 from obsmem_processors.prose import paragraphs
 
+_BLANKS = re.compile(r"\n{3,}")
 _HEAD_CHARS = 6_000
 _PART_CHARS = 1_500
 _PARTS = 4
 _JUDGED_LINES = 150
-_MOST_NESTED = 3
-"""Levels of text within text, such as a log in JSON in a string of JSON."""
+_MOST_NESTED = 6
+"""Levels of text within text, such as a log in a string of JSON, or a table after a table."""
 
 
 def read(text: str, nesting: int = 0) -> Reading:
@@ -49,12 +51,13 @@ def _runs(shape: str, text: str, nesting: int) -> Iterable[Records] | None:
             return xml_elements.read(text, read_inner)
         case "stanzas":
             return stanzas.read(text, read_inner)
+        case "table":
+            return tables.read(text, read_inner)
         case "prose":
             return [Prose(paragraphs(text))]
     simple = {
         "html": html.read,
         "diff": diffs.read,
-        "table": tables.read,
         "metrics": metrics.read,
         "list": listings.read,
         "tree": trees.read,
@@ -70,6 +73,8 @@ def _inner_runs(nesting: int, text: str) -> Iterable[Records]:
 
 def sample(text: str) -> str:
     """The start, and whole lines from several places after it."""
+    if len(text) > _HEAD_CHARS and text.startswith("\n\n"):  # What is left around a table is mostly blank.
+        text = _BLANKS.sub("\n\n", text)
     if len(text) <= _HEAD_CHARS + _PARTS * _PART_CHARS:
         return text
     stride = (len(text) - _HEAD_CHARS) // _PARTS

@@ -17,7 +17,7 @@ _MOST_LINES = 700_000
 _KEY = r"""(?:"([^"]{1,100})"|((?!at |Caused by)[^\s:="'{#-][^\s:=]{0,99}(?: [^\s:=]{1,30}){0,3}?))"""
 _PAIR = re.compile(rf"{_KEY}(?: *:(?: +|\t+|$)| += +|=(?=[^=]*$))(.*)")
 _TWO_CELLS = re.compile(r"([A-Za-z][\w.-]*) {2,}(\S+)")
-_NOTHING = re.compile(r"[\s\]\[}{,-]*|#(?: .*)?|\.\.\.")
+_NOTHING = re.compile(r"[\s\]\[}{,=-]*|#(?: .*)?|\.\.\.")
 _BLOCK_TEXT = re.compile(r"[|>][-+]?")
 _QUOTED_NAME = re.compile(r'"([^"]+)" *(.*)')
 _EMPTY = ("<none>", "{", "[", "{}", "[]", "null", "~")
@@ -121,7 +121,8 @@ def _blocks(tops: list[_Line]) -> list[list[_Line]]:
 def _record(lines: list[_Line]) -> Node:
     """A first line that is no pair names the record."""
     head = lines[0]
-    if _PAIR.fullmatch(head.text) and not (head.text.endswith(":") and len(lines) == 1 and head.children):
+    is_title = head.text.endswith(":") and ((len(lines) == 1 and bool(head.children)) or head.text.count(" ") >= 3)
+    if _PAIR.fullmatch(head.text) and not is_title:
         return _object(lines)
     record = _object([*head.children, *lines[1:]] or [head])
     quoted = _QUOTED_NAME.fullmatch(head.text)
@@ -143,7 +144,7 @@ def _object(lines: list[_Line]) -> Node:
         elif pair and pair[3] and line.children and line.children[0].opens_block:
             add(made, pair[1] or pair[2], pair[3])  # Under the headers comes a body, as in a commit.
             text += list(_with_descendants(line))[1:]
-        elif pair:
+        elif pair and (pair[3] or line.children or line.text.count(" ") < 3):
             add(made, pair[1] or pair[2], _value(line, pair[3]))
         elif cells := _TWO_CELLS.fullmatch(line.text):
             add(made, cells[1], cells[2])
