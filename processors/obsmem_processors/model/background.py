@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from obsmem_processors.blocks import period_text
+from obsmem_processors.blocks import period_text, statement
 from obsmem_processors.model.checks.evidence import Evidence
 from obsmem_processors.model.prompts import inert
 from obsmem_processors.tokens import count_tokens
@@ -58,9 +58,8 @@ def date_of(observation: Observation) -> str | None:
 
 
 def _line(each: Observation) -> LogLine:
-    text = f"{each.text} ({day})" if (day := date_of(each)) else each.text
     head = " ".join(filter(None, (each.actor, each.tool, each.source)))
-    return LogLine(each.time, each.actor, head, text, None if each.subject else each.id)
+    return LogLine(each.time, each.actor, head, statement(each), None if each.subject else each.id)
 
 
 def _newest(lines: Iterable[LogLine], room: int) -> Iterator[LogLine]:

@@ -27,11 +27,13 @@ class Line:
             each.until and f"until {each.until.date()} {each.until:%H:%M}",
             each.actor,
             each.tool,
+            each.arguments and f"({each.arguments})",
             each.source and f"({each.source})",
             each.kind,
             *each.marks,
             each.count > 1 and f"×{each.count}",
-            each.subject and "fixed",
+            each.subject and ("fixed" if each.kind == "alert" or each.remark else f"state-{each.sources[-1]}"),
+            each.remark and f"({each.remark})",
             date_of(each) and f"about {date_of(each)}",
         )
         return " ".join(str(label) for label in labels if label)

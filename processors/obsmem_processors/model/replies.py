@@ -88,7 +88,6 @@ class Proposal(Form):
     date: _OptionalText = None
     replaces: _Numbers = []
     mark: Annotated[EpisodeMark | None, _one_of(EpisodeMark, None)] = None
-    until: _OptionalText = None
 
 
 class Proposals(Form):

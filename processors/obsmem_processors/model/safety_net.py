@@ -23,10 +23,11 @@ _CLOSE_SHARE = 0.8
 
 
 def with_safety_net(written: Sequence[Observation], job: ObserverJob) -> list[Observation]:
-    """Adds those of entries that no line cites, in the source's own words."""
+    """Adds those of entries that no line cites, in the source's own words. Alerts come too, since they take room."""
     cited = {seq for each in written for first, last in each.ranges for seq in range(first, last + 1)}
     lines = list(written)
-    for each in observe(job):
+    entries = tuple(each for each in job.entries if not (each.findings and each.seq in cited))
+    for each in observe(job.model_copy(update={"entries": entries})) if entries else ():
         is_fatal = each.kind == "error" and bool(_FATAL.search(each.text))
         if each.kind == "alert" or ((is_fatal or each.kind == "instruction") and cited.isdisjoint(each.sources)):
             lines.append(each.model_copy(update={"rank": min(each.rank, RANKS["high"])}) if is_fatal else each)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 
 from obsmem_processors.model.checks.evidence import Evidence, Grounds
-from obsmem_processors.model.checks.quantities import amounts_in
 from obsmem_processors.model.checks.relative_dates import Window, month_window, vague_windows, windows
 from obsmem_processors.model.checks.written_dates import Written, weekdays, written_dates
 from obsmem_schemas.observations import Period
@@ -72,25 +71,6 @@ def referred_period(stated: str | None, words: str | None, grounds: Grounds) -> 
             hit or any(end.meets(day, day) for day in days) for hit, end in zip(met, ends, strict=True)
         )
     return Period(first=ends[0].first, last=ends[-1].last) if is_right else None
-
-
-def end_of_order(stated: str | None, said_at: datetime, grounds: Grounds) -> datetime | None:
-    """The end that the model gave, if the source names that long a time or that day."""
-    try:
-        end = datetime.fromisoformat(stated or "")
-        end = end.astimezone(UTC) if end.tzinfo else end.replace(tzinfo=UTC)
-        end += timedelta(days=1) if len(stated or "") <= len("2026-01-01") else timedelta()
-        last_day = (end - timedelta(seconds=1)).date()
-    except (ValueError, OverflowError):
-        return None
-    seconds = (end - said_at).total_seconds()
-    amounts = (reading for source in grounds.cited for each in source.read(amounts_in) for reading in each.readings)
-    lasts = any(kind == "time" and abs(value - seconds) <= max(60, value / 20) for kind, value in amounts)
-    has_clock = any(
-        re.search(rf"\b0?(?:{end.hour}|{end.hour % 12})(?::{end:%M}| ?[ap]m)", each.body) for each in grounds.cited
-    )
-    is_named = any(each.meets(last_day, end.date()) for each in _windows(grounds.cited))
-    return end if seconds > 0 and (lasts or is_named or (has_clock and seconds <= 86_400)) else None
 
 
 def _is_borne_out(written: Written, claim: str, grounds: Grounds) -> bool:

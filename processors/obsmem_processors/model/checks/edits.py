@@ -43,8 +43,10 @@ def change_of(edit: Edit, lines: Mapping[int, Line]) -> Change:
         if any(map(must_stay, old)):
             raise Dropped("deletes an instruction, a decision or a line of high priority that no later line outdates")
         return Change(edit.lines, None, saved)
-    if any(each.subject for each in old):
+    if any(each.subject and (each.kind == "alert" or each.remark) for each in old):
         raise Dropped("rewords a line that is marked fixed")
+    if len({each.subject and (each.subject, each.sources[-1]) for each in old}) > 1:
+        raise Dropped("merges a state with a line that has another mark or none")
     cited = [line.evidence for line in named]
     text = one_line(edit.text, cited)
     _check_meaning(Wording(text), named)
@@ -90,14 +92,16 @@ def _check_meaning(new: Wording, lines: Sequence[Line]) -> None:
 
 
 def _merged(text: str, old: Sequence[Observation]) -> Observation:
-    """It takes the kind of the newest lasting line, or else of the newest, and the least trusted speaker."""
-    lead = max(reversed(old), key=lambda each: (each.kind == "instruction", each.kind == "decision"))
+    """It takes the kind of the newest lasting line or error, or else of the newest, and the least trusted speaker."""
+    lead = max(reversed(old), key=lambda each: [each.kind == kind for kind in ("instruction", "decision", "error")])
     start, end = min(each.time for each in old), max(each.until or each.time for each in old)
     is_one_date = len({date_of(each) for each in old}) == 1
-    unshared = (name for name in ("source", "tool", "thread") if len({getattr(each, name) for each in old}) > 1)
+    unshared = (
+        name for name in ("source", "tool", "arguments", "thread") if len({getattr(each, name) for each in old}) > 1
+    )
     return lead.model_copy(
         update={
-            "id": "",
+            "id": lead.id if lead.subject else "",  # A later state supersedes it by this.
             "text": text if is_one_date else _with_dates(text, old),
             "actor": "tool" if any(each.actor == "tool" for each in old) else lead.actor,
             "priority": max((each.priority for each in old), key=_PRIORITIES.index),

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from obsmem_processors.model.background import LogLine
-from obsmem_processors.model.checks.dates import end_of_order, referred_period
+from obsmem_processors.model.checks.dates import referred_period
 from obsmem_processors.model.checks.evidence import Dropped, Grounds
 from obsmem_processors.model.checks.facts import check_facts, one_line
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.speakers import check_origin, speaker_of
 from obsmem_processors.model.excerpts import Excerpt
 from obsmem_processors.model.replies import Proposal
+from obsmem_processors.observer.cues import Said
+from obsmem_processors.observer.endings import order_end
+from obsmem_processors.prose.words import words
 from obsmem_processors.sources import sourced
 from obsmem_schemas.observations import LASTING, Actor, Kind, Observation
 
@@ -62,7 +65,7 @@ class Checker:
             until=last.time if last.time > first.time else None,
             refers_to=period.first if period and period.first == period.last else None,
             period=period if period and period.first != period.last else None,
-            valid_until=end_of_order(proposal.until, last.time, grounds) if kind in LASTING else None,
+            valid_until=order_end(Said(text, words(text)), last.time) if kind == "instruction" else None,
             **sourced(excerpt.entry.seq for excerpt in cited),
             spans=tuple(dict.fromkeys(excerpt.span_of(wording) for excerpt in own[:_MOST_SPANS])),
             source=first.source if len({each.entry.source for each in own}) == 1 else None,
