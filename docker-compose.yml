@@ -2,6 +2,10 @@
 #
 #   export OBSMEM_API_TOKEN=$(openssl rand -hex 16)
 #   docker compose up --build
+#
+# With OpenSearch as the search index:
+#
+#   OBSMEM_OPENSEARCH_URL=http://opensearch:9200 docker compose --profile opensearch up --build
 name: obsmem
 
 x-settings: &settings
@@ -68,6 +72,7 @@ services:
     command: [serve, --host, 0.0.0.0]
     environment:
       <<: *settings
+      OBSMEM_OPENSEARCH_URL:
       OBSMEM_API_TOKEN: # Without one, the server says so and does not start.
     ports:
       - 127.0.0.1:8000:8000
@@ -76,6 +81,28 @@ services:
       interval: 15s
       start_period: 60s
 
+  opensearch:
+    profiles: [opensearch]
+    image: opensearchproject/opensearch:3.5.0
+    environment:
+      discovery.type: single-node
+      OPENSEARCH_JAVA_OPTS: -Xms512m -Xmx512m
+      # It has no login, so it publishes no port: only the other services reach it.
+      DISABLE_SECURITY_PLUGIN: "true"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+    volumes:
+      - opensearch:/usr/share/opensearch/data
+    restart: unless-stopped
+
+  index:
+    <<: *obsmem
+    profiles: [opensearch]
+    command: [worker, --role, index]
+    environment:
+      <<: *settings
+      OBSMEM_OPENSEARCH_URL: http://opensearch:9200
+
 volumes:
   archive:
   kafka:
+  opensearch:

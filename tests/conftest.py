@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.cluster import Deployment, SecureBroker
+from tests.opensearch import HOME, OpenSearchServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -35,6 +36,14 @@ def broker(java, tmp_path_factory):
 def kafka(broker):
     """The address of a real broker."""
     return broker.address
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    if not HOME.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("run scripts/install-opensearch for a real server")
+    with OpenSearchServer() as server:
+        yield server
 
 
 @pytest.fixture

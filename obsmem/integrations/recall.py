@@ -65,13 +65,14 @@ class RecallTool(Tool):
         if given.keys().isdisjoint({"query", *_FILTERS}):
             raise InvalidRequest("give an entry, a query, or text to grep for")
         sessions = self._sessions if self._sessions and named is None else glob.escape(session)
-        filters = {name: given.get(name) for name in _FILTERS}
+        filters: dict[str, Any] = {name: given.get(name) for name in _FILTERS}
         found = self._memory.search(given.get("query", ""), sessions, timeout=READ_SECONDS, **filters)
         return found.text or NOTHING
 
     def _read(self, session: str, given: dict[str, Any]) -> str:
-        found = self._memory.recall(session, **{"page": 1} | given)
-        if "grep" in given and "page" not in given and (found.pages > 1 or found.is_cut):
+        page = given.pop("page", None)
+        found = self._memory.recall(session, **given, page=page or 1)
+        if "grep" in given and page is None and (found.pages > 1 or found.is_cut):
             counted = self._memory.recall(session, **given, summary=True, page=1)
             return f"{counted.text}[Too many to list at once. Repeat the call with page=1 to list them.]"
         about = f" This is {found.about}." if found.about else ""

@@ -73,7 +73,7 @@ class SearchResults(Value):
     text: str
     """The hits as an agent reads them, in at most `max_tokens`."""
     hits: tuple[Hit, ...] = ()
-    """Best first. In a listing, oldest first."""
+    """Best first. A listing starts at `since`, or else goes back from the newest."""
     more: int = 0
     """How many hits were left out, apart from near-duplicates of those shown."""
     more_is_exact: bool = True

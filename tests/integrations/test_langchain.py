@@ -118,6 +118,13 @@ def test_the_run_chooses_the_session_and_recall_stays_in_it(model, memory):
     assert len(said(memory, "ann")) == 6 and "4711" not in json.dumps(model.requests)
 
 
+def test_an_agent_searches_a_glob_and_keeps_a_note(model, memory):
+    memory.append("team/bob", user("The code is 4711."))
+    model.steps = [Call("recall", {"query": "codes"}), Call("remember", {"text": "Bob has the code."}), "Yes."]
+    make_agent(model, memory, sessions="team/*", remember=True).invoke({"messages": [user("Do you know it?")]})
+    assert "4711" in json.dumps(model.requests[1]) and "Bob has the code." in said(memory)
+
+
 def test_a_result_that_ends_the_run_is_recorded(model, memory):
     @tool(return_direct=True)
     def page() -> str:

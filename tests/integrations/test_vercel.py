@@ -94,6 +94,26 @@ def test_files_reach_the_model_and_recall_stays_in_its_session(ask, model, memor
     assert "4711" not in json.dumps(model.requests) and "99" in model.requests[-1]["messages"][-1]["content"]
 
 
+def test_an_agent_searches_a_glob_counts_hits_and_keeps_a_note(ask, model, memory, session):
+    failures = "\n".join(f"login failed for user {number}" for number in range(700))
+    memory.append(
+        "team/bob", {"role": "user", "content": "The gate opens at 0815."}, {"role": "tool", "content": failures}
+    )
+    memory.append("secret", {"role": "user", "content": "The gate opens at 4711."})
+    model.steps = [
+        Call("recall", {"query": "gates"}),
+        Call("recall", {"session": "team/bob", "grep": "login failed"}),
+        Call("recall", {"session": "secret", "entry": 1}),
+        Call("remember", {"text": "Bob has the code.", "until": "2h"}),
+        "Yes.",
+    ]
+    assert ask("Do you know it?", memory={"sessions": "team/*"}) == ["Yes."]
+    found, counted, refused, noted = (request["messages"][-1]["content"] for request in model.requests[1:])
+    assert "0815" in found and counted.startswith("700 lines") and "reaches only" in refused
+    assert "4711" not in json.dumps(model.requests) and "Noted" in noted + json.dumps(model.requests[-1])
+    assert "Bob has the code." in [entry.content for entry in memory.context(session).tail]
+
+
 def test_a_refusal_names_its_cause(ask):
     assert "token" in ask("Hello.", memory={"token": "wrong"})[0]
     assert "max_tokens" in ask("Hello. " * 50, memory={"maxTokens": 20})[0]

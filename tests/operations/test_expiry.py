@@ -16,7 +16,7 @@ OUTPUT = {"role": "tool", "content": LONG_LOG}
 
 
 def files(folder):
-    return sorted(file for file in folder.rglob("*") if file.is_file())
+    return sorted(file for file in folder.rglob("*") if file.is_file() and file.name != "expired")
 
 
 def test_sessions_and_originals_expire_only_when_told_to(deployment):

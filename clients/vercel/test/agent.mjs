@@ -31,7 +31,7 @@ for (const content of job.questions) {
       model: wrapLanguageModel({ model: models[job.protocol], middleware: memory.middleware }),
       system: job.system,
       messages: history,
-      tools: { read, recall: memory.recall },
+      tools: { read, recall: memory.recall, remember: memory.remember },
       stopWhen: stepCountIs(50),
       maxRetries: 0,
       providerOptions: { openai: { store: false } },

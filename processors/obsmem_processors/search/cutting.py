@@ -102,9 +102,10 @@ def observation_units(session: str, observation: Observation, author: Author) ->
         is_quote=author != "model" and observation.state is None,
         count=observation.count,
         tool=observation.tool,
+        arguments=observation.arguments and _start(observation.arguments, _ARGUMENT_CHARS),
         thread=observation.thread,
         source=observation.source,
-        observation=observation.model_copy(update={"text": "", "spans": (), "supersedes": ()}),
+        observation=observation.model_copy(update={"text": "", "arguments": None, "spans": (), "supersedes": ()}),
     )
     yield unit
     links = [successor_key(session, earlier) for earlier in observation.supersedes]

@@ -1,5 +1,6 @@
 """Looks up what became of a hit: what superseded it, and how its episode ended."""
 
+from obsmem_processors.episodes import ending
 from obsmem_processors.search.terms import terms_of
 from obsmem_processors.search.units import Unit, latest_key, successor_key
 from obsmem_schemas.observations import Observation
@@ -25,8 +26,6 @@ class Aftermath:
         own = [unit.observation] if unit.observation else [each for _, each in nearby.values() if _tells(each, unit)]
         last: list[Excerpt] = []
         if self._with_endings:
-            from obsmem_processors.episodes import ending
-
             closing = ending([each for _, each in nearby.values()], entry)
             last = [nearby[each.id][0].excerpt() for each in closing if each.id not in {told.id for told in own}]
         return Hit(
