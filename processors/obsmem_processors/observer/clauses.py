@@ -7,7 +7,7 @@ from obsmem_processors.prose.words import listed
 
 _SUBJECT = r"(?=(?:I|it|we|they|he|she)\b)"
 # It starts with a plain space, which the regex engine finds several times faster than a choice of starts.
-_BREAK = re.compile(rf" (?:[-–—]{{1,2}} |(?<=[-–—;] )|(?:and|so) {_SUBJECT}|(?<=, ){_SUBJECT})")
+_BREAK = re.compile(rf" (?:[-–—]{{1,2}} |(?<=[-–—;] )|(?:and|so) {_SUBJECT}|(?<=, )(?:{_SUBJECT}|(?=which )))")
 _BINDS_CLAUSES = listed("""
     if unless whether until when whenever once provided assuming suppose supposing imagine pretend wish dreamt dreamed
     said says told claims claimed heard doubt deny denied true false maybe perhaps either case""")

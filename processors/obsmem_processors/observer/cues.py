@@ -87,7 +87,9 @@ _OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|import
 _COMMAND = re.compile(
     rf"[,:;] (?:\d+[.)] )?{_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
     r" (?!(?:\w+ed|\w{2,}ing|been|had|seen|saw|felt|feel|got|be afraid|thought|knew|mind|worry|know|think"
-    r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget)\b))"
+    r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget|ever forget|quit|be scared"
+    r"|hesitate|stress|despair|lose (?:hope|heart)|get discouraged|miss a|say never|up|let .*\byou\b(?= down|[.!]|$)"
+    r"|stop (?:dreaming|believing))\b))"
     r"|(?:add|answer|ask|avoid|book|build|cancel|change|check|compare|convert|create|delete|deploy|disable|draft|enable"
     r"|escalate|explain|find|fix|format|generate|group|ignore|implement|include|investigate|leave|list|make|move|mute"
     r"|freeze|hold|pause|route|snooze"
@@ -96,12 +98,21 @@ _COMMAND = re.compile(
 )
 _LABEL = re.compile(r"(?:\d+\. )?(?:decision|resolution)\b(?:[^:]{0,20}:|(?: \w+)?$)")
 _ALLOWED_AGAIN = re.compile(r" (?:you (?:can|may|are free to)(?! say)|(?:ok|okay|fine|safe) to) .*again (?:now )?$")
+_OWN_RESOLVE = re.compile(
+    r" (?:but |and )?(?:i'll|i will|i'm going to|i'm gonna) (?!.* (?:don't|do not|never|always) )"
+)
+_DESCRIBING = re.compile(r" (?:they|it|he|she)(?:'re|'s| is| are| was| were) ")
+_UNDECIDED = re.compile(r"(?:n't| not| never)(?: yet| really)? (?:decided|agreed|approved|settled|signed|ruled) ")
 _SHOUTED = re.compile(r"\b(?:ALWAYS|NEVER|MUST|DO NOT) ")
 _RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|remember)s?\b[^:]{0,20}:")
 
 
 def user_kind(said: Said) -> Kind:
+    if _OWN_RESOLVE.match(said.spaced) and said.words.isdisjoint(("need", "want", "expect", "so", "please")):
+        return "decision" if _decides(said) or (REASON.marks(said) and OURS.marks(said)) else "plan"
     command = _COMMAND.search(f": {said.text.lower()}")
+    if command and command["standing"] == "always " and _DESCRIBING.match(said.spaced):
+        command = None
     wanted = command is not None or WANTED.marks(said)
     if (wanted or not said.asks) and STANDING.marks(said):
         return "instruction"
@@ -132,4 +143,4 @@ def lifts_a_rule(said: Said) -> bool:
 
 
 def _decides(said: Said) -> bool:
-    return DECIDED.marks(said) or _LABEL.match(said.text.lower()) is not None
+    return (DECIDED.marks(said) and not _UNDECIDED.search(said.spaced)) or _LABEL.match(said.text.lower()) is not None

@@ -1,7 +1,6 @@
 """Reads a job's messages as passages, each weighed by what it does and who said it."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from obsmem_processors.observer import manners, salience
 from obsmem_processors.observer.acts import BRIEF_CHARS, STATEMENT, Act, Conversation
@@ -14,9 +13,6 @@ from obsmem_schemas.entries import Entry
 from obsmem_schemas.observations import LASTING
 
 _ONE_THOUGHT_CHARS = 400
-_ANSWERING_PASSAGES = 3
-_OPENING_TURNS = 4
-_PAUSE = timedelta(hours=1)
 _LASTING_WEIGHT = {"instruction": 8.0, "decision": 4.0}
 _OPINION_WEIGHT = 3.0
 
@@ -25,6 +21,8 @@ def read_passages(entries: Sequence[Entry], setting: Setting) -> list[Passage]:
     reader = _Reader(setting)
     for entry in entries:
         reader.read(entry)
+    if setting != "work":
+        salience.weigh_turns(reader.passages)
     return reader.passages
 
 
@@ -34,15 +32,13 @@ class _Reader:
         self._setting = setting
         self._conversation = Conversation(with_tools=setting == "work")
         self._seen: dict[tuple[str, str | None, str], Utterance] = {}
-        self._entry_start = self._turns = 0
+        self._entry_start = 0
         self._question: Passage | None = None
         self._last_said: Passage | None = None
         """Both are of the message before."""
 
     def read(self, entry: Entry) -> None:
         self._entry_start = len(self.passages)
-        goes_on = self.passages and abs(entry.time - self.passages[-1].utterance.entry.time) < _PAUSE
-        self._turns = self._turns + 1 if goes_on else 1
         if is_document(entry):
             self._read_document(entry)
         else:
@@ -93,7 +89,9 @@ class _Reader:
         if replies_to or any(_depends_on_when(act) for act in acts):
             del self._seen[entry.role, entry.source, text]
         made = self._passages(utterance, found, said, acts)
-        _take_along(made, acts, whole=len(text) <= _ONE_THOUGHT_CHARS)
+        # In a chat, a decision often stands among other news.
+        is_news = self._setting == "chat" and len(found) > 3 and all(act.kind != "instruction" for act in acts)
+        _take_along(made, acts, whole=len(text) <= _ONE_THOUGHT_CHARS and not is_news)
         if replies_to:
             made[0].under = replies_to
         for passage, sentence, each, act in zip(made, found, said, acts, strict=True):
@@ -176,11 +174,6 @@ class _Reader:
 
     def _add(self, passage: Passage) -> None:
         passage.number = len(self.passages)
-        if self._setting != "work":  # People tell their news when they meet, and when they are asked.
-            if self._question:
-                passage.weight *= 2.2 if passage.number - self._entry_start < _ANSWERING_PASSAGES else 1.4
-            if self._turns <= _OPENING_TURNS:
-                passage.weight *= 1.3
         self.passages.append(passage)
 
 

@@ -12,7 +12,7 @@ from obsmem_processors.sources import sourced
 from obsmem_schemas.findings import Span
 from obsmem_schemas.observations import LASTING, Kind, Observation, Period
 
-LINE_CHARS = 600
+LINE_CHARS = 900
 LINE_SPAN = timedelta(minutes=10)
 _LASTING_LINE_CHARS = 1_500
 _GUESS_RANK = 0.7

@@ -13,7 +13,7 @@ from obsmem_schemas.entries import Entry
 from obsmem_schemas.observations import LASTING, Observation
 
 _DAY_TOKENS = 12
-_OVERHEAD_TOKENS = 4
+_OVERHEAD_TOKENS = 2
 """Without it the shortest fragments would win."""
 _LEAST_GAIN = 0.001
 _MISSES = 50
@@ -70,7 +70,7 @@ class _Choice:
             size_bytes += len(passage.text.encode(errors="replace"))
             # A reaction is judged together with the thing that it is about.
             if not (above := passage.under) or above.gain or above.leaned_on_by is not passage:
-                return value / (size_bytes / 5 + (1 if passage.cued else _OVERHEAD_TOKENS))
+                return value / (size_bytes / 5 + _OVERHEAD_TOKENS)
             passage = above
 
     def _add(self, passage: Passage, gain: float, limit: float) -> None:

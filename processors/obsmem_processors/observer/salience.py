@@ -7,9 +7,11 @@ never of topics.
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
+from datetime import timedelta
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 
+from obsmem_processors.observer.passages import Passage
 from obsmem_processors.prose.words import listed, rarity
 
 _PLEASANT = listed("""
@@ -38,7 +40,11 @@ _NUMBERS = listed("two three four five six twice")
 _DEED = re.compile(
     r"(?:I|[Ww]e)(?:'ve)? (?:\w+ )?(?:\w+ed|went|got|had|took|made|saw|ran|did|met|found|gave|lost|bought|won|been)\b"
 )
+_OPEN_QUESTION = re.compile(r"\b(?:What|Why|Which|Who|Where|When|How (?!are|have|about))[^.!?]{0,200}\?")
+_POINTING = listed("here's this look pic picture photo check")
 
+_OPENING_TURNS = 4
+_PAUSE = timedelta(hours=1)
 _CONTENT_RARITY = 0.15
 _PAIR_VALUE = 0.5
 _NAME_VALUE = 2.5
@@ -77,7 +83,7 @@ def _value(word: str) -> float:
 
 def in_chat(text: str, words: Set[str]) -> float:
     """People's own doings, placed in time, matter; questions, wishes and compliments seldom do."""
-    weight = 0.5 if text.startswith("[") else 0.7 if len(words) < 4 else 1.0
+    weight = 0.7 if len(words) < 4 else 1.0
     for factor, signs in _CHAT_SIGNS:
         if not signs.isdisjoint(words):
             weight *= factor
@@ -88,3 +94,31 @@ def in_chat(text: str, words: Set[str]) -> float:
     if _DIGIT.search(text) or not _NUMBERS.isdisjoint(words):
         weight *= 1.3
     return weight * 0.3 if text.endswith(("?", "？")) else weight
+
+
+def weigh_turns(passages: Iterable[Passage]) -> None:
+    """People tell their news when they meet and when they are asked, and news draws a question."""
+    said = (passage for passage in passages if passage.weight and not passage.utterance.document)
+    before: list[Passage] = []
+    since_pause = 0
+    for _, group in groupby(said, key=lambda passage: passage.utterance.entry.seq):
+        turn = list(group)
+        entry = turn[0].utterance.entry
+        if before and abs(entry.time - before[0].utterance.entry.time) >= _PAUSE:
+            before, since_pause = [], 0
+        since_pause += 1
+        asked = " ".join(passage.text for passage in before if passage.text.endswith(("?", "？")))
+        _scale(turn, (1.3 if since_pause <= _OPENING_TURNS else 1.0) * (1.4 if asked else 1.0))
+        if asked:
+            _scale(turn[:2], 2.5 if _OPEN_QUESTION.search(asked) else 1.4)
+        if any(passage.text.endswith(("?", "？")) for passage in turn):
+            _scale(before, 1.4)
+        if turn[-1].text.startswith("["):  # An aside, such as a picture's caption, unless the words point to it.
+            points = any(not _POINTING.isdisjoint(passage.words) for passage in turn[:-1])
+            _scale(turn[-1:], 0.9 if points else 0.4)
+        before = turn
+
+
+def _scale(passages: Iterable[Passage], factor: float) -> None:
+    for passage in passages:
+        passage.weight *= factor

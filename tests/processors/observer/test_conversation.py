@@ -33,7 +33,16 @@ def test_an_instruction_survives_whole_alone_or_among_chatter(instruction):
 
 @pytest.mark.parametrize(
     "text",
-    ["I have always loved the sea.", "Never saw that coming.", "You must have been tired!", "Do you always run?"],
+    [
+        "I have always loved the sea.",
+        "Never saw that coming.",
+        "You must have been tired!",
+        "Do you always run?",
+        "Don't let one bad week get you down.",
+        "It's a lovely cat, always asleep.",
+        "I'll take the stairs from now on.",
+        "We haven't decided on a name.",
+    ],
 )
 def test_talk_is_no_instruction(text):
     assert {observation.priority for observation in block_of([user(text)]).observations} <= {"medium", "low"}
@@ -124,6 +133,30 @@ def test_facts_outlast_pleasantries():
     assert "Last week I adopted a greyhound named Biscuit" in block_of(events).text
 
 
+def in_small_talk(text):
+    """Among talk that competes for the room."""
+    return block_of([*chatter(150), user(text), *chatter(150, seed=1)]).text
+
+
+def test_a_reaction_is_kept_only_with_its_thing_its_subject_and_its_time():
+    text = in_small_talk("Lately I tried a thing and it was Zanzibar-level kaleidoscopic, truly Brobdingnagian.")
+    assert "Lately I tried a thing; it was Zanzibar-level" in text
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("If my visa comes, I fly to Quito next week and I climb Cotopaxi.", "If my visa comes, I fly to Quito"),
+        ("Last night I dreamt that I quit and I sailed my ketch to Tuvalu.", "I dreamt that I quit and I sailed"),
+        ("Last week I nearly bought a Vespa in Trieste - but I did not.", "Trieste - but I did not"),
+        ("Yesterday I sold my Stradivarius to Oistrakh. Just kidding.", "Oistrakh. Just kidding"),
+        ("Tomorrow I delete my Zanzibar bucket. But only if it is empty.", "bucket. But only if it is empty"),
+    ],
+)
+def test_shortening_never_drops_a_condition_or_a_denial(said, kept):
+    assert kept in in_small_talk(said)
+
+
 def test_a_document_keeps_whole_sentences_with_their_limits_and_its_name():
     prose = [event["content"] for event in chatter(300)]
     term = "The tenant shall give at least ninety (90) days of notice to Acme Inc. before leaving."
@@ -161,6 +194,25 @@ def test_only_the_words_around_a_pasted_document_are_instructions():
 )
 def test_a_relative_date_is_resolved_only_when_certain(text, day):
     assert referred_date(text, date(2026, 3, 4)) == (day and date(2026, 3, day))  # A Wednesday.
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("We moved last month.", "2026-02"),
+        ("I graduate next year.", "2027"),
+        ("We met two years ago.", "2024"),
+        ("It broke three months ago.", "2025-12"),
+        ("The audit is next week.", "2026-03-09 to 2026-03-15"),
+        ("I was away last weekend.", "2026-02-28 to 2026-03-01"),
+        ("Wir sind letzten Monat umgezogen.", "2026-02"),
+        ("It broke twice in the last month.", None),
+        ("It is my last year here.", None),
+        ("We met about two years ago.", None),
+    ],
+)
+def test_a_referred_date_may_be_a_month_a_year_or_a_range(text, shown):
+    assert block_of([user(text)]).text.partition(" (refers to ")[2][:-1] == (shown or "")
 
 
 def test_a_plan_carries_its_date():

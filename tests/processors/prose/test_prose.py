@@ -79,3 +79,29 @@ def test_a_repeated_sentence_comes_once_and_navigation_ranks_low():
     menu, text = Paragraph(1, "Home, prices and our 24 hour support", weight=0.2), Paragraph(2, "The bridge is shut.")
     first, second = ranked_sentences([menu, text, text])
     assert first.worth < second.worth
+
+
+def test_an_item_repeats_the_line_that_forbids_it():
+    text = "Visitors must not:\n\n- feed the animals\n- climb the fence\n\nBring along:\n\n- a warm coat"
+    assert [each.text for each in ranked_sentences(paragraphs(text)) if "- " in each.text] == [
+        "Visitors must not: … - feed the animals",
+        "Visitors must not: … - climb the fence",
+        "- a warm coat",
+    ]
+
+
+def test_a_sentence_runs_on_across_a_page_break():
+    text = "The supplier replaces every broken part free of charge, unless\n\n12\n\nthe buyer opened the case."
+    [only] = ranked_sentences(paragraphs(text))
+    assert (only.line, only.last_line, only.text) == (1, 5, text.replace("\n\n12\n\n", " "))
+
+
+@pytest.mark.parametrize("act", ["hereby permits", "grants", "guarantees"])
+def test_a_sentence_that_is_itself_the_act_outranks_one_that_tells_of_it(act):
+    opening = [f"This is line {word} of the letter from the council." for word in ("one", "two", "three", "four")]
+    told, done = (
+        "The board discussed the club's use of the boathouse.",
+        f"The board {act} the club its use of the quay.",
+    )
+    *_, telling, doing = ranked_sentences(Paragraph(1, text) for text in [*opening, told, done])
+    assert doing.worth > 1.2 * telling.worth
