@@ -46,8 +46,8 @@ class Lines:
     """Records that another one quotes, such as a script or a prompt, or that a program generated."""
     layout: Literal["log", "build", "list", "edits"] = "log"
     """In a log or among edits every kind is news. In a build, what failed is; in a list, what differs."""
-    leaves: Sequence[int] = ()
-    """In a tree, the records that have none under them."""
+    leaves: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """In a tree, the nodes that have none under them, each with the lines that describe it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -65,6 +65,8 @@ class Rows:
     """Where the records stand in their document."""
     sources: Sequence[str] = ()
     """Each record's own line, if that is clearer than its fields."""
+    texts: Sequence[str] = ()
+    """Long texts of the records, which are runs of their own."""
     are_points: bool = False
     """Each is a series' labels, perhaps a TIME, and last a reading."""
     is_judged: bool = True

@@ -45,7 +45,7 @@ _TROUBLE = (
     rf"|{_START}(?i-u:err(?:or|ors|ored)?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception|abort(?:ed|ing)?|crash(?:ed)?"
     r"|can(?:not|'t)|could(?: not|n't)|unable to|denied|refused|rejected|forbidden|timed out|deadlock|deadline exceeded"
     r"|corrupt[a-z]*|violat[a-z]+|un(?:available|reachable|healthy|authorized|handled|caught|resolved|expected)"
-    r"|unschedulable|not found|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient"
+    r"|unschedulable|is undefined|not (?:found|set|defined)|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient"
     rf"|reset by peer|segfault|broken pipe|core dumped|went wrong|notready|firing|e(?:conn[a-z]+|noent|acces|timedout))"
     rf"{_END}|错误|失败|异常|エラー|失敗|오류|실패|[Оо]шибк|[Ff]ehler|fehlgeschlagen|[Éé]chec"
 )

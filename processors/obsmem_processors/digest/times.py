@@ -15,13 +15,14 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _CLOCK = r"\d\d?:\d\d?:\d\d?(?:[.,:]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d\b| UTC| [AP]M)?"
 _EPOCH = r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?"
+_UPTIME = re.compile(r" *\d+\.(?:\d{6}|\d{3}s)")
 _DATE = (
     r"(?:[IWEF]\d{4}|\d{6}|\d{8}|\d{1,4}(?:[-/.]\w{1,3}){1,2}(?:[/.]\d{4})?)[T _:-]"
     rf"|(?:\w{{3}},? )?(?:{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d? {_MONTH} \d{{4}} )"
 )
 TIME = re.compile(
     rf"(?=[\dADEFIJMNOSTW ])(?<![\w.:/-])(?:(?:{_DATE})?{_CLOCK}(?: 20\d\d(?=\]| [+-]|$))?"
-    rf"|\d{{4}}-\d\d-\d\d-\d\d\.\d\d\.\d\d[.\d]*|^\d{{6}} \d{{6}}\b|(?<=^\[) *\d+\.\d{{6}}(?=\])"
+    rf"|\d{{4}}-\d\d-\d\d-\d\d\.\d\d\.\d\d[.\d]*|^\d{{6}} \d{{6}}\b|(?<=^\[){_UPTIME.pattern}(?=\])"
     rf"|(?:^|(?<=\bts=)|(?<=\btime=)|(?<=audit\()){_EPOCH}\b)"
 )
 EPOCH = re.compile(_EPOCH)
@@ -32,11 +33,10 @@ _PARTS = re.compile(
     r"(?:[.,:](\d+))?(?: ?([AP])M| ?([+-]\d\d):?(\d\d)| UTC|Z)?(?: (\d{4}))?(?: [+-]\d{4})?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)?)?")
-_UPTIME = re.compile(r" *\d+\.\d{6}")
 _DATE_THEN_CLOCK = re.compile(r".*[T _:-](?=\d\d?:\d\d?:\d\d?(?:[.,:]\d+)?(?:$|[ Z+-]))")
 _FRACTION = re.compile(r"(?<=:\d\d)[.,:]\d{3,}")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d{6} \d{6}|1\d{9}")
-_is_unpadded = finder(r":[0-9](?:[^0-9]|$)|(?:^|[^0-9:])[0-9]:|(?:^|\n)[0-9]{1,9}\.[0-9]{6}")
+_is_unpadded = finder(r":[0-9](?:[^0-9]|$)|(?:^|[^0-9:])[0-9]:|(?:^|\n)[0-9]{1,9}\.[0-9]{3}")
 _AGE = re.compile(rf"(?<![\w.-])(?:(?:\d+[ydhm])+\d+[dhms]|\d+[dh]|\d+[ms](?= ago)|{_EPOCH})(?![\w.-])")
 _ZONE = re.compile(r"Z$|[+-]\d\d:?\d\d$")
 _NO_YEAR = 2000
@@ -63,7 +63,7 @@ def seconds(stamp: str) -> float | None:
     if EPOCH.fullmatch(stamp):
         return float(stamp) / float(1000 ** ((len(stamp.partition(".")[0]) - 10) // 3))
     if _UPTIME.fullmatch(stamp):
-        return float(stamp)
+        return float(stamp.removesuffix("s"))
     if not (parts := _PARTS.fullmatch(stamp)):
         return None
     day, hour, minute, second, fraction, half, zone_hours, zone_minutes, year = parts.groups()

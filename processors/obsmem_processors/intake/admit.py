@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from obsmem_processors.alerts import is_alert
 from obsmem_processors.digest import digest, findings, is_document
 from obsmem_processors.intake.native import readable, redact_envelope
 from obsmem_processors.intake.settings import IntakeSettings
@@ -117,7 +118,9 @@ class Intake:
         inline, document = self._inline_tokens(event), self._settings.document_tokens
         if event.tool == RECALL_TOOL or tokens <= min(inline, document):
             return False
-        return tokens > (document if is_document(event.content) else inline)
+        if tokens > max(inline, document):
+            return True
+        return tokens > (inline if _is_machine_output(event) else document)
 
     def _inline_tokens(self, event: Event) -> int:
         return self._settings.inline_tokens_by_tool.get(event.tool or "", self._settings.inline_tokens)
@@ -137,7 +140,10 @@ _ONE_VALUE_A_LINE: dict[str, Any] = {"ensure_ascii": False, "separators": (",\n"
 
 
 def _is_machine_output(event: Event) -> bool:
-    return event.role == "tool" and event.tool not in _OWN_TOOLS and not is_document(event.content)
+    """As opposed to documents, alerts and what obsmem's own tools return, which are read whole."""
+    if event.role != "tool" or event.tool in _OWN_TOOLS:
+        return False
+    return not (is_document(event.content) or is_alert(event.content))
 
 
 def _storable(best_first: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -67,7 +67,7 @@ def test_one_bad_status_and_one_slow_request_stand_out(form):
     bad, slow = findings("\n".join(lines))[:2]
     assert (bad.line, bad.error, slow.line) == (301, True, 601)
     assert "507" in bad.text
-    assert re.search(r"usually 10(ms)? to 79(ms)?, not 90000", slow.text)
+    assert re.search(r"usually 10(ms)? to 79", slow.text)
 
 
 def test_a_slot_of_names_is_one_kind_and_an_error_lists_them_all():

@@ -27,6 +27,8 @@ _explains = finder(
     r"(?i)^[ \t]*(?:expected|received|actual|got|want|left|right|but was|-->|>|[-+] )|[a-z]\.[a-z]+[:(][0-9]"
 )
 _is_aside = finder(r"(?:warning|note):")
+_is_warning = finder(r"^(?:[^ ]+: )?warning[:\[]")
+_is_located = finder(r"^ +(?:--> |[0-9]+ \| )")
 _DIGITS = re.compile(r"\d+")
 _WORDY = re.compile(r"\w")
 _MOST_EXPLAINED = 40
@@ -50,6 +52,8 @@ def rank_in_build(lines: Lines, members: Sequence[int], severity: Severity, unus
         return NOTABLE + 0.15 * lateness
     if _is_diagnostic(text) and not _is_aside(text):
         return 0.25 + 0.04 * lateness
+    if severity and len(members) >= 8:
+        return ORDINARY + 0.01
     return 0.1 * unusual + 0.04 * lateness + (0.1 if severity or len(members) >= 20 else 0)
 
 
@@ -65,13 +69,13 @@ def explained(lines: Lines, found: list[Candidate], leaders: list[Candidate]) ->
     reader = _Surroundings(lines, {index for each in found if each.rank >= NOTABLE for index in each.members})
     causes: list[Candidate] = []
     well_explained = 8 + len(lines.texts) // 300
-    for order, failure in enumerate(leaders[:_MOST_EXPLAINED]):
+    afters = [reader.runs(failure.members[0], 1, _LINES_AFTER) for failure in leaders[:_MOST_EXPLAINED]]
+    for order, (failure, after) in enumerate(zip(leaders, afters, strict=False)):
         top = (FAILURE if order < well_explained else ORDINARY) - 0.01 - 0.15 * order / _MOST_EXPLAINED
         anchor = failure.members[0]
-        after = reader.runs(anchor, 1, _LINES_AFTER)
         if after and failure.count == 1 and after[0][0] <= anchor + 2 and top > ORDINARY:
             failure.members, failure.adjacent = [anchor, *after.pop(0)], True
-            failure.say = partial(_say, lines, failure.members)
+            failure.say = partial(say, lines, failure.members)
         # What a linter or a script prints before it fails often has no word of failure in it.
         concludes = build and order < _LEADING and _is_verdict(lines.texts[anchor])
         before = reader.runs(anchor, -1, _LINES_BEFORE_VERDICT if concludes else _LINES_BEFORE if build else 1)
@@ -86,10 +90,10 @@ def explained(lines: Lines, found: list[Candidate], leaders: list[Candidate]) ->
 def _causes(lines: Lines, runs: list[list[int]], top: float) -> Iterator[Candidate]:
     for distance, run in enumerate(runs):
         slope = 0.012 if any(_explains(lines.texts[index]) for index in run) else 0.05
-        yield Candidate(top - slope * distance, "cause", run, partial(_say, lines, run), adjacent=True)
+        yield Candidate(top - slope * distance, "cause", run, partial(say, lines, run), adjacent=True)
 
 
-def _say(lines: Lines, run: Sequence[int], full: bool) -> Said:
+def say(lines: Lines, run: Sequence[int], full: bool) -> Said:
     chars = _LINE_CHARS * (2 if full else 1)
     shown = [excerpt(lines.texts[run[0]].strip(), 2 * chars)]
     for before, index in pairwise(run):
@@ -135,7 +139,11 @@ class _Surroundings:
             if not 0 <= index < len(lines.texts) or (lines.owners and lines.owners(index) != step):
                 return
             text = lines.texts[index]
-            if lines.layout != "build" and index > anchor and not text[:1].isspace():
+            if index > anchor and (_is_warning(text) or (lines.layout != "build" and not text[:1].isspace())):
                 return
+            if index < anchor and not text and _is_located(lines.texts[min(anchor + 1, len(lines.texts) - 1)]):
+                return  # A compiler's message is whole, and what stands before it is another.
+            if index < anchor and (_is_aside(text) or _is_located(text)) and _is_diagnostic(lines.texts[anchor]):
+                continue
             if _WORDY.search(text) and index not in lines.quoted and not (has_passed(text) or is_library_frame(text)):
                 yield index

@@ -38,10 +38,11 @@ def story(column: Column, when: When) -> str:
         return ""  # A counter.
     size = max(3, len(points) // _BUCKETS)
     middles = [sorted(points[start : start + size])[size // 2] for start in range(0, len(points) - size + 1, size)]
-    if starts := _steps(points, middles, size):
+    climb = _climb(column, points, when)
+    if not climb and (starts := _steps(points, middles, size)):
         told = [column.range_of(column.values[start:end]) for start, end in pairwise([*starts, len(points)])]
         return _stretches(told, starts, when)
-    return _climb(column, points, when)
+    return climb
 
 
 def _stretches(told: Sequence[str], starts: Sequence[int], when: When) -> str:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from operator import itemgetter
 from itertools import islice, takewhile
+from operator import itemgetter
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import numbers
@@ -157,7 +157,10 @@ class Column:
         if is_whole and len(shapes) == 1 and "*" not in self.values[0]:
             return f"<{spelled(shaped[0], 200).translate(_INNER_BRACKETS)}>"
         is_few = len(shapes) <= _FEW * (1 + bool(room)) and (2 * len(shapes) <= len(counts) or not room)
-        if is_whole and is_few and all(map(_WORDY.search, shapes)):
+        if is_whole and is_few and all(_WORDY.search(shape) for shape, count in shapes.items() if count > 1):
+            once = {text for text, shape in zip(rough, shaped, strict=True) if shapes[shape] == 1}
+            alone = Counter(value for value in counts if zeroed(value) in once) if once else Counter[str]()
+            shapes = Counter({shape: count for shape, count in shapes.items() if count > 1}) + alone
             return f"<{listing(shapes, 60 * _FEW)}>"
         start = re.sub(r"[^/:_ -]*$", "", _shared_start(counts))
         if room and 3 * len(counts) <= len(self.values):

@@ -7,7 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from obsmem_processors.digest.contrast import fields
-from obsmem_processors.digest.contrast.columns import Column
+from obsmem_processors.digest.contrast.columns import ABSENT, Column
 from obsmem_processors.digest.contrast.fields import Role, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, highest, oddities
 from obsmem_processors.digest.contrast.table import Table
@@ -88,7 +88,11 @@ class Differences:
                     mark = Mark(value, "" if place else "the highest", (0.4 - 0.1 * place) * depth)
                     self.oddities[members[column.values.index(value)]][name] = mark
             for source, oddity in found:
-                mark = Mark(oddity.values[0], oddity.usual and f"usually {oddity.usual}", oddity.strength * depth)
+                mark = Mark(
+                    oddity.values[0],
+                    "" if oddity.usual in ("", ABSENT) else f"usually {oddity.usual}",
+                    oddity.strength * depth,
+                )
                 for index in compress(members, map(set(oddity.values).__contains__, source.values)):
                     self.oddities[index][name] = mark
 

@@ -29,15 +29,17 @@ _ROLES = {
     Role.STATE: r"status|state|laststate|phase|reason|errors?|level|levelname|severity|type|result|conclusion|outcome"
     r"|health|ready|(?:exit|status|return|error)code|restarts|restartcount|actions?|active|sub"
     r"|(?:new|current|run|job|health|instance|thread|.*\.)stat(?:e|us)(?:value|reason)?",
-    Role.MESSAGE: r"|msg|message|output|log|text|line|body|event|summary|stderr|errormessage|.*statusdescription",
+    Role.MESSAGE: r"|msg|message|output|description|log|text|line|body|event|summary|stderr|errormessage|.*statusdescription",
     Role.TIME: r"t|ts|time|@?timestamp|date|datetime|created(?:at)?|(?:event|start|log|last|realtime)time(?:stamp)?",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _NOT_LETTERS = re.compile(r"[\s_-]")
 _COUNTS_FAILURES = re.compile(r"(?:exit|return)(?:code|status)|rc|errors?|failed|failures|unavailablereplicas")
 _HOLDS_FAILURE = re.compile(r"(?:last)?(?:err|errors?|exception|failure|fault)(?:code|message|msg|type|reason)?")
-_SHOULD_BE_TRUE = re.compile(r"ready|healthy|success(?:ful)?|ok|available|passed|up|podscheduled")
-_SHOULD_BE_FALSE = re.compile(r"(?:is|has)?error|failed|timedout|unschedulable|oomkilled|\w+pressure")
+_SHOULD_BE_TRUE = re.compile(r"ready|healthy|success(?:ful)?|ok|available|passed|up|running|podscheduled")
+_SHOULD_BE_FALSE = re.compile(
+    r"(?:is|has)?error|fail(?:ed|ure)|firing|timedout|unschedulable|oomkilled|\w+(?:pressure|detected)"
+)
 _BAD_STATES = frozenset(
     {"warning", "pending", "unknown", "terminating", "critical", "down", "degraded", "red", "alarm", "alerting"}
     | {"timeout", "lost", "outofsync", "blocked", "crit"}
@@ -116,10 +118,25 @@ def _severity(role: Role, leaf: str, subject: str, value: str, *, named_for_it: 
         fraction = _FRACTION.fullmatch(value) if leaf == "ready" else None
         is_bad = lower.partition(" (")[0] in _BAD_STATES or (fraction and fraction[1] != fraction[2])
         return max(severity, Severity.TROUBLE if is_bad else Severity.NONE)
-    if role == Role.MESSAGE and (leaf or re.search(r"(?m)^Warning ", value)):
+    if role == Role.MESSAGE and (leaf or re.search(r"(?m)(?:^|, )Warning[ ,]", value)):
         return severity
     # Elsewhere, as in a title or a commit's message, people write about failures.
     return severity if severity >= Severity.ERROR and role != Role.NAME else Severity.NONE
+
+
+def distinct(row: dict[Name, str], names: Iterable[Name]) -> list[Name]:
+    """Without the fields that repeat the value of an earlier one."""
+    firsts: dict[object, Name] = {}
+    for name in names:
+        value = row.get(name, "")
+        firsts.setdefault(value if len(value) > 8 or value.lower() == "false" else name, name)
+    return list(firsts.values())
+
+
+def names_of_parts(row: dict[Name, str], failing: Iterable[Name]) -> list[Name]:
+    """The fields that name the part of a record, such as one of its containers, in which the first failure is."""
+    first = next(iter(failing), ())
+    return [name for depth in range(1, len(first)) if (name := (*first[:depth], "name")) in row]
 
 
 def short_names(names: Collection[Name]) -> dict[Name, str]:

@@ -25,7 +25,7 @@ _SPACED = bytes.maketrans(_MARKS + b"\x1c\x1d\x1e\x1f", b" " * (len(_MARKS) + 4)
 _NOT_MARKS = bytes(set(range(256)) - set(_MARKS))
 _COMMA = re.compile(rb",(?!(?<=\d,)\d)")  # Between digits it is part of a number.
 _WIDE_SPACE = re.compile(rb"\xc2[\x85\xa0]|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xe1\x9a\x80")
-FIELD = re.compile(rf"(?:[^\s,{re.escape(_MARKS.decode())}]+|,(?<=[0-9],)(?=[0-9]))+")
+FIELD = re.compile(rf"(?:[^\s,{re.escape(_MARKS.decode())}-]+|-(?!>)|,(?<=[0-9],)(?=[0-9]))+")
 _VALUE = re.compile(rb"[0/@\\]|\.[^.]+\.\w|^[a-f]{6,}$")
 _CALENDAR = frozenset(name.encode() for name in (*MONTHS, "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
 _NAMED_ID = re.compile(rb'[=:](?<=.I[Dd].|_id.)[ "]?(?=[a-z]{8,}\b)')  # Random, and now and then without a digit.
@@ -145,4 +145,5 @@ def _encoded(texts: Sequence[str], indexes: Sequence[int]) -> bytes:
 
 
 def _spaced(lines: bytes) -> bytes:
-    return _COMMA.sub(b" ", lines if lines.isascii() else _WIDE_SPACE.sub(b" ", lines)).translate(_SPACED)
+    lines = lines if lines.isascii() else _WIDE_SPACE.sub(b" ", lines)
+    return _COMMA.sub(b" ", lines.replace(b"->", b" ")).translate(_SPACED)

@@ -31,6 +31,7 @@ _tells_of_change = finder(
     r"|scal(?:ed|ing)|chang|lowered|raised|reduced|increased|decreased|disabled|enabled|switch|rotat|promot|elect"
     r"|failover|drain|revok|turned|toggl|paus|recover|delet|remov|destroy|replac)"
 )
+_says_something = finder(r"\w.*[^:]$|\w.* |^\w$")  # And is no bare label, such as `stdout:`.
 _is_slow = finder(
     r"(?:ed in|took|duration|latency|elapsed)[=: ]+"
     r"(?:(?:[5-9]|[1-9][0-9]+)(?:\.[0-9]+)? ?s(?:ec|$|[^a-z])|[0-9]{5,} ?ms)"
@@ -96,7 +97,7 @@ class _Contrast:
             found += self._one_by_one(each) if self._build and failing else [each]
             if len(kind.members) >= max(LEAST_PEERS, largest[-1]) and (failing or not self._build):
                 self._find_changes(each)
-                odd += self._odd_lines(each)
+                odd += [*self._odd_lines(each)] or self._slowest_of(each)
         fade(odd, after=4, step=0.03, floor=ORDINARY - 0.1)
         fade([each for each in found if each.reason == "change"], after=4, step=0.04, floor=ORDINARY + 0.05)
         failures = [each for each in found if each.reason == "failure"]
@@ -117,12 +118,13 @@ class _Contrast:
             unusual = (unusual + rarity) / 2  # A line that breaks the log's format came from somewhere else.
         if severity >= Severity.TROUBLE:
             return _FAILURE_RANKS[severity] + 0.2 * unusual
-        if not any(map(str.isalnum, example)) or (self._lines.layout == "edits" and members[0] in self._lines.quoted):
+        if not _says_something(example) or (self._lines.layout == "edits" and members[0] in self._lines.quoted):
             return 0.0
-        if len(members) <= 2 and self._rare_is_odd:
+        is_banner = self._lines.layout == "log" and members[0] < _FEW
+        if len(members) <= 2 and self._rare_is_odd and not is_banner:
             return NOTABLE + 0.05 + 0.05 * unusual + 0.08 * _tells_of_change(example)
-        if _is_slow(example):
-            return NOTABLE + 0.02  # If every call takes seconds, none is an outlier.
+        if len(members) < LEAST_PEERS and _is_slow(example):
+            return NOTABLE + 0.02
         if len(members) >= max(2 * _FEW, self._total / 20):
             return ORDINARY + 0.12 + 0.13 * len(members) / self._total  # What most of the output is about.
         if self._lines.layout == "list":
@@ -202,9 +204,21 @@ class _Contrast:
             is_listed = len(members) > 3 and len(column.counts) <= _FEW and sum(each is column for _, each in found) > 1
             if not (is_listed or taken.issuperset(members)):
                 taken.update(members)
-                rank = ORDINARY + 0.39 * oddity.strength
+                rank = ORDINARY + 0.39 * oddity.strength * (0.3 if column.is_time else 1)
                 for part in [[index] for index in members] if len(members) <= 3 else [members]:
                     yield Candidate(rank, "odd", part, partial(self._say_odd, part, column, oddity), kind.pattern)
+
+    def _slowest_of(self, kind: Candidate) -> list[Candidate]:
+        """If every call takes seconds, none is an outlier. The step before it, as often logged, tells what it did."""
+        slow = (each for each in self._template(kind.members).columns if each.is_measure)
+        if not all(_is_slow(self._texts[index]) for index in kind.members[:3]) or not (column := next(slow, None)):
+            return []
+        slowest = kind.members[column.values.index(max(column.sizes, key=column.sizes.__getitem__))]
+        steps = {index for each, _ in self._kinds if len(each.members) == kind.count for index in each.members}
+        run = [*[index for index in range(slowest - 3, slowest) if index in steps][-1:], slowest]
+        said = causes.say(self._lines, run, True)
+        said.text += note(f"the slowest of {kind.count:,}")
+        return [Candidate(NOTABLE + 0.12, "odd", run, lambda full: said, kind.pattern, adjacent=True)]
 
     def _say_odd(self, members: Sequence[int], column: Column, oddity: Oddity, full: bool) -> Said:
         said = self._say(members, True, full, focus=oddity.values[0])
@@ -221,10 +235,14 @@ class _Contrast:
             if (found := _DURATION.findall(self._texts[index]))
         ]
         if 2 * len(timed) > len(self._lines.leaves):
-            members = [max(timed)[1]]
-            slowest = self._say(members, True, True)
+            about = self._lines.leaves[leaf := max(timed)[1]]
+            telling = [
+                index for index in about if len(self._texts[index]) < 160 and not times.time_in(self._texts[index])
+            ]
+            members = [leaf, *list(filter(lambda index: _says_something(self._texts[index]), telling))[:5]]
+            slowest = causes.say(self._lines, members, False)
             slowest.text += note(f"the slowest of {len(timed):,} leaves")
-            yield Candidate(FAILURE - 0.005, "odd", members, lambda full: slowest)
+            yield Candidate(FAILURE - 0.005, "odd", members, lambda full: slowest, adjacent=True)
 
     def _say(self, members: Sequence[int], matters: bool, full: bool, focus: str = "") -> Said:
         """If it `matters`, the names that vary are listed: each may be a thing that broke."""

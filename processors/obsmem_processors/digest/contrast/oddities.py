@@ -63,7 +63,8 @@ def _far_numbers(column: Column) -> Iterator[Oddity]:
             crosses = outer <= 0 < inner and len(column.values) >= 20 and gap > spread / 20 and (outer < 0 or inner > 1)
             if (gap > _FAR * spread and matters and (spread or not column.is_time)) or crosses:
                 cut = place
-        if cut:
+        # Beside a column of zeros, many different numbers are a long tail.
+        if cut and not (cut > 5 and column.sizes[end[cut]] == 0 and len(end) == cut + 1):
             outer, inner = column.sizes[end[cut - 1]], column.sizes[end[cut]]
             strength = 1.0 if column.is_measure or abs(outer - inner) > 20 * abs(inner - opposite) else 0.6
             yield Oddity(end[:cut], column.range_of(end[cut:]), strength)

@@ -1,15 +1,15 @@
 """Contrast for records of named fields: what they share once, then those that fail or differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from obsmem_processors.digest.contrast import changes, fields, kinds, series
+from obsmem_processors.digest.contrast import changes, fields, kinds, lone, series
 from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said, fade, note
 from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.contrast.differences import Differences
-from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.fields import Role, distinct, names_of_parts, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
 from obsmem_processors.digest.contrast.table import Table
 from obsmem_processors.digest.records import Name, Rows
@@ -26,6 +26,8 @@ _SORTS = frozenset({"kind", "type", "level", "severity", "event", "op"})
 
 def contrast(rows: Rows) -> list[Candidate]:
     table = Table(rows)
+    if len(rows.rows) == 1:
+        return list(lone.contrast(table))
     if (readings := series.by_owner(table)) is not None:
         return list(series.contrast(table, readings))
     return _Contrast(table).candidates()
@@ -35,6 +37,8 @@ class _Contrast:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._split_by, self._groups = _groups(table)
+        rare = sum(len(members) <= 2 for members in self._groups)
+        self._are_rare_groups_few = rare <= min(len(table.rows) / 10, 10)
         self._told: dict[int, dict[Name, Column]] = {}
         self._rhythms: dict[int, str] = {}
         self._columns = sorted(
@@ -49,7 +53,7 @@ class _Contrast:
 
     def candidates(self) -> list[Candidate]:
         table = self._table
-        usual = [self._overview(members) for members in self._groups] if len(table.rows) > 1 else []
+        usual = [self._overview(members) for members in self._groups]
         differences = Differences(table, self._groups, self._told)
         failing = list(self._failures(differences))
         troubled = {table.rows[index].get(table.owner or ()) for each in failing for index in each.members[:50]}
@@ -63,7 +67,7 @@ class _Contrast:
         odd = list(self._odd(differences))
         fade(odd, after=6, step=0.025, floor=ORDINARY - 0.1)
         shown = {each.members[0] for each in (*failing, *odd, *kept) if each.count == 1}
-        routine = [*kept, *self._shared(differences), *self._one_by_one(shown)]
+        routine = [*kept, *self._shared(), *self._one_by_one(shown)]
         if role_of((*table.source.under, "", "")) == Role.NOISE and table.source.under:
             for each in (*routine, *odd):
                 each.rank /= 5
@@ -73,6 +77,9 @@ class _Contrast:
         table = self._table
         is_rare = len(members) <= 2 < len(self._groups) or len(members) == 1
         rank = ORDINARY + 0.15 if is_rare or len(members) < len(table.rows) / 20 else NOTABLE + 0.02
+        if is_rare and self._are_rare_groups_few:
+            rank = NOTABLE + 0.06
+        rank = ORDINARY - 0.05 if len(table.rows) <= 3 and not is_rare else rank  # So few are best read one by one.
         pattern = table.source.under, *(wording(table.rows[members[0]].get(name, "")) for name in self._split_by)
         each = Candidate(rank, "rare" if is_rare else "usual", members, partial(self._say_group, members), pattern)
         stamps = table.stamps(members) if len(members) >= changes.LEAST_POINTS else []
@@ -109,26 +116,15 @@ class _Contrast:
         """The name of a large record costs little beside the record."""
         return min(max(len(members) * len(self._table.rows[members[0]]), 160), 2_000)
 
-    def _shared(self, differences: Differences) -> Iterator[Candidate]:
-        """The fields that all records have alike. Of a lone record, that is all that it says."""
+    def _shared(self) -> Iterator[Candidate]:
+        """The fields that all records have alike, where the overview has no room for them."""
         table = self._table
-        lone = len(table.rows) == 1
-        if table.is_narrow and not lone:
-            return
-        told = differences.troubles.get(0, {}) if lone else self._states
-        names = [name for name in (table.rows[0] if lone else table.names) if lone or table.is_shared(name)]
-        by_worth: dict[float, list[Name]] = defaultdict(list)
-        for name in names:
-            if name not in told and (name != table.owner or len(names) == 1):
-                role = role_of(name)
-                is_leading = table.is_narrow or (role <= Role.MESSAGE and len(name) <= 2)
-                by_worth[0.1 if role == Role.NOISE else NOTABLE if is_leading else ORDINARY + 0.02].append(name)
-        for worth, alike in by_worth.items():
-            alike.sort(key=lambda name: 0 if lone else len(name))
-            for place in range(0, min(len(alike), _MOST_LISTED), _FIELDS_PER_LINE):
-                part = alike[place : place + _FIELDS_PER_LINE]
-                rank = worth - (0.001 if lone else 0.01) * place - (0 if lone else 0.03)
-                yield Candidate(max(rank, 0.07), "usual", table.everyone, partial(self._say_shared, part), tuple(part))
+        names = [name for name in self._columns if table.is_shared(name) and name not in self._states]
+        names.sort(key=lambda name: (role_of(name) > Role.MESSAGE, len(name)))
+        for place in range(0, 0 if table.is_narrow else len(names), _FIELDS_PER_LINE):
+            part = names[place : place + _FIELDS_PER_LINE]
+            rank = max(ORDINARY + 0.05 - 0.01 * place, 0.07)
+            yield Candidate(rank, "usual", table.everyone, partial(self._say_shared, part), tuple(part))
 
     def _say_shared(self, names: list[Name], full: bool) -> Said:
         return self._table.say(self._table.everyone, names, 100, brief=True)
@@ -165,16 +161,14 @@ class _Contrast:
         table, row = self._table, self._table.rows[members[0]]
         troubles, marks = differences.troubles.get(members[0], {}), differences.oddities.get(members[0], {})
         odd = sorted(marks, key=lambda name: (-marks[name].strength, role_of(name)))
-        states = [name for name in self._states if not table.is_shared(name) or len(table.rows) == 1]
-        # A part of the record, such as one of its containers, is named with its failure.
-        parts = [(*name[:depth], "name") for name in islice(troubles, 1) for depth in range(1, len(name))]
-        leading = [*states, *self._split_by, *filter(row.__contains__, parts), *_distinct(row, troubles)[:6]]
-        leading += _distinct(row, odd)[: 10 if full else 5]
+        states = [name for name in self._states if not table.is_shared(name)]
+        leading = [*states, *self._split_by, *names_of_parts(row, troubles), *distinct(row, troubles)[:6]]
+        leading += distinct(row, odd)[: 10 if full else 5]
         is_narrow = table.is_narrow and not table.source.joint
         others = [name for name in self._columns if is_narrow or not table.is_usual(name, row.get(name, ""))]
         others = [name for name in others if name not in leading and _tells(table.column(name, members))]
-        others = [name for name in others if is_narrow or (len(table.rows) > 1 and not _echoes(table, row, name))]
-        names = leading + _distinct(row, others)[: 12 if is_narrow else 6 if full else 2]
+        others = [name for name in others if is_narrow or not _echoes(table, row, name)]
+        names = leading + distinct(row, others)[: 12 if is_narrow else 6 if full else 2]
         if table.is_narrow:
             names.sort(key=list(table.holders).index)
         remarks = {name: marks[name].remark for name in odd[: 1 if troubles else 2] if name not in troubles}
@@ -193,7 +187,7 @@ class _Contrast:
         has_news = any(2 * len(set(map(wording, values))) > len(values) for values in worded)
         wanted = _MOST_READ // 2 if has_news else LEAST_PEERS * (len(table.rows) < LEAST_PEERS)
         listed = _MOST_LISTED if has_news or len(table.rows) <= _MOST_READ else int(len(self._groups) == 1)
-        for index in table.everyone[:_MOST_LISTED] if len(table.rows) > 1 else ():
+        for index in table.everyone[:_MOST_LISTED]:
             rank = (ORDINARY + 0.02 if index < wanted else 0.22 if index < listed else 0.05) - index / 10_000
             if index not in shown:
                 yield Candidate(rank, "usual", [index], partial(self._say_row, index), table.source.under)
@@ -253,12 +247,3 @@ def _echoes(table: Table, row: dict[Name, str], name: Name) -> bool:
     """Whether a field only says again what the record's name does."""
     owner, value = row.get(table.owner or (), "").lower(), row.get(name, "").lower()
     return len(owner) > 3 and (owner[:12] in value or (len(value) > 3 and value[-6:].rpartition("=")[2] in owner))
-
-
-def _distinct(row: dict[Name, str], names: Iterable[Name]) -> list[Name]:
-    """Without the fields that repeat the value of an earlier one."""
-    firsts: dict[object, Name] = {}
-    for name in names:
-        value = row.get(name, "")
-        firsts.setdefault(value if len(value) > 5 or value.lower() == "false" else name, name)
-    return list(firsts.values())

@@ -1,5 +1,6 @@
 """Records of named fields seen as columns, and the words for any set of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -70,6 +71,7 @@ class Table:
         telling = [name for name in held if len(self.rows) == 1 or not self.is_shared(name)]
         named = [name for name in telling if role_of(name) == Role.NAME and name[-1].lower() != "namespace"]
         worded = [name for name in named if not self.columns[name].values[0].isdigit()]
+        worded = [name for name in worded if len(name) <= 2 or len(self.rows) > 1]
         unique = (
             name
             for name in telling[:3]
@@ -86,6 +88,11 @@ class Table:
     def labels(self) -> dict[Name, str]:
         """What most names are shown as. Those beyond these are shown whole."""
         return fields.short_names([name for name, _ in self.holders.most_common(3 * _MOST_COLUMNS)])
+
+    @property
+    def _time_label(self) -> str:
+        """The time at which a thing was made or started must not pass for the time of its failure."""
+        return self.label(self.time) if self.time and re.search("(?i)creat|start", self.time[-1]) else ""
 
     def label(self, name: Name) -> str:
         if name[-1] == "" and name[:-1] in self.holders:
@@ -120,7 +127,11 @@ class Table:
         for name in dict.fromkeys(names):
             column = (told or {}).get(name) or self.column(name, members)
             is_absent = column.counts[""] == len(members)
-            if name in (self.owner, self.time) or (is_absent and name not in (remarks or ())):
+            if (
+                name == self.owner
+                or (name == self.time and len(self.rows) > 1)
+                or (is_absent and name not in (remarks or ()))
+            ):
                 continue
             if len(column.counts) == 1 and not is_absent:
                 said.fields[".".join(filter(None, (*self.source.under, *name)))] = column.values[0][:_VALUE_CHARS]
@@ -128,9 +139,9 @@ class Table:
             pairs.append(self._pair(name, column, _value(name, column, room), counted=counted) + remark)
         said.text = (", " if self.source.joint == ": " else " ").join(pairs) or spelled(said.owner, 120)
         is_timed = not brief and self.time and (not self.is_shared(self.time) or len(members) == len(self.rows))
-        if is_timed and (stamps := self.stamps(members)):
+        if is_timed and len(self.rows) > 1 and (stamps := self.stamps(members)):
             said.period = times.period(stamps)
-            said.text += note(str(said.period))
+            said.text += note(self._time_label, str(said.period))
         return said
 
     def _pair(self, name: Name, column: Column, value: str, *, counted: bool) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from obsmem_processors.digest.times import time_in
 
-RULE = re.compile(r"[\s|+=:─│┼-]*")
+RULE = re.compile(r"[\s|+=:─│┼┌┐└┘├┤┬┴-]*")
 
 _JUDGED_ROWS = 40
 _LINE_CHARS = 400
@@ -32,7 +32,7 @@ class Columns:
 
 def columns(header: str, below: list[str]) -> Columns | None:
     """None unless `header` names the columns of the lines below it."""
-    rows = [row for row in below[: [*below, ""].index("")] if not RULE.fullmatch(row)][:_JUDGED_ROWS]
+    rows = [row for row in below[: [*below, "", ""].index("", 1)] if not RULE.fullmatch(row)][:_JUDGED_ROWS]
     words = header.split()
     if len(rows) < 2 or len(words) < 2 or len(header) > _LINE_CHARS or _NOT_A_NAME.search(header) or time_in(header):
         return None

@@ -1,6 +1,7 @@
 """Unified and plain diffs, and the plans of deployment tools. A record is one edit, under its file or resource."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -48,10 +49,11 @@ def read(text: str) -> Iterator[Records]:
             reader.edits = _Edits()
     reader.end_run()
     largest = sorted(reader.files, key=lambda each: (not each.notes, each.is_generated, -each.added - each.removed))
-    headings = [
-        Heading(each.line, str(each), 4 if place >= _LEADING_FILES else 2 * each.is_generated)
-        for place, each in enumerate(largest)
-    ]
+    alike = Counter((each.added, each.removed, *each.notes) for each in reader.files)
+    headings = []
+    for place, each in enumerate(largest):
+        is_routine = place >= _LEADING_FILES or alike[each.added, each.removed, *each.notes] >= _LEADING_FILES / 2
+        headings.append(Heading(each.line, str(each), 15 if is_routine else 2 * each.is_generated))
     yield Outline(headings, "files")
     yield reader.edits.as_lines()
     yield from logs.read("\n".join(reader.others))

@@ -20,6 +20,7 @@ _STATEMENT = re.compile(
     r"|(?:SELECT|FROM|WHERE|CREATE|INSERT|ALTER) |[\w-]+: [^;]+;$|[\w.#:, >-]+ \{$)"
 )
 _SETTING = re.compile(r"\s*[\w.-]+ = [^(]*")
+_FIELD = re.compile(r"\s*[\w ./-]{1,30}:\s{2,}\S|\s+[\w./-]{1,40}:(?: \S*)?$|\S+(?: {2,}\S+){3}")
 _COMMENT = re.compile(r"\s*(?:#(?![a-z!])|//|/?\*|--|\"\"\")")
 _SOURCE_START = re.compile(
     r"#!/|(?:\s|#(?: .*+|\n))*+(?:/\*|//|<\?php|r?\"\"\"|package [\w.:]+;?\n|from [\w.]+ import |import \w+\n"
@@ -83,7 +84,8 @@ def _statement_share(starts: list[str]) -> float:
 def is_prose(text: str) -> bool:
     """Mostly words, in sentences, on lines that do not keep starting alike."""
     lines = [line for line in text.split("\n") if line.strip()]
-    if _logged(starts := _starts(lines)) > 0.2 * len(starts):
+    starts = _starts(lines)
+    if _logged(starts) > 0.2 * len(starts) or sum(bool(_FIELD.match(line)) for line in starts) > 0.25 * len(starts):
         return False
     openings = {line if len(line) > 400 else line.strip()[:40].translate(_DIGITS)[:24]: len(line) for line in lines}
     if sum(openings.values()) < 0.5 * sum(map(len, lines)):

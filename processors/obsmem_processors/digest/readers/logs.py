@@ -16,8 +16,8 @@ _PIECE = re.compile(r".{1,1000}?(?:\}, ?(?=\{)|\\n)|.{1,1000}\Z|.{1,1000}[ ,]|.{
 _COLLECTED = re.compile(r"(?:[\w.-]+ +\| )?(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d) )?")
 """What `docker compose` or `kubectl logs --timestamps` puts before every line, even within a trace."""
 _may_be_frame = finder(r"[ \t](?:at [^ ]|File \"|from [^ ]+:[0-9]|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)")
+_NOT_WORDS = re.compile(r"\d[\w.]*|\W")
 _TRACE_LINES = 2_000
-_RUN_CHARS = 1 << 24
 
 
 def read(text: str, first_line: int = 1) -> Iterator[Lines]:
@@ -29,7 +29,7 @@ def read(text: str, first_line: int = 1) -> Iterator[Lines]:
 
 
 def runs(text: str, first_line: int = 1) -> Iterator[Lines]:
-    """Every line as a record. A very long line, or a progress bar that is drawn again and again, is several."""
+    """Every line as a record. A very long line, or one that is written over, is several."""
     texts: list[str] = []
     for window in windows(text):
         texts += map(str.rstrip, window.removesuffix("\n").split("\n"))
@@ -47,12 +47,18 @@ def _run(texts: list[str], first_line: int, redrawn: bool) -> Lines:
     pieces: list[str] = []
     numbers: list[int] = []
     for number, line in enumerate(texts, first_line):
-        for part in line.split("\r"):
+        for part in _last_drawings(line.split("\r")):
             cut = _PIECE.findall(part) if len(part) > _LINE_CHARS else [part]
             pieces += map(str.rstrip, cut)
             numbers += [number] * len(cut)
     noun = "lines" if len(pieces) == len(texts) else "pieces of lines"
     return Lines(pieces, lambda at: Place(numbers[at], numbers[at + sizes.get(at, 1) - 1]), noun, sizes)
+
+
+def _last_drawings(parts: list[str]) -> list[str]:
+    """A progress bar is drawn again and again with other numbers, and only its last state is seen."""
+    words = [_NOT_WORDS.sub("", part) for part in parts] if len(parts) > 1 else [""]
+    return [part for part, own, following in zip(parts, words, [*words[1:], None], strict=True) if own != following]
 
 
 def body(line: str) -> str:

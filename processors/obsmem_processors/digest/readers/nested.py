@@ -76,12 +76,12 @@ class _Cutter:
         for row, item in zip(rows, items, strict=True):
             _flatten(item.value, (), item.pointer, item.value, row, pending)
         large: dict[Name, list[tuple[Row, Item]]] = {}
+        texts: list[str] = []
         while pending:
             name, parts = pending.popitem()
-            if any(_is_large(item.value, name, alone=len(items) == 1) for _, item in parts):
+            if any(_is_large(item.value, name, peers=len(items) - 1) for _, item in parts):
                 large[name] = parts
-                if len(items) == 1:
-                    rows[0].pop(name, None)
+                texts += [row.pop(name) for row, _ in parts if name in row and len(parts) <= _MOST_TEXTS]
                 continue
             for row, item in parts:
                 _inline(item, name, row, pending)
@@ -89,7 +89,7 @@ class _Cutter:
         is_labels = bool(large) and all(_is_series(item.value) for parts in large.values() for _, item in parts)
         if any(rows) and not (is_labels and len(items) > 1):
             place: Callable[[int], Place] = lambda index: self._document.place(items[index])  # noqa: E731
-            yield Rows(rows, place, joint=self._document.joint, owner=owner, under=under)
+            yield Rows(rows, place, joint=self._document.joint, owner=owner, under=under, texts=texts)
         for name, parts in reversed(large.items()):
             labelled = [
                 item._replace(labels=row if is_labels else _parent(row) if len(items) > 1 else {})
@@ -150,7 +150,7 @@ def _flatten(
         holder = value
     for key, part in value.items():
         path = (*name, key) if key != OWN else name or VALUE
-        if isinstance(part, str) and len(part) <= _LONG_CHARS:
+        if isinstance(part, str) and len(part) <= (_LONG_CHARS // 3 if part.startswith(("[{", '{"')) else _LONG_CHARS):
             if part := part.strip():
                 row[path] = part
         elif isinstance(part, bool):
@@ -171,6 +171,9 @@ def _inline(item: Item, name: Name, row: Row, pending: dict[Name, list[tuple[Row
         return
     if not any(isinstance(part, dict | list) for part in item.value):
         row[name] = ", ".join(map(_cell, item.value))
+        return
+    if all(isinstance(part, list) and not any(isinstance(cell, dict | list) for cell in part) for part in item.value):
+        row[(*name, "")] = "\n".join(", ".join(map(_cell, part)) for part in item.value)
         return
     for place, part in enumerate(item.value):
         at = f"{item.pointer}/{place}"
@@ -195,13 +198,14 @@ def _inline(item: Item, name: Name, row: Row, pending: dict[Name, list[tuple[Row
             )
 
 
-def _is_large(value: Any, name: Name, *, alone: bool) -> bool:
+def _is_large(value: Any, name: Name, *, peers: int) -> bool:
+    alone = not peers
     if isinstance(value, str):
-        return alone or len(value) > 8 * _LONG_CHARS
+        return peers < _MANY // 2 or len(value) > 8 * _LONG_CHARS
     if isinstance(value, dict) or _is_series(value):
         return True
     if not isinstance(value[0], dict):
-        return len(value) > 4 * _MANY
+        return len(value) > 4 * _MANY and (alone or len(value) > 40 * _MANY)
     is_tags = len(value[0]) <= 3 and any(key.lower() == "value" for key in value[0])
     if is_tags or ("type" in value[0] and "status" in value[0] and "name" not in value[0]):
         return len(value) > 8 * _MANY

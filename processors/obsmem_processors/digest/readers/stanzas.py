@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+from obsmem_processors.digest import traces
 from obsmem_processors.digest.readers import nested
 from obsmem_processors.digest.readers.by_line import LinedDocument, add, node, passage
 from obsmem_processors.digest.readers.nested import MOST_DEPTH, OWN, Node
@@ -121,6 +122,8 @@ def _blocks(tops: list[_Line]) -> list[list[_Line]]:
 def _record(lines: list[_Line]) -> Node:
     """A first line that is no pair names the record."""
     head = lines[0]
+    if head.text.endswith(":") and " " not in head.text and not head.children and lines[1:]:
+        return _record(lines[1:])  # A label, such as `stdout:`.
     is_title = head.text.endswith(":") and ((len(lines) == 1 and bool(head.children)) or head.text.count(" ") >= 3)
     if _PAIR.fullmatch(head.text) and not is_title:
         return _object(lines)
@@ -147,7 +150,7 @@ def _object(lines: list[_Line]) -> Node:
         elif pair and (pair[3] or line.children or line.text.count(" ") < 3):
             add(made, pair[1] or pair[2], _value(line, pair[3]))
         elif cells := _TWO_CELLS.fullmatch(line.text):
-            add(made, cells[1], cells[2])
+            add(made, cells[1], "" if line is lines[0] and cells[0].istitle() and cells[2] != "False" else cells[2])
         elif any(_PAIR.fullmatch(child.text) for child in line.children):
             add(made, line.text.rstrip(":{ ")[:100], _object(line.children))
         else:
@@ -166,6 +169,11 @@ def _value(line: _Line, spelled: str) -> Any:
         return _passage(list(_with_descendants(line))[1:])
     if all(child.is_item for child in line.children) and not own:
         return [_object(child.children or [child]) for child in line.children]
+    rest = [each.text for each in _with_descendants(line)][1:]
+    is_open = own[:1] in ("'", '"') and own == spelled.rstrip(",")
+    if is_open or (own and not any(_PAIR.fullmatch(text) or traces.is_frame(f" {text}") for text in rest)):
+        is_wrapped = is_open or line.children[0].indent == line.indent + 2
+        return (" " if is_wrapped else "\n").join([own, *rest]).strip("'\"" if is_open else None)
     inner = _object(line.children)
     if own:
         fields = list(inner.items())

@@ -83,7 +83,7 @@ def _aligned(text: str, header_line: int, columns: aligned.Columns) -> Cells:
             ended = False
             yield number, columns.names
         elif not line.strip():
-            ended = True
+            ended = number > header_line + 1
         elif not (ended or RULE.fullmatch(line)):
             yield number, columns.cut(line)
 

@@ -15,7 +15,8 @@ _OWNER_CHARS = 60
 
 def recognises(lines: list[str]) -> bool:
     written = [line for line in lines if line.strip()]
-    if 3 * sum(bool(_DRAWN.match(line)) for line in written) > len(written):
+    drawn = sum(bool(_DRAWN.match(line)) for line in written)
+    if drawn >= 3 and 3 * (drawn + sum(line.lstrip().startswith("│") for line in written)) > len(written):
         return True
     depths = {len(line) - len(line.lstrip()) for line in written}
     return len(depths) > 2 and sum(bool(_DURATION.search(line)) for line in written) > 0.8 * len(written)
@@ -27,23 +28,27 @@ def read(text: str) -> Iterator[Lines]:
 
 
 def _as_tree(lines: Lines) -> Lines:
+    """Where branches are drawn, a line without one describes the node above it."""
     texts = lines.texts
-    parents: list[int | None] = []
+    is_drawn = any(map(_DRAWN.match, texts))
+    parents: dict[int, int] = {}
+    leaves: dict[int, list[int]] = {}
     above: list[tuple[int, int]] = []
     for index, line in enumerate(texts):
         depth = found.end() if (found := _BRANCH.match(line)) else 0
         texts[index] = line[depth:]
-        while texts[index] and above and above[-1][0] >= depth:
+        is_node = not (is_drawn and depth and above) or _DRAWN.match(line)
+        while is_node and texts[index] and above and above[-1][0] >= depth:
             above.pop()
-        parents.append(above[-1][1] if above else None)
-        if texts[index]:
+        if above and texts[index]:
+            parents[index] = above[-1][1]
+            if is_node:
+                leaves.pop(parents[index], None)
+            elif parents[index] in leaves:
+                leaves[parents[index]].append(index)
+        if is_node and texts[index]:
             above.append((depth, index))
-    inner = set(parents)
-
-    def owners(index: int) -> tuple[str, ...]:
-        parent = parents[index]
-        return () if parent is None else (excerpt(texts[parent], _OWNER_CHARS),)
-
-    lines.layout, lines.owners = "list", owners
-    lines.leaves = [index for index, line in enumerate(texts) if line and index not in inner]
+            leaves[index] = []
+    lines.layout, lines.leaves = "list", leaves
+    lines.owners = lambda index: (excerpt(texts[parents[index]], _OWNER_CHARS),) if index in parents else ()
     return lines
