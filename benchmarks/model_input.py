@@ -17,7 +17,8 @@ from obsmem import Memory
 from obsmem_processors.tokens import count_tokens
 from tests.scripted_model import ScriptedModel, is_reflection, prompt_of
 
-MIN_REACHED = 0.99
+MIN_SHARE = 0.99
+"""Of the planted errors, both in the requests and in the final context."""
 MAX_INPUT_PER_RAW_TOKEN = 0.15
 
 
@@ -53,7 +54,8 @@ def main() -> None:
     print(f"{usage.raw_tokens:,} raw tokens, {model.calls} calls, {len(observing)} of them the Observer's")
     print(f"model input per raw token: {ratio:.3f}")
     print(f"rejected replies: {usage.rejected_replies}, fallbacks: {usage.fallbacks}")
-    sys.exit(found.total() / planted.total() < MIN_REACHED or ratio > MAX_INPUT_PER_RAW_TOKEN)
+    print(f"observations dropped: {usage.dropped_observations}, evicted: {usage.evicted_observations}")
+    sys.exit(min(found.total(), len(in_log)) / planted.total() < MIN_SHARE or ratio > MAX_INPUT_PER_RAW_TOKEN)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ SHORTENING = 8
 _ENTRY = re.compile(r"^<entry n=(\d+) role=(\w+)[^\n]*>\n(.*?)\n</entry>$", re.MULTILINE | re.DOTALL)
 _NUMBERED = re.compile(r"^\[(\d+)\] (\S+) [^\n]*?: ([^\n]*)$", re.MULTILINE)
 _TROUBLE = re.compile(r"error|fatal|fail|panic|exception", re.IGNORECASE)
+_ERROR = re.compile(r"\b(?:ERROR|FATAL)\b")
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Completion:
     finish_reason: str = "stop"
     refusal: str | None = None
     prompt_tokens: int | None = None
+    cached_tokens: int = 0
 
 
 @dataclass
@@ -76,29 +78,35 @@ def observation(text, *sources, actor="tool", kind="output", priority="medium", 
 
 
 def shorten(request):
-    """The default script. It quotes an eighth of each entry, trouble first, or cuts the log's lines by half."""
+    """The default script. It quotes an entry's ERROR and FATAL lines or else an eighth, and halves a log."""
     return Completion(_edits(request) if is_reflection(request) else _observations(request))
 
 
 def _observations(request):
     entries = entries_of(request)
-    asked = int(re.search(r"at most (\d+) tokens", request["messages"][-1]["content"])[1])
-    # A line of the log takes some twelve tokens besides its text, and a token of a log is two characters or more.
-    room = 2 * asked
+    # A token of a log is two characters or more.
+    room = 2 * int(re.search(r"at most (\d+) tokens", request["messages"][-1]["content"])[1])
     share = min(1 / SHORTENING, room / sum(len(text) + 1 for _, _, text in entries))
-    found = []
+    offered = []
     for seq, role, text in entries:
-        left = max(40, int(len(text) * share))
-        for line in sorted(dict.fromkeys(text.split("\n")), key=lambda line: not _TROUBLE.search(line)):
-            quote = _start(line, min(left, 240))
-            if left < 40 or (found and room < len(quote) + 24):
-                break
-            if quote:
-                found.append(observation(quote, seq, actor=role, kind="output" if role == "tool" else "statement"))
+        left, has_error = max(40, int(len(text) * share)), role == "tool" and _ERROR.search(text)
+        kinds = {re.sub(r"\d+", "", line) if _ERROR.search(line) else line: line for line in text.split("\n")}
+        for line in sorted(kinds.values(), key=lambda line: not _TROUBLE.search(line)):
+            is_error = role == "tool" and bool(_ERROR.search(line))
+            quote = _start(line, 240 if is_error else min(left, 240))
+            if quote and (is_error or (left >= 40 and not has_error)):
+                kind = "error" if is_error else "output" if role == "tool" else "statement"
+                offered.append(observation(quote, seq, actor=role, kind=kind, priority="medium" if is_error else "low"))
                 left -= len(quote) + 24
-                room -= len(quote) + 24
+    found = []
+    for each in sorted(
+        offered, key=lambda each: (each["kind"] != "error", len(each["text"]) * (each["kind"] == "error"))
+    ):
+        if not found or room >= len(each["text"]):
+            found.append(each)
+            room -= len(each["text"])
     task = next((_start(text, 80) for _, role, text in reversed(entries) if role == "user"), None)
-    return {"observations": found, "task": task}
+    return {"observations": sorted(found, key=lambda each: each["sources"]), "task": task}
 
 
 def _edits(request):
@@ -213,7 +221,12 @@ def _completion(step, request):
         "created": 0,
         "model": request["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": step.finish_reason}],
-        "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+        "usage": {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+            "prompt_tokens_details": {"cached_tokens": step.cached_tokens},
+        },
     }
 
 

@@ -19,9 +19,9 @@ _KEY = re.compile(r"(?=([\u3040-\u9fff]{2}))|(\w*\d[\w-]*|\w{4,6})\w*")
 
 
 def related_observations(blocks: Sequence[Block], entries: Iterable[Entry]) -> tuple[Observation, ...]:
-    """The newest few, then those that share the rarest words with the entries. In the log's order."""
+    """The newest few, then those that share the rarest words with the entries. The most relevant come first."""
     log = [each for block in blocks[-_SEARCHED:] for each in block.observations][-_SEARCHED:]
-    if sum(len(each.text) + _LINE_CHARS for each in log) <= _MOST_CHARS:
+    if len(log) <= _NEWEST:
         return tuple(log)
     said = _keys("\n".join(entry.content[:_ENTRY_CHARS] for entry in entries))
     holders: dict[str, list[int]] = defaultdict(list)
@@ -35,11 +35,11 @@ def related_observations(blocks: Sequence[Block], entries: Iterable[Entry]) -> t
             scores[number] += len(log) // len(numbers)
     older = sorted((n for n in range(len(log) - _NEWEST) if scores[n]), key=lambda n: (scores[n], n), reverse=True)
     chosen, room = [], _MOST_CHARS
-    for number in [*reversed(range(len(log))[-_NEWEST:]), *older]:
+    for number in [*range(len(log))[-_NEWEST:], *older]:
         if (chars := len(log[number].text) + _LINE_CHARS) <= room:
             chosen.append(number)
             room -= chars
-    return tuple(log[number] for number in sorted(chosen))
+    return tuple(log[number] for number in chosen)
 
 
 def _keys(text: str) -> frozenset[str]:

@@ -1,5 +1,7 @@
 import asyncio
+import json
 import time
+from types import SimpleNamespace
 
 import pytest
 from structlog.testing import capture_logs
@@ -7,7 +9,7 @@ from structlog.testing import capture_logs
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_streams.model.limits import RateLimit
 from tests.model.support import job_of
-from tests.scripted_model import DROP, HANG, Raw, Status, shorten
+from tests.scripted_model import DROP, HANG, Completion, Raw, Status, entries_of, observation, shorten
 
 JOB = job_of(("user", "Why is checkout slow today?"))
 
@@ -23,7 +25,7 @@ def many(count):
 def test_the_request_follows_the_sdks_advice(model, run):
     run(JOB)
     [request] = model.requests
-    assert (request["store"], "temperature" in request) == (False, False)
+    assert (request["store"], "temperature" in request, "reasoning_effort" in request) == (False, False, False)
     assert request["max_completion_tokens"] == request["max_tokens"]
     schema = request["response_format"]["json_schema"]["schema"]
     for each in (schema, *schema["$defs"].values()):
@@ -47,6 +49,54 @@ def test_a_field_that_the_endpoint_refuses_is_left_out_from_then_on(model, with_
 def test_a_passing_fault_is_retried(model, run, fault):
     model.next = [fault] * 3
     assert run(JOB).block.author == "model"
+
+
+def test_a_rate_limit_is_waited_out_until_the_deadline(model, run):
+    model.next = [Status(429)] * 7
+    assert run(JOB).block.author == "model"
+    model.outage = Status(429)
+    assert run(JOB, model_deadline_seconds=0.3).block.author == "fallback"
+
+
+def test_a_hung_model_is_left_alone_for_a_while_and_then_tried_again(model, with_processor, monkeypatch):
+    monkeypatch.setattr("obsmem_streams.model.limits.time", clock := SimpleNamespace(monotonic=lambda: 0))
+
+    async def outage_and_recovery(processor):
+        await processor.check()
+        model.outage = HANG
+        results = [await processor.run(JOB) for _ in range(5)]
+        model.outage, clock.monotonic = None, lambda: 61
+        return [*results, await processor.run(JOB), await processor.run(JOB)]
+
+    results = with_processor(outage_and_recovery, model_timeout_seconds=0.5)
+    assert [result.block.author for result in results] == ["fallback"] * 5 + ["model"] * 2
+    assert "stopped answering" in results[4].model.error
+    assert model.calls == 1 + 2 + 2
+
+
+def test_a_reasoning_model_gets_room_and_more_after_a_cut(model, run):
+    model.next = [Completion("", "length")]
+    assert run(JOB, reasoning_effort="low").block.author == "model"
+    first, second = (request["max_completion_tokens"] for request in model.requests)
+    assert (first > 16_000, second) == (True, 2 * first)
+    assert model.requests[0]["reasoning_effort"] == "low"
+
+
+def test_a_cut_in_a_full_window_halves_the_request(model, run):
+    model.next = [Completion("", "length")]
+    job = job_of(*(("user", f"Order {n} has shipped to the depot.") for n in range(4)))
+    assert run(job, model_window_tokens=8_000).block.author == "model"
+    assert [len(entries_of(request)) for request in model.requests] == [4, 2, 2]
+
+
+def test_content_in_parts_is_read_without_the_reasoning(model, run):
+    text = json.dumps({"observations": [observation("Asked why checkout is slow.", 1, actor="user")]})
+    parts = [
+        {"type": "thinking", "thinking": [{"text": "{}"}]},
+        *({"type": "text", "text": each} for each in (text[:9], text[9:])),
+    ]
+    model.next = [Raw(json.dumps({"choices": [{"message": {"content": parts}}]}))]
+    assert [each.text for each in run(JOB).block.observations] == ["Asked why checkout is slow."]
 
 
 def test_no_call_comes_before_retry_after(model, run):

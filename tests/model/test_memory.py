@@ -1,10 +1,13 @@
 """Each fault of a model, seen through `Memory`: the real SDK against the scripted server."""
 
+import sqlite3
 import time
 
 import pytest
+from typer.testing import CliRunner
 
-from obsmem import Memory
+from obsmem import Memory, Timeout
+from obsmem.cli import app
 from tests.model.support import reply
 from tests.scripted_model import DROP, HANG, Completion, Status, entries_of, observation, prompt_of
 
@@ -117,3 +120,69 @@ def test_a_document_too_large_for_the_tail_is_read_whole_from_the_archive(model)
         assert memory.context("s").tail[0].digested
         memory.flush("s")
     assert entries_of(model.requests[0]) == [(1, "tool", text)]
+
+
+def test_stats_split_the_models_tokens_and_count_its_drops(model):
+    lines = [*VALID["observations"], observation("Rolled back to v9.9.9.", 2)]
+    model.next = [Completion({"observations": lines}, prompt_tokens=2_000, cached_tokens=1_024)]
+    with Memory() as memory:
+        memory.append("s", *EVENTS)
+        memory.flush("s")
+        usage = memory.stats("s")
+    assert (usage.model_input_tokens, usage.model_cached_tokens, usage.dropped_observations) == (2_000, 1_024, 1)
+    assert usage.model_tokens == 2_000 + usage.model_output_tokens > 2_000
+    printed = CliRunner().invoke(app, ["stats", "s"]).output
+    assert "2,000 input tokens (1,024 of them cached)" in printed
+    assert "by checks: 1 observation, 0 edits" in printed
+
+
+def test_the_model_reads_the_old_line_that_bears_on_the_entries_and_what_is_open(model):
+    facts = ["My rent is $1,250.", RULE, *(f"Parcel {n} reached the depot in good order." for n in range(700))]
+    model.script = lambda request: reply(
+        *(
+            observation(text, seq, actor=role, kind="instruction" if text == RULE else "statement")
+            for seq, role, text in entries_of(request)
+        )
+    )
+    with Memory() as memory:
+        for said in (facts, ["My rent went up to $1,310."]):
+            memory.append("s", *({"role": "user", "content": text} for text in said))
+            memory.flush("s")
+    background = model.requests[-1]["messages"][-1]["content"].partition("</log>")[0]
+    assert "My rent is $1,250." in background
+    assert RULE in background
+
+
+@pytest.mark.parametrize("from_a_released_file", [False, True])
+def test_a_process_without_a_model_leaves_its_jobs_alone(model, tmp_path, from_a_released_file):
+    model.outage = HANG
+    with Memory() as memory, pytest.raises(Timeout):
+        memory.append("s", *EVENTS)
+        memory.flush("s", timeout=0.01)
+    if from_a_released_file:
+        sqlite3.connect(tmp_path / "data/obsmem.sqlite").execute("DROP TABLE model_sessions").connection.close()
+    with Memory(model=None) as reader:
+        before = reader.stats("s")
+        reader.append("other", *EVENTS)
+        reader.flush("other")
+        assert not reader.context("s").blocks
+        assert (reader.stats("s"), before.pending_jobs) == (before, 1)
+    model.outage = None
+    with Memory() as memory:
+        memory.flush("s")
+        assert [block.author for block in memory.context("s").blocks] == ["model"]
+
+
+def test_a_flush_without_a_model_finishes_its_own_sessions_jobs(model):
+    model.outage = HANG
+    with Memory() as memory, pytest.raises(Timeout):
+        memory.append("s", *EVENTS)
+        memory.flush("s", timeout=0.01)
+    with Memory(model=None) as memory:
+        memory.flush("s")
+        assert [block.author for block in memory.context("s").blocks] == ["extractive"]
+
+
+def test_guidance_without_a_model_gets_a_warning():
+    with pytest.warns(UserWarning, match="observer_instructions has no effect"):
+        Memory(observer_instructions="Keep ticket numbers.").close()

@@ -1,10 +1,12 @@
 import json
+from datetime import timedelta
 
 import pytest
 
 from obsmem_processors.alerts import alert_events
 from obsmem_processors.model.prompts import OBSERVER
 from obsmem_processors.tokens import count_tokens
+from obsmem_schemas.findings import Span
 from tests.model.support import job_of, logged, reply
 from tests.scripted_model import Completion, Status, entries_of, observation, prompt_of, shorten
 
@@ -86,6 +88,107 @@ def test_what_the_model_did_record_is_not_doubled(model, run):
     error = observation("The connection pool on billing-db was exhausted (fatal).", 2, kind="error", priority="high")
     model.next = [reply(rule, error)]
     assert texts(run(job_of(("user", RULE), ("tool", FATAL)))) == [rule["text"], error["text"]]
+
+
+def test_nothing_is_added_beside_a_paraphrase_or_for_a_lesser_entry(model, run):
+    job = job_of(
+        ("user", "Never page me at night, it wakes the baby."),
+        ("user", "I need some chill vibes too because we have had a long week."),
+        ("tool", f"ERROR could not renew the lease\n{FATAL}"),
+        ("tool", "ERROR the cache is cold"),
+    )
+    written = [
+        observation("Do not page at night.", 1, actor="user", kind="instruction"),
+        observation("billing-db has no connections left.", 3, kind="error"),
+    ]
+    model.next = [reply(*written)]
+    assert texts(run(job)) == [each["text"] for each in written]
+
+
+def test_a_reply_over_its_budget_loses_its_least_lines_and_they_are_counted(model, run):
+    said = [f"Crate {n} went to the depot by the harbour, where the night shift signed for it." for n in range(40)]
+    lines = (observation(text, n + 1, actor="user", priority="low" if n else "high") for n, text in enumerate(said))
+    model.next = [reply(*lines)]
+    result = run(job_of(*(("user", text) for text in said), max_tokens=200))
+    assert (result.model.rejected_replies, texts(result)[0]) == (0, said[0])
+    assert result.model.evicted_observations == 40 - len(texts(result)) > 0
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"kind": "preference"},
+        {"actor": "Caroline"},
+        {"sources": "1-2"},
+        {"sources": 1},
+        {"sources": ["#1"]},
+        {"priority": None},
+        {"date": 2026, "replaces": None, "mark": "other", "date_words": []},
+    ],
+)
+def test_a_slip_in_one_field_costs_nothing(model, run, slip):
+    model.next = [reply({name: value for name, value in (GOOD | slip).items() if name != "priority" or value})]
+    result = run(job_of(ASKED, ANSWERED))
+    assert [(each.text, each.actor) for each in result.block.observations] == [(GOOD["text"], "user")]
+    assert result.model.rejected_replies == 0
+
+
+@pytest.mark.parametrize(
+    "shape", ["[%s]", '{"observations": [%s,],}', "[%s, 7]", 'See [1]: {"observations": [%s]} :-}']
+)
+def test_a_reply_in_a_loose_shape_is_read(model, run, shape):
+    model.next = [Completion(shape % json.dumps(GOOD))]
+    assert (texts(run(job_of(ASKED))), model.calls) == ([GOOD["text"]], 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "rejected"),
+    [("Thanks!", 0), ("Danke, das war sehr hilfreich!", 0), ("My rent is $1,250.", 0), ("I am allergic to nuts.", 1)],
+)
+def test_an_empty_list_is_right_only_if_nothing_new_was_said(model, run, said, rejected):
+    model.next = [reply()]
+    job = job_of(
+        ("user", said),
+        ("assistant", "You're welcome! Let me know if you need anything else."),
+        related=(logged("Rent is $1,250."),),
+    )
+    result = run(job)
+    assert (result.block.author, result.model.rejected_replies) == ("model", rejected)
+
+
+@pytest.mark.parametrize(
+    ("words", "given", "shown"),
+    [
+        ("next month", "2026-04", "2026-04"),
+        ("last year", "2025", "2025"),
+        ("last week", "2026-02-23/2026-03-01", "2026-02-23 to 2026-03-01"),
+    ],
+)
+def test_a_date_may_be_a_month_a_year_or_a_range(model, run, words, given, shown):
+    model.next = [reply(observation("Moves house.", 1, actor="user", date_words=words, date=given))]
+    assert f"(refers to {shown})" in run(job_of(("user", f"The move: {words}."))).block.text
+
+
+def test_a_line_carries_its_span_mark_and_end(model, run):
+    job = job_of(("user", "Don't touch invoices for the next 2 hours."), ("tool", f"INFO up\n{FATAL}"), ANSWERED)
+    model.next = [
+        reply(
+            observation("Do not touch invoices for the next 2 hours.", 1, actor="user", kind="instruction"),
+            observation("The pool of billing-db is exhausted.", 2, kind="error"),
+            observation("The deploy raised latency.", 3, actor="assistant") | {"mark": "conclusion"},
+        )
+    ]
+    order, error, conclusion = run(job).block.observations
+    assert order.valid_until == job.entries[0].time + timedelta(hours=2)
+    assert (error.spans, conclusion.marks) == ((Span(entry=2, line=2),), ("conclusion",))
+
+
+@pytest.mark.parametrize(("role", "replaced"), [("user", ("old.1",)), ("tool", ())])
+def test_a_line_replaces_only_what_its_speaker_may_and_on_its_own_matter(model, run, role, replaced):
+    related = (logged("The rent is $1,250."), logged("Has a dog.", 2))
+    model.next = [reply(observation("Rent is $1,310 (was $1,250).", 1, actor=role) | {"replaces": ["L1", 2, 9]})]
+    [made] = run(job_of((role, "The rent went up to $1,310."), related=related)).block.observations
+    assert made.supersedes == replaced
 
 
 def test_a_line_takes_the_standing_of_the_evidence_that_it_records(model, run):

@@ -173,7 +173,7 @@ class Asker:
             reply = await self._client.complete(request)
             self.tally.count(reply)
             try:
-                if 0 < reply.input_tokens < tokens // 2:  # Ollama cuts a prompt to its window and says nothing.
+                if _was_cut(request, reply):
                     self.tally.rejected["its request was cut"] += 1
                     raise PromptTooLong("the endpoint read only part of the request")
                 return question.accept(parse(reply, question.form))
@@ -186,6 +186,12 @@ class Asker:
                     raise _NoRoomToThink
                 reply_tokens = min(2 * reply_tokens, free_tokens)
         raise RepliesRejected(f"the model's reply was rejected: {reason}")
+
+
+def _was_cut(request: Request, reply: Reply) -> bool:
+    """Ollama cuts a prompt to its window and says nothing. The exact count is made only if the rough one is high."""
+    read = 2 * reply.input_tokens
+    return 0 < read < request.input_tokens and read < count_tokens(request.instructions + request.input)
 
 
 _count_once = lru_cache(maxsize=16)(count_tokens)

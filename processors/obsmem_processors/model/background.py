@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 
 from obsmem_processors.blocks import period_text, statement
 from obsmem_processors.model.checks.evidence import Evidence
@@ -13,6 +14,7 @@ from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Actor, Observation
 
 _LABEL_TOKENS = 5
+_time = attrgetter("time")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class LogLine:
 
 
 def background_of(job: ObserverJob, max_tokens: int) -> list[LogLine]:
-    """Open subjects may take half of the room. Of both sorts the newest stay."""
+    """Open subjects may take half of the room. Of those the newest stay, and of the log the most relevant."""
     related = {each.id for each in job.related}
     subjects = [
         LogLine(each.since, "user", "user, in force", each.text, each.observation)
@@ -42,9 +44,9 @@ def background_of(job: ObserverJob, max_tokens: int) -> list[LogLine]:
         for each in job.state
         if each.kind != "order" or each.observation not in related
     ]
-    shown = list(_newest(subjects, max_tokens // 2))
+    shown = list(_within(sorted(subjects, key=_time, reverse=True), max_tokens // 2))
     room = max_tokens - sum(map(_tokens, shown))
-    return [*list(_newest(map(_line, job.related), room))[::-1], *shown[::-1]]
+    return [*sorted(_within(map(_line, job.related), room), key=_time), *shown[::-1]]
 
 
 def render_background(lines: list[LogLine]) -> str:
@@ -62,8 +64,8 @@ def _line(each: Observation) -> LogLine:
     return LogLine(each.time, each.actor, head, statement(each), None if each.subject else each.id)
 
 
-def _newest(lines: Iterable[LogLine], room: int) -> Iterator[LogLine]:
-    for line in sorted(lines, key=lambda each: each.time)[::-1]:
+def _within(lines: Iterable[LogLine], room: int) -> Iterator[LogLine]:
+    for line in lines:
         if (tokens := _tokens(line)) <= room:
             room -= tokens
             yield line

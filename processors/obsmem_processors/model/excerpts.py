@@ -33,13 +33,20 @@ class Excerpt:
     first_line: int | None
     """Where `text` starts in the original. None for a digest."""
 
-    def render(self) -> str:
+    def render(self, previous: "Excerpt | None" = None) -> str:
+        """It gives only as much of its time as differs from the one before."""
         time = self.entry.time
-        labels = f'time="{_WEEKDAYS[time.weekday()]} {time.date()} {time:%H:%M}" {self.labels}'.rstrip()
-        return f"<entry n={self.entry.seq} role={self.actor} {labels}>\n{inert(self.text)}\n</entry>"
+        clock = f"{time:%H:%M}"
+        if previous is None or previous.entry.time.date() != time.date():
+            when = f'time="{_WEEKDAYS[time.weekday()]} {time.date()} {clock}"'
+        else:
+            when = "" if f"{previous.entry.time:%H:%M}" == clock else f"time={clock}"
+        tag = " ".join(filter(None, (f"n={self.entry.seq} role={self.actor}", when, self.labels)))
+        return f"<entry {tag}>\n{inert(self.text)}\n</entry>"
 
     @cached_property
     def tokens(self) -> int:
+        """At most, since it may leave its time out."""
         return count_tokens(self.render()) + 1
 
     @cached_property

@@ -21,6 +21,7 @@ from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Observation
 
 _LEAST_ANSWER_TOKENS = 200
+_LEAST_BACKGROUND_TOKENS = 800
 _MOST_FAILURES_TOLD = 5
 
 
@@ -54,9 +55,11 @@ def _question(
     """`share` is the block's room for each token of the job's entries."""
     tokens = sum(excerpt.tokens for excerpt in chunk)
     wanted = min(int(tokens * share * 2 / 3) + 1, room.answer_tokens, max(_LEAST_ANSWER_TOKENS, tokens // 4))
-    background = background_of(job, room.background_tokens)
+    # What people say leans on what they said before, far more than an output does.
+    said_tokens = sum(count_tokens(excerpt.text) for excerpt in chunk if excerpt.actor != "tool")
+    background = background_of(job, min(room.background_tokens, _LEAST_BACKGROUND_TOKENS + said_tokens // 2))
     parts = [render_background(background)] if background else []
-    parts += (excerpt.render() for excerpt in chunk)
+    parts += (excerpt.render(previous) for previous, excerpt in zip([None, *chunk], chunk, strict=False))
     parts.append(f"Write the JSON object for these entries. Keep the texts to at most {wanted} tokens in all.")
     accept = partial(_accept, chunk, background, extractors, asker)
     return Question("\n".join(parts), wanted, ProposalsWithFields if extractors else Proposals, accept)

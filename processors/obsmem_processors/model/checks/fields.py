@@ -1,6 +1,7 @@
 """Makes an extracted field of a model's value, or says why it is dropped."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,7 @@ from obsmem_processors.model.checks.evidence import Dropped, Grounds
 from obsmem_processors.model.checks.facts import check_facts
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.observations import Checker
+from obsmem_processors.model.checks.units import quantities
 from obsmem_processors.model.excerpts import Excerpt
 from obsmem_processors.model.extractor import Extractor
 from obsmem_processors.model.replies import FieldValue
@@ -34,9 +36,11 @@ def extracted(given: FieldValue, extractors: Sequence[Extractor], checker: Check
         raise Dropped("quotes words that its entry lacks")
     value = _valid(given.value, extractor, field)
     choices = set(_choices(extractor.schema))
+    # A field such as `term_months` gives its number a unit.
+    unit = next((word for word in re.findall("[a-z]{2,}", field.lower()) if next(quantities(f"1 {word}")).readings), "")
     for leaf in _leaves(value):
         if leaf not in choices:
-            _check_leaf(leaf, cited)
+            _check_leaf(leaf, unit if isinstance(value, int | float) else "", cited)
     return Extracted(
         extractor=name,
         field=field,
@@ -65,9 +69,9 @@ def _decoded(value: JsonValue) -> JsonValue:
     return value
 
 
-def _check_leaf(leaf: str, cited: Sequence[Excerpt]) -> None:
+def _check_leaf(leaf: str, unit: str, cited: Sequence[Excerpt]) -> None:
     """A value stands without a sentence round it, so its own entries must hold it, and most of its words."""
-    check_facts(leaf, Grounds([each.evidence for each in cited]))
+    check_facts(f"{leaf} {unit}".rstrip(), Grounds([each.evidence for each in cited]))
     words = Wording(" ".join(word for word in leaf.split() if not any(map(str.isdigit, word))))
     if words.share_in(*(Wording(each.evidence.text) for each in cited)) < _LEAST_SHARE:
         raise Dropped("says something else than its entry")

@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from obsmem_processors.model.checks.languages import SMALL_WORDS
 from obsmem_processors.prose.words import rarity, words
 
 _STEM_CHARS = 5
@@ -33,7 +34,7 @@ class Wording:
     @cached_property
     def stems(self) -> set[str]:
         """Of its telling words."""
-        telling = (word for word in set(self._words) if len(word) > 2 and rarity(word) >= _LEAST_RARITY)
+        telling = (word for word in set(self._words) - SMALL_WORDS if len(word) > 2 and rarity(word) >= _LEAST_RARITY)
         stems = set(map(stem, telling))
         return stems if self.text.isascii() else stems | set(_UNSPACED.findall(self.text))
 
