@@ -19,7 +19,7 @@ _PLEASANT = listed("""
     wonderful incredible fantastic lovely appreciate super agree haha hey""")
 _CHAT_SIGNS = (
     (
-        3.0,
+        2.5,
         listed("yesterday tomorrow tonight ago last next recently lately week weeks weekend month months year years"),
     ),
     (1.4, listed("i i'm i've my we we're we've our")),
@@ -46,7 +46,7 @@ _POINTING = listed("here's this look pic picture photo check")
 _OPENING_TURNS = 4
 _PAUSE = timedelta(hours=1)
 _CONTENT_RARITY = 0.15
-_PAIR_VALUE = 0.5
+_PAIR_VALUE = 0.35
 _NAME_VALUE = 2.5
 _FAMILIAR_PASSAGES = 6
 """A name in more passages than this is one of the speakers, or the topic itself."""
@@ -111,11 +111,13 @@ def weigh_turns(passages: Iterable[Passage]) -> None:
         _scale(turn, (1.3 if since_pause <= _OPENING_TURNS else 1.0) * (1.4 if asked else 1.0))
         if asked:
             _scale(turn[:2], 2.5 if _OPEN_QUESTION.search(asked) else 1.4)
+        if len(turn) > 2:  # A turn opens with a reaction, and closes with a courtesy.
+            _scale((turn[0], turn[-1]), 0.7)
         if any(passage.text.endswith(("?", "？")) for passage in turn):
             _scale(before, 1.4)
         if turn[-1].text.startswith("["):  # An aside, such as a picture's caption, unless the words point to it.
             points = any(not _POINTING.isdisjoint(passage.words) for passage in turn[:-1])
-            _scale(turn[-1:], 0.9 if points else 0.4)
+            _scale(turn[-1:], 1.2 if points else 0.5)
         before = turn
 
 
