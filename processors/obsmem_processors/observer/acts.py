@@ -1,7 +1,7 @@
 """Follows a conversation, and tells what each sentence does in it."""
 
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from obsmem_processors.observer import cues, manners, marks
 from obsmem_processors.observer.endings import order_end, sets_a_rule
@@ -13,8 +13,7 @@ _EPISODE_ENTRIES = 12
 """For so many entries after a change or a technical word, what is said is taken to be about that."""
 
 
-@dataclass(frozen=True, slots=True)
-class Act:
+class Act(NamedTuple):
     kind: Kind
     marks: tuple[Mark, ...] = ()
     valid_until: datetime | None = None
@@ -38,12 +37,14 @@ class Conversation:
         after_change = entry.seq <= self._outcome_until
         if manners.is_small_talk(said, answers=answers or after_change):
             return _SMALL_TALK
-        if marks.is_technical(said):
+        operates = marks.speaks_of_an_operation(said)
+        if (operates or "root" in said.words) and marks.is_technical(said):
             self._technical_until = entry.seq + _EPISODE_ENTRIES
         # An essay gives reasons and hedges without concluding or guessing anything.
         by_agent = entry.role != "user" and (self._with_tools or len(entry.content) <= BRIEF_CHARS)
         at_work = by_agent or self._with_tools or entry.seq <= self._technical_until
-        found = marks.marks_of(said, by_agent=by_agent, after_change=after_change) if at_work else ()
+        is_worth_a_look = at_work and (operates or after_change or marks.may_opine(said))
+        found = marks.marks_of(said, by_agent=by_agent, after_change=after_change) if is_worth_a_look else ()
         act = _by_user(said, found, entry.time) if entry.role == "user" else _by_assistant(said, found, by_agent)
         if self._corrected == entry.seq and act == STATEMENT:
             act = Act("decision", ("conclusion",))
@@ -51,7 +52,7 @@ class Conversation:
             self._corrected = entry.seq if act.marks == ("correction",) and act.kind == "decision" else -1
         if "helped" in act.marks or "no_help" in act.marks:
             self._outcome_until = -1
-        elif "change" in act.marks or (at_work and marks.announces_change(said)):
+        elif "change" in act.marks or (operates and at_work and marks.announces_change(said)):
             self._outcome_until = entry.seq + _EPISODE_ENTRIES
         return act
 

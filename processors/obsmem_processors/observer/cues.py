@@ -19,11 +19,11 @@ class Cue:
         for phrase in listed:
             # A set lookup of each phrase's longest word spares nearly all sentences a search.
             self._phrases.setdefault(max(phrase.split(), key=len), []).append(f" {phrase} ")
-        self._keys = frozenset(self._phrases)
+        self.keys = frozenset(self._phrases)
 
     def marks(self, said: "Said") -> bool:
-        if not self._keys.isdisjoint(said.words):
-            for key in self._keys & said.words:
+        if not self.keys.isdisjoint(said.words):
+            for key in self.keys & said.words:
                 if any(phrase in said.spaced for phrase in self._phrases[key]):
                     return True
         return not said.ascii and self._parts.search(said.text) is not None

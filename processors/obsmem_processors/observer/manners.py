@@ -57,7 +57,7 @@ _LATER = re.compile(r" (?:tomorrow|tonight|next week|\w+day|in \d+ \w+|at \d+|be
 
 def is_small_talk(said: Said, *, answers: bool = False) -> bool:
     """If it `answers` a question or follows a change, "all good" is news."""
-    if len(said.listed) > _MOST_WORDS:
+    if len(said.listed) > _MOST_WORDS or not _CHAT_OR_HEARTBEAT.match(said.spaced, 1):
         return False
     spaced = said.spaced[1:]
     if name := _VOCATIVE.search(said.text):

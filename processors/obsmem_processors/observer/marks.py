@@ -5,6 +5,7 @@ Only what is asserted counts. "Restarting it would help" is no change, and "the 
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from obsmem_processors.observer.cues import FIRST_PERSON, Cue, Said
 from obsmem_processors.prose.words import listed
@@ -13,7 +14,7 @@ from obsmem_schemas.observations import Mark
 _CAUSE = Cue("""
     root cause, root causes, caused, causing, the cause, real cause, likely cause, probable cause, culprit, to blame,
     the diagnosis is, in conclusion, issue is, issue was, problem is, problem was, bug is, bug was, bottleneck is,
-    bottleneck was, turned out, turns out, stems from, traced it to, traced to, the fix was to, causa, cause racine,
+    bottleneck was, turned out, turns out, stems from, traced it to, traced to, fix was to, causa, cause racine,
     ursache, причина, 根本原因~, 原因是~, 原因は~, 원인~""")
 _BECAUSE = Cue("because, due to, that's why, which is why, porque, parce, weil, perché, потому, 因为~, 由于~, 때문~")
 _CAUSE_LABEL = re.compile(r"(?:\d+\. )?(?:cause|reason|diagnosis|conclusion|verdict|found it)\b(?:[^:]{0,20}:|$)", re.I)
@@ -109,6 +110,12 @@ _PROPOSAL = Cue("""
 _PROPOSAL_LABEL = re.compile(r"(?:\d+\. )?(?:fix|solution|remediation)\b(?:[^:]{0,20}:|(?: \w+)?$)", re.IGNORECASE)
 _CHANGE_VERBS = listed("restart reboot redeploy revert roll scale drain apply raise set")
 _ANNOUNCING = re.compile(r" (?:i'll|i will|let me|let's|please) ")
+_OPERATION_WORD = re.compile(
+    rf"{_OPERATED}|{_ALTERED}|{_OPERATING}|(?:{_OPERATION})s?|rolled|failed|turned|making|gestartet"
+)
+_OPINING = listed("cause reason diagnosis conclusion verdict found correction after actually help").union(
+    *(cue.keys for cue in (_CAUSE, _BECAUSE, _HEDGE, _RETRACTION, _HELPED))
+)
 _REPORT_WORDS = 12
 """A longer sentence that says "still" or "healthy", and names no change, is likely about something else."""
 
@@ -123,6 +130,20 @@ def marks_of(said: Said, *, by_agent: bool, after_change: bool) -> tuple[Mark, .
     if _is_change(said, unreal) or (outcome and _NAMES_A_CHANGE.search(said.spaced)):
         found.append("change")
     return (*found, outcome) if outcome else tuple(found)
+
+
+def speaks_of_an_operation(said: Said) -> bool:
+    """This and `may_opine` are quick, and spare most sentences every other search."""
+    return any(map(_is_operation, said.listed))
+
+
+def may_opine(said: Said) -> bool:
+    return not (said.ascii and _OPINING.isdisjoint(said.words))
+
+
+@lru_cache(maxsize=50_000)
+def _is_operation(word: str) -> bool:
+    return word in _CHANGE_VERBS or _OPERATION_WORD.fullmatch(word) is not None
 
 
 def is_proposal(said: Said) -> bool:

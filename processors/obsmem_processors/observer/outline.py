@@ -43,13 +43,16 @@ def sections(text: str) -> Iterator[Section]:
 
 
 def outline(section: Section) -> list[Sentence]:
+    number, line = section[0]
+    if len(section) == 1 and line[0].isalpha() and "**" not in line:  # As most messages are.
+        return [Sentence(said, (number, number)) for _, _, said in sentences(line)]
     found: list[Sentence] = []
     above: list[tuple[int, int]] = []
     for level, run in _runs(section):
         while above and above[-1][0] >= level:
             above.pop()
         under, lines, code = above[-1][1] if above else None, (run[0][0], run[-1][0]), level == _CODE_LEVEL
-        text = " ".join(line for _, line in run)
+        text = " ".join(part for _, part in run)
         parts = sentences(text, LONGEST_CHARS) if code else sentences(_BOLD.sub(r"\1", text) if "**" in text else text)
         if made := [Sentence(said, lines, under, code) for _, _, said in parts]:
             found += made

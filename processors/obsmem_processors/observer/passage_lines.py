@@ -38,8 +38,8 @@ def _lines(chosen: Iterable[Passage], setting: Setting) -> list[list[Passage]]:
             line = None
         for passage in passages:
             chars = len(passage.text) + sum(len(each.text) for each in line or ())
-            # A line may be dropped by itself, so what qualifies a passage never starts the next.
-            bound = line and line[-1].opens is passage
+            # A line may be dropped by itself, so what qualifies a passage or leans on it never starts the next.
+            bound = line and passage in (line[-1].opens, line[-1].leaned_on_by)
             if line is None or (chars > (_LASTING_LINE_CHARS if lasting else LINE_CHARS) and not bound):
                 lines.append(line := [])
             line.append(passage)

@@ -74,12 +74,13 @@ class _Choice:
             passage = above
 
     def _add(self, passage: Passage, gain: float, limit: float) -> None:
-        needed = [passage]
-        while (above := needed[-1].under) and not above.gain:
-            needed.append(above)
-        for below in [passage, *(above for above in needed[1:] if above.cued or above.qualified)]:
-            while below.opens and not below.opens.gain and below.opens not in needed:
-                needed.append(below := below.opens)
+        needed, above = {passage: None}, passage.under
+        while above and not above.gain:
+            needed[above], above = None, above.under
+        for each in [each for each in needed if each is passage or each.cued or each.qualified]:
+            below = each.opens
+            while below and not below.gain and below not in needed:
+                needed[below], below = None, below.opens
         framing = {part: tokens for each in needed for part, tokens in self._framing(each) if part not in self._paid}
         # Each also pays for its joint, and its share of the further lines that a long run of passages needs.
         tokens = sum(count_tokens(each.text) + 1 + LINE_TOKENS * len(each.text) / LINE_CHARS for each in needed)

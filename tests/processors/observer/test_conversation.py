@@ -139,8 +139,8 @@ def in_small_talk(text):
 
 
 def test_a_reaction_is_kept_only_with_its_thing_its_subject_and_its_time():
-    text = in_small_talk("Lately I tried a thing and it was Zanzibar-level kaleidoscopic, truly Brobdingnagian.")
-    assert "Lately I tried a thing; it was Zanzibar-level" in text
+    text = in_small_talk("Lately I tried the thing and it was my trip to Zanzibar, Pemba, Kilwa and Lamu last year.")
+    assert "Lately I tried the thing; it was my trip to Zanzibar" in text
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,12 @@ def test_a_bare_answer_stays_with_its_question(reply):
     assert [each.text for each in said(assistant(question), user(reply))] == [question, reply]
 
 
+def test_an_answer_belongs_to_its_own_threads_question():
+    asked = [assistant(f"Would you like me to drop {name}?", thread=name) for name in ("staging", "prod")]
+    lines = said(*asked, user("Yes", thread="staging"))
+    assert [each.text for each in lines] == ["Would you like me to drop staging?", "Yes"]
+
+
 def at(day, hour=23, minute=59, second=59, month=3):
     return datetime(2026, month, day, hour, minute, second, tzinfo=UTC)
 
