@@ -47,6 +47,7 @@ class IntakeAgent:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._thresholds = services.settings.thresholds
+        self._with_header = lru_cache(maxsize=64)(partial(_with_header, self._thresholds))
 
     async def handle(self, batch: Batch) -> None:
         services, archive = self._services, self._services.archive
@@ -78,7 +79,7 @@ class IntakeAgent:
         )
         thresholds, raw = self._thresholds, record.value or b""
         try:
-            thresholds = _with_header(thresholds, headers.get(THRESHOLDS_HEADER))
+            thresholds = self._with_header(headers.get(THRESHOLDS_HEADER))
             if headers.get(TYPE_HEADER) == b"command":
                 command = Command.model_validate_json(raw)
                 return _Taken(arrive(session=command.session, thresholds=thresholds, command=command))
@@ -137,7 +138,6 @@ def _session_in_key(key: bytes | None) -> str | None:
     return session if 0 < len(session) <= NAME_CHARS else None
 
 
-@lru_cache(maxsize=64)
 def _with_header(own: Thresholds, header: bytes | None) -> Thresholds:
     """What a sender has set wins over the worker's settings."""
     if header is None:
