@@ -77,7 +77,8 @@ class Reading(Value):
     summary: str
     """Its best finding."""
     patterns: tuple[str, ...]
-    fields: dict[str, str]
+    fields: dict[str, dict[str, str]]
+    """Its values by owner and name, from which a later reading's changes are told."""
 
 
 class Subjects(Value):

@@ -19,7 +19,10 @@ _ARGUMENTS_CHARS = 200
 _ECHOED_ARGUMENTS = 16
 _WINDOW = r"since|until|start|end|from|to|after|before|last|tail|window|lookback|range|period|duration|step|time\w*"
 _WINDOW_NAME = re.compile(rf"(?:{_WINDOW})(?:[_-]?(?:at|time|date|datetime|seconds|minutes|hours|lines))?", re.I)
-_WINDOW_VALUE = re.compile(r"(?:now)?[-+]?[\d.]*\s?(?:[a-z]{1,2}|(?:second|minute|hour|day|week)s?(?: ago)?)?", re.I)
+_WINDOW_VALUE = re.compile(
+    r"(?:now)?(?:-\d+|[-+]?[\d.]+ ?(?:[smhdw]|(?:sec|second|min|minute|hour|day|week)s?(?: ago)?))?", re.I
+)
+_AMOUNT_NAME = re.compile(r"tail|step|second|minute|hour", re.I)
 _WINDOW_FLAG = re.compile(r"""\s--(?:since|until|tail)[\w-]*[= ](?:"[^"]*"|'[^']*'|\S+)""")
 _COMMAND_NAMES = ("command", "cmd", "action", "verb", "operation", "method", "args")
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -110,7 +113,11 @@ def hashed(*parts: object) -> str:
 
 
 def _names_a_time(name: str, value: str) -> bool:
-    return bool(_WINDOW_NAME.fullmatch(name) and _WINDOW_VALUE.fullmatch(without_times(value).strip(" <>*")))
+    if not _WINDOW_NAME.fullmatch(name):
+        return False
+    # A bare number may be a line or a page.
+    is_amount = value.isdigit() and _AMOUNT_NAME.search(name)
+    return bool(is_amount or _WINDOW_VALUE.fullmatch(without_times(value).strip(" <>*")))
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from obsmem_processors.digest import findings
 from obsmem_processors.observer.budget import LINE_TOKENS
 from obsmem_processors.observer.calls import Call, hashed
-from obsmem_processors.subjects.values import timeless
+from obsmem_processors.subjects.values import frame_of, timeless
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.findings import Finding
@@ -69,12 +69,13 @@ def pattern_of(finding: Finding) -> str:
 def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
     lines = [" ".join(line.split()) for line in _LAYOUT.sub("", entry.content).splitlines()]
     joint = " " if entry.content.lstrip().startswith(("{", "[\n")) and len(lines) > 1 and len(lines[0]) < 3 else " | "
+    text = joint.join(filter(None, lines)) or "no output"
     return Finding(
-        text=joint.join(filter(None, lines)) or "no output",
+        text=text,
         rank=max((each.rank for each in found), default=0),
         line=1,
         error=any(each.error for each in found),
-        pattern=hashed(sorted(each.pattern or _PLAIN_NUMBER.sub("1", timeless(each.text)) for each in found)),
+        pattern=hashed(frame_of(text)),
     )
 
 

@@ -1,22 +1,19 @@
 """Entries that are not observed as others are: notes, withdrawals, and what the memory itself returned."""
 
-import re
-
+from obsmem_processors.recall import is_memory_tool
 from obsmem_processors.rendering.conversation import WITHDRAWAL
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Observation
 
-_OWN_TOOL = re.compile(r"(?:.*[_.:/-])?(?:recall|remember)|(?:.*(?:obsmem|memory)[_.:/-]+)search")
-
 
 def observable(job: ObserverJob) -> ObserverJob:
     """The job with those entries blanked as system messages, which nobody observes."""
     gone = set(withdrawn(job))
-    own_calls = {call.id for entry in job.entries for call in entry.tool_calls or () if _OWN_TOOL.fullmatch(call.name)}
+    own_calls = {call.id for entry in job.entries for call in entry.tool_calls or () if _is_own(call.name)}
     entries = []
     for entry in job.entries:
-        is_own = entry.role == "tool" and (entry.call_id in own_calls or _OWN_TOOL.fullmatch(entry.tool or ""))
+        is_own = entry.role == "tool" and (entry.call_id in own_calls or _is_own(entry.tool))
         if is_own or entry.seq in gone or entry.tool == WITHDRAWAL or entry.remember:
             entry = Entry(seq=entry.seq, time=entry.time, role="system", content="", tokens=0, raw_tokens=0)
         elif entry.tool_calls and own_calls:
@@ -51,3 +48,7 @@ def observe_notes(job: ObserverJob) -> list[Observation]:
         for entry in job.entries
         if entry.remember and entry.seq not in gone and entry.role != "system"
     ]
+
+
+def _is_own(tool: str | None) -> bool:
+    return tool == "remember" or is_memory_tool(tool)

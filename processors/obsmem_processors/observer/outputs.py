@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from obsmem_processors.observer.calls import Call, hashed, look_of
 from obsmem_processors.observer.choice import NOTABLE_RANK, Choice, Chooser, pattern_of
@@ -108,7 +109,7 @@ def _ranked(lines: list[Observation]) -> list[Observation]:
 def _same_as(seq: int, best: Observation) -> Observation:
     assert best.state
     state = best.state.model_copy(update={"whole": True, "since": None, "until": None})
-    return best.model_copy(update={"text": f"the same output as #{seq}", "count": 1, "state": state, "rank": 0.3})
+    return best.model_copy(update={"text": f"the same output as #{seq}", "count": 1, "state": state, "rank": 0.25})
 
 
 def _pooled(lines: list[Observation], histories: dict[str, list[_Output]]) -> list[Observation]:
@@ -159,13 +160,15 @@ def _reading(look: str, output: _Output, since: Entry) -> Reading:
     )
 
 
-def _fields(found: Sequence[Finding], *, is_called: bool) -> dict[str, str]:
+def _fields(found: Sequence[Finding], *, is_called: bool) -> dict[str, dict[str, str]]:
     """The values that a thing has, as against those of events. Without a call, only an owner tells which thing."""
-    values: dict[str, set[str]] = defaultdict(set)
+    values: dict[tuple[str, str], set[str]] = defaultdict(set)
     for finding in found:
-        if finding.fields and finding.since is None and (is_called or finding.owner):
+        if finding.fields and (finding.owner or (is_called and finding.since is None)):
             for name, value in finding.fields.items():
-                values[f"{finding.owner} {name}" if finding.owner else name].add(value)
-    single = ((name, min(each)) for name, each in values.items() if len(each) == 1)
-    short = [(name, value) for name, value in single if max(len(name) / 2, len(value)) <= _FIELD_CHARS]
-    return dict(short[:_MOST_FIELDS])
+                values[finding.owner or "", name].add(value)
+    single = ((owner, name, min(each)) for (owner, name), each in values.items() if len(each) == 1)
+    fields: dict[str, dict[str, str]] = defaultdict(dict)
+    for owner, name, value in islice((each for each in single if max(map(len, each)) <= _FIELD_CHARS), _MOST_FIELDS):
+        fields[owner][name] = value
+    return fields

@@ -15,6 +15,8 @@ from obsmem_schemas.jobs import Observed
 from obsmem_schemas.observations import Block, Observation
 from obsmem_schemas.subjects import Alert, Reading, Subjects
 
+_MOST_NAMED = 4
+
 
 def current_lines(blocks: Iterable[Block]) -> list[Observation]:
     """The log without what is out of date."""
@@ -97,6 +99,9 @@ def _said_news(lines: Sequence[Observation], log: Sequence[Observation]) -> list
         outdated = tuple(dict.fromkeys([*named, *statements.outdated_by(line, said)]))
         if outdated != line.supersedes:
             line = line.model_copy(update={"supersedes": outdated})
+        if outdated and not line.subject:
+            entries = sorted({max(old.sources) for old in (*log, *news) if old.id in outdated})
+            line = line.model_copy(update={"remark": f"replaces #{','.join(map(str, entries[-_MOST_NAMED:]))}"})
         if outdated:
             said = [old for old in said if old.id not in outdated]
         said.append(line)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from obsmem_processors.sources import sourced
 from obsmem_processors.subjects.merging import covers
@@ -28,7 +29,8 @@ def follow_look(
     for old in shown:
         by_pattern[_state(old).pattern].append(old)
     is_called = latest.arguments is not None
-    had_trouble = (known is not None and known.trouble) or any(each.trouble for each in readings[:-1])
+    history = [known, *readings] if known else readings
+    troubled = [each.entry for each in history if each.trouble]
 
     news = [line for line in lines if not _is_repeat(line, by_pattern[_state(line).pattern], is_called)]
     newest = [line for line in lines if _state(line).entry == latest.entry]
@@ -43,10 +45,10 @@ def follow_look(
     first = next((n for n, line in enumerate(news) if _state(line).entry == latest.entry), None)
     if first is not None and is_called:
         changes: dict[str, object] = {"supersedes": (*news[first].supersedes, *(each.id for each in past))}
-        if had_trouble and not latest.trouble:
-            changes |= {"remark": "no errors now", "rank": max(news[first].rank, _RECOVERY_RANK), "priority": "medium"}
+        if troubled and not latest.trouble:
+            remark = f"without the errors of #{troubled[-1]}"
+            changes |= {"remark": remark, "rank": max(news[first].rank, _RECOVERY_RANK), "priority": "medium"}
         news[first] = news[first].model_copy(update=changes)
-    history = [known, *readings] if known else readings
     if changed := _changes(history):
         news.append(_line_of(latest, changed, CHANGES))
     since = known.since if known and all(each.trouble == known.trouble for each in readings) else latest.since
@@ -78,7 +80,7 @@ def _following(line: Observation, alike: Sequence[Observation]) -> Observation:
         return line
     old, before, now = alike[-1], _state(alike[-1]), _state(line)
     if before.since is None or before.until is None or now.since is None or now.whole:
-        is_update = line.arguments is not None and not now.open
+        is_update = line.arguments is not None and (now.whole or not now.open)
         return line.model_copy(update={"supersedes": (old.id,)}) if is_update or covers(old, line) else line
     if covers(line, old):
         more = f"{line.count - old.count:,} new since #{before.entry}" if line.count > old.count else None
@@ -89,17 +91,22 @@ def _following(line: Observation, alike: Sequence[Observation]) -> Observation:
 
 
 def _changes(history: Sequence[Reading]) -> str:
-    """`memory: 100Mi -> 150Mi`, for the fields that the latest reading shares with those before."""
+    """`web-1: memory: 100Mi -> 150Mi`, for the fields that the latest reading shares with those before."""
     changes = []
-    for name in history[-1].fields:
-        values: list[str] = []
-        for value in (each.fields[name] for each in history if name in each.fields):
-            if not values or timeless(f"{name} {value}") != timeless(f"{name} {values[-1]}"):
-                values.append(value)
-        if len(values) > 1:
-            changes.append(f"{name}: {' -> '.join(values)}")
+    for owner, fields in history[-1].fields.items():
+        for name in fields:
+            values: list[str] = []
+            for value in filter(None, (each.fields.get(owner, {}).get(name) for each in history)):
+                if not values or timeless(f"{name} {value}") != timeless(f"{name} {values[-1]}"):
+                    values.append(value)
+            if len(values) > 1:
+                changes.append((owner, f"{name}: {' -> '.join(values)}"))
+    told = [
+        f"{owner}: " * bool(owner) + ", ".join(change for _, change in its)
+        for owner, its in groupby(changes[:_MOST_CHANGES], key=lambda pair: pair[0])
+    ]
     more = [f"and {len(changes) - _MOST_CHANGES} more changes"] if len(changes) > _MOST_CHANGES else []
-    return "; ".join(changes[:_MOST_CHANGES] + more)
+    return "; ".join(told + more)
 
 
 def _line_of(reading: Reading, text: str, pattern: str | None = None) -> Observation:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from obsmem_processors.sources import joined_sources
-from obsmem_processors.subjects.values import says_the_same, varying_in, with_values, words_of
+from obsmem_processors.subjects.values import frame_of, says_the_same, varying_in, with_values, words_of
 from obsmem_schemas.observations import LASTING, Observation
 from obsmem_schemas.subjects import State
 
@@ -43,7 +43,8 @@ def covers(old: Observation, new: Observation) -> bool:
 
 def _likeness(line: Observation, place: int) -> object:
     if line.state and line.kind != "alert":
-        return line.subject, line.state.pattern, line.state.open, _is_counted(line) or -len(words_of(line))
+        frame = None if _is_counted(line) else frame_of(line.state.latest or line.text)
+        return line.subject, line.state.pattern, line.state.open, frame
     if line.subject or (line.marks and line.kind != "instruction"):
         return place  # A second restart is another event, and belongs to its own episode.
     said = line.actor, line.kind, line.tool, line.arguments, line.source
@@ -83,9 +84,11 @@ def _as_one(alike: Sequence[Observation]) -> Observation:
     words, varying = words_of(latest), varying_in(alike)
     times = [time for each in alike for time in (_state(each).since, _state(each).until) if time is not None]
     count = sum(each.count for each in distinct)
-    changes = {"latest": "".join(words) if count > 1 else None, "varying": varying or None}
+    changes = {"latest": "".join(words), "varying": varying or None}
     changes_in_time = {"since": min(times, default=None), "until": max(times, default=None)}
     text = with_values(words, varying, mark_last=not state.open or latest.arguments is not None)
+    if count == 1:
+        return latest
     return _spanning(alike, latest, text=text, count=count, state=state.model_copy(update=changes | changes_in_time))
 
 

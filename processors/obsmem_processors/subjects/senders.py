@@ -149,7 +149,7 @@ def _datadog(body: Json) -> Iterator[_Report]:
 def _sentry(body: Json) -> Iterator[_Report]:
     """The issue webhook, and the older one that only tells of new events."""
     issue, event = _object(_object(body, "data"), "issue") or body, _object(body, "event")
-    if issue.get("id") and (issue is not body or ("culprit" in body and "project" in body)):
+    if issue.get("id") and "project" in issue and ("culprit" in issue or (issue is not body and "action" in body)):
         labels = {name: issue.get(name) for name in ("culprit", "level")}
         labels["project"] = _object(issue, "project").get("slug") or issue.get("project")
         name = issue.get("title") or event.get("title") or issue.get("message")

@@ -8,7 +8,8 @@ from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Varying
 
 _BETWEEN_WORDS = re.compile(r'((?:[\s={}\[\]()|]|,(?!\d)|":?)+)')
-_COUNTER = re.compile(r"(?i)\b(seq|sequence|uptime|age|tick|heartbeat)\b[\"=: #]{1,3}\d[\w.]*")
+_COUNTER = re.compile(r"(?i)\b(seq|sequence|uptime|age|tick|heartbeat)\b[\"=: #]{1,3}\d\w*(?![\w:-])")
+_DIGIT = re.compile(r"\d")
 _LISTED = 8
 _LISTED_OF_MANY = 3
 _NEAR = 0.1
@@ -16,7 +17,7 @@ _NEAR = 0.1
 
 def timeless(text: str) -> str:
     """Without what changes only because time passes."""
-    return _COUNTER.sub(r"\1", without_times(text))
+    return without_times(_COUNTER.sub(r"\1", text))
 
 
 def words_of(line: Observation) -> list[str]:
@@ -24,8 +25,13 @@ def words_of(line: Observation) -> list[str]:
     return _BETWEEN_WORDS.split(line.state.latest if line.state and line.state.latest else line.text)
 
 
+def frame_of(text: str) -> tuple[str, ...]:
+    """Its words, with a blank for each that has a digit. Lines are merged only if these agree."""
+    return tuple("" if _DIGIT.search(word) else word for word in _BETWEEN_WORDS.split(text))
+
+
 def varying_in(lines: Sequence[Observation]) -> dict[int, Varying]:
-    """`lines` are oldest first, and have as many words each."""
+    """`lines` are oldest first, and have the same frame."""
     earlier = [line.state.varying or {} if line.state else {} for line in lines]
     marked = {place for each in earlier for place in each}
     varying = {}

@@ -5,7 +5,6 @@ import pytest
 
 from obsmem import Memory
 from obsmem_processors.alerts import alert_events
-from obsmem_processors.reflector import reflect
 from tests.processors.observer.support import alert, block_of, holding, made_up_words, shrinkage, tool, user
 
 FIRING = {"status": "firing", "labels": {"alertname": "Down"}, "startsAt": "2026-03-02T09:00:00Z", "fingerprint": "f1"}
@@ -22,8 +21,9 @@ def test_an_event_holds_the_alert_without_its_placeholder_end():
 
 def test_only_a_resend_has_the_same_id():
     changes = [{}, {"status": "resolved"}, {"startsAt": "2026-03-02T10:00:00Z"}, {"fingerprint": "f2"}]
-    assert len(set(ids(*(FIRING | change for change in changes)))) == 4
-    assert ids(FIRING) == ids(FIRING | {"annotations": {"summary": "now 97%"}})
+    changes.append({"annotations": {"summary": "now 97%"}})
+    assert len(set(ids(*(FIRING | change for change in changes)))) == 5
+    assert ids(FIRING) == ids(FIRING | {"endsAt": "2026-03-02T09:04:00Z"})
 
 
 def test_missing_fields_come_from_the_group():
@@ -40,36 +40,45 @@ def test_another_kind_of_body_is_refused(payload, cause):
         alert_events(payload)
 
 
+def test_what_a_webhook_left_out_is_an_event():
+    _, left_out = alert_events({"alerts": [FIRING], "truncatedAlerts": 7, "commonLabels": {"alertname": "Down"}})
+    [line] = block_of([left_out | {"content": json.dumps(left_out["content"])}]).observations
+    assert line.text == "The sender left out 7 more Down alerts (truncatedAlerts)"
+
+
 def test_a_flapping_alert_is_one_line_with_a_count():
     flaps = [alert(status, host="db-2") for _ in range(20) for status in ("resolved", "firing")]
-    block = block_of([*flaps, alert("firing", host="db-3", severity="critical")])
-    assert block.text.split("\n")[1:] == [
-        "- 09:00 #1..40 tool ×40: flapping, now firing: DiskFull {host=db-2} DiskFull is over its threshold",
-        "! #41 tool: firing: DiskFull {host=db-3, severity=critical} DiskFull is over its threshold",
-    ]
+    [line] = block_of(flaps).observations
+    assert line.text == "DiskFull {host=db-2}: firing since 09:00, flapping, fired 21 times: DiskFull is over its threshold"
+    assert line.ranges == ((1, 40),)
 
 
 def test_a_whole_webhook_body_is_read_too():
-    assert block_of([tool(json.dumps({"alerts": [FIRING]}))]).observations[0].text == "firing: Down {}"
+    assert block_of([tool(json.dumps({"alerts": [FIRING]}))]).observations[0].text == "Down: firing since 09:00"
+
+
+def test_the_end_of_an_earlier_firing_resolves_nothing():
+    [line] = block_of([alert("firing"), alert("resolved", starts="2026-03-02T08:00:00Z")]).observations
+    assert line.state.open
 
 
 def test_a_storm_shares_a_line_and_hides_no_other_alert():
-    events = [alert("firing", "NodeDown", node=f"n{number}") for number in range(300)] + [
-        alert("firing", "CertExpired")
-    ]
-    block = block_of(events)
-    assert holding(block, "300 alerts firing: NodeDown {node=n0 | n1 | n2").count == 300
-    assert "firing: CertExpired" in block.text
-    assert shrinkage(events) >= 5
+    storm = [alert("firing", "NodeDown", node=f"n{number}") for number in range(300)]
+    block = block_of([*storm, alert("firing", "CertExpired")])
+    assert "n11 and 288 more" in holding(block, "NodeDown: 300 firing since 09:00: n0, n1").text
+    assert "CertExpired: firing" in block.text
+    assert shrinkage(storm) >= 5
 
 
-def test_reflection_merges_firing_with_resolved():
-    fired = block_of([alert("firing", host="a", severity="critical"), alert("firing", host="b")])
-    ended = block_of([alert("resolved", host="a", severity="critical")], first=600)
-    merged, other = reflect(fired.observations + ended.observations, 1_000)
-    assert merged.text.startswith("fired, then resolved: DiskFull {host=a")
-    assert (merged.sources, merged.priority, merged.until) == ((1, 600), "medium", ended.observations[0].time)
-    assert other == fired.observations[1]
+def test_a_storm_beyond_the_table_is_counted_as_at_least(tmp_path):
+    with Memory(data_dir=tmp_path) as memory:
+        memory.append("s", *(alert("firing", "NodeDown", node=f"n{number}") for number in range(1_100)))
+        memory.flush("s")
+        memory.append("s", alert("resolved", "NodeDown", node="n1099"))
+        memory.flush("s")
+        context = memory.context("s")
+    assert "at least 999 still firing" in context.blocks[-1].text
+    assert len(context.state) == 200
 
 
 def test_a_decision_outlasts_five_thousand_alerts(tmp_path):

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,7 +31,8 @@ def test_a_call_is_kept_with_its_arguments_and_its_errors():
     block = block_of(events)
     fatal = holding(block, FATAL)
     assert (fatal.kind, fatal.priority, fatal.actor, fatal.tool) == ("error", "high", "tool", "logs")
-    assert holding(block, "(pod=api-7f9c, since=1h) → ").sources == (1, 2)
+    assert (fatal.arguments, fatal.sources) == ("pod=api-7f9c, since=1h", (1, 2))
+    assert [(span.entry, span.line) for span in fatal.spans] == [(2, 67)]
     assert "card declined" in block.text
     assert shrinkage(events) >= 10
 
@@ -45,19 +47,49 @@ def test_what_outputs_repeat_is_said_once_with_its_identifiers():
     events = [tool(log(60, seed=n, planted=[f"ERROR order ORD-{n}77 failed after {n}5ms"])) for n in range(1, 7)]
     error = holding(block_of(events), "failed after")
     assert (error.count, error.sources) == (6, (1, 2, 3, 4, 5, 6))
-    assert error.text.endswith("ORD-177 failed after 15ms (also with ORD-277, ORD-377, ORD-477, ORD-577, ORD-677)")
+    assert error.text.endswith("<ORD-177, ORD-277, ORD-377, ORD-477, ORD-577, ORD-677> failed after <15ms, 25ms, 35ms, 45ms, 55ms, 65ms>")
 
 
-def test_a_call_that_only_repeats_errors_points_to_them():
-    output = log(60, planted=[FATAL])
-    block = block_of([*called("logs", {"pod": "a"}, output), *called("logs", {"pod": "b"}, output, "c2")])
-    assert holding(block, "(pod=b)").text == "(pod=b) → errors like #2"
+def test_a_finding_is_kept_whole_or_not_at_all():
+    rng = random.Random(0)
+    found = [Finding(text=made_up_words(rng, 90), owner=f"pod-{n}", rank=0.9, line=n, error=True) for n in range(40)]
+    lines = block_of([tool("[a digest]", digested=True, findings=found, raw_tokens=50_000)]).observations
+    assert 0 < len(reflect(lines, 900)) < len(lines) < len(found)
+    assert {line.text for line in (*lines, *reflect(lines, 900))} <= {finding.statement for finding in found}
 
 
 def test_a_changed_value_is_no_repeat():
     reads = [called("get", {"key": "replicas"}, f"name: api\nreplicas: {n}", f"c{n}") for n in (3, 5)]
-    text = block_of([*reads[0], *reads[1]]).text
-    assert text.index("replicas: 3") < text.index("replicas: 5")
+    assert block_of([*reads[0], *reads[1]]).observations[0].text == "name: api | replicas: <3, last 5>"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ({"pod": "a", "since": "10m"}, {"since": "2026-03-02T09:00:00Z", "pod": "a", "end_time": None}, True),
+        ({"command": "kubectl logs a --since=5m --tail 90"}, {"command": "kubectl logs a"}, True),
+        ({"pod": "a"}, {"pod": "b"}, False),
+        ({"from": "Oslo", "to": "Rome"}, {"from": "Oslo", "to": "Bern"}, False),
+        ({"from": "NY", "to": "LA"}, {"from": "NY", "to": "SF"}, False),
+        ({"file": "a.py", "start": 100}, {"file": "a.py", "start": 200}, False),
+    ],
+)
+def test_a_look_is_a_call_without_its_times(first, second, same):
+    lines = block_of([*called("see", first, "all is well"), *called("see", second, "it is down", "c2")]).observations
+    assert (lines[0].subject == lines[1].subject) == same
+
+
+def test_a_second_restart_is_another_event():
+    restarts = [called("shell", {"command": "kubectl rollout restart deploy/api"}, "ok", f"c{n}") for n in (1, 2)]
+    lines = block_of([*restarts[0], *restarts[1]]).observations
+    assert [(line.marks, line.subject) for line in lines] == [(("change",), None)] * 2
+
+
+def test_lookups_with_answers_of_one_pattern_share_a_line():
+    calls = [called("order", {"id": n}, f"order {n} has shipped", f"c{n}") for n in range(100, 160)]
+    [line] = block_of([event for call in calls for event in call]).observations
+    assert (line.count, line.ranges) == (60, ((1, 120),))
+    assert "order <100 to 159, last 159> has shipped" in line.text
 
 
 def test_one_failure_stands_out_of_a_stream_of_small_outputs():

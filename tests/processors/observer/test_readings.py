@@ -1,7 +1,5 @@
 """A series of readings must not tell a different story once it is shortened."""
 
-import json
-
 import pytest
 
 from obsmem import Memory
@@ -15,7 +13,9 @@ def observed(*outputs):
         return [each.text for block in memory.context("s").blocks for each in block.observations]
 
 
-@pytest.mark.parametrize(("lags", "told"), [("2s 900s 3s", "3s (also with 900s)"), ("20ms 25ms 21ms", "21ms")])
+@pytest.mark.parametrize(
+    ("lags", "told"), [("2s 900s 3s", "<2s, 900s, last 3s>"), ("2s 900s 1s 3s 4s 5s 6s 7s 8s 20ms", "<20ms to 900s, last 20ms>")]
+)
 def test_a_spike_among_durations_is_kept(lags, told):
     assert observed(*(f"replica lag: {lag}" for lag in lags.split())) == [f"replica lag: {told}"]
 
@@ -29,17 +29,11 @@ def test_the_last_line_is_the_latest_state(count):
 def test_a_variable_is_never_shown_with_anothers_value():
     variables = {"DB_HOST": "db.internal", "DB_PORT": '"5432"', "DB_NAME": "orders", "POOL_SIZE": '"10"', "LOG": "info"}
     manifest = "env:\n" + "".join(f"- name: {name}\n  value: {value}\n" for name, value in variables.items())
-    shown = [part for part in " … ".join(observed(manifest)).split(" … ") if "value:" in part]
-    assert shown
-    assert set(shown) <= {f"- name: {name} value: {value}" for name, value in variables.items()}
-
-
-def test_an_alarm_is_known_by_its_name_and_new_state():
-    alarm = {"AlarmName": "queue-depth", "NewStateValue": "ALARM", "OldStateValue": "OK", "Notes": "n/a " * 90}
-    assert "AlarmName=queue-depth NewStateValue=ALARM" in observed({"Message": json.dumps(alarm)})[0]
+    [shown] = observed(manifest)
+    assert all(f"name: {name} | value: {value}" in shown for name, value in variables.items())
 
 
 def test_calls_that_are_all_slow_are_noticed():
     startup = "".join(f"INFO {part} is ready\n" for part in ("the cache", "our router", "each worker", "one queue"))
     slow = "".join(f"INFO ledger query finished in 8.{number} seconds\n" for number in range(20))
-    assert "ledger query finished in 8" in " ".join(observed(startup + service_log(60) + slow))
+    assert "ledger query finished in <8" in " ".join(observed(startup + service_log(60) + slow))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from obsmem_processors.blocks import render
 from obsmem_processors.reflector import reflect
 from obsmem_processors.tokens import count_tokens
-from tests.processors.observer.support import made_up_words, noted
+from tests.processors.observer.support import block_of, made_up_words, noted, tool
 
 
 def routine(number, first=10, words=8, **fields):
@@ -18,17 +18,27 @@ def ruled(text, seq, kind="instruction", actor="user"):
     return noted(text, seq, kind=kind, actor=actor, priority="high", rank=0.9)
 
 
-def test_repeats_merge_with_a_count_and_a_span():
-    repeats = [noted(f"09:0{n}:00 ERROR pool exhausted", n, kind="error", count=2, id=f"b.{n}") for n in (1, 5, 9)]
+def test_counts_from_outputs_that_may_overlap_are_not_added():
+    repeats = [noted("ERROR pool exhausted", n, kind="error", count=301, id=f"b.{n}") for n in (1, 5, 9)]
     [merged] = reflect(repeats, 1_000)
-    assert (merged.id, merged.text, merged.count, merged.sources) == ("b.1", repeats[0].text, 6, (1, 5, 9))
+    assert (merged.id, merged.count, merged.sources) == ("b.1", 301, (1, 5, 9))
     assert (merged.time, merged.until) == (repeats[0].time, repeats[2].time)
 
 
 def test_merged_identifiers_last_through_later_reflections():
-    errors = [noted(f"ERROR job j{n} failed", n, kind="error") for n in range(1, 8)]
+    errors = [block_of([tool(f"ERROR job j{n} failed")], first=n).observations[0] for n in range(1, 8)]
     [merged] = reflect(reflect(errors[:5], 1_000) + errors[5:], 1_000)
-    assert (merged.text, merged.count) == ("ERROR job j1 failed (also with j2, j3, j4, j5, j6, j7)", 7)
+    assert (merged.text, merged.count) == ("ERROR job <j1, j2, j3, j4, j5, j6, j7> failed", 7)
+
+
+@given(st.sets(st.integers(1, 3_000), min_size=1, max_size=40), st.sampled_from([1, 7]), st.integers(0, 400))
+def test_a_merged_line_names_every_entry_that_it_came_from(some, step, more):
+    seqs = sorted(some | set(range(1, step * more, step)))
+    said = [noted("Ping.", seq, kind="statement", actor="user", id=str(seq)) for seq in seqs]
+    [merged] = reflect(reflect(said[::2], 1_000) + reflect(said[1::2], 1_000), 1_000)
+    named = {seq for first, last in merged.ranges for seq in range(first, last + 1)}
+    assert named == set(seqs) if len(seqs) <= 256 else named >= set(seqs)
+    assert len(merged.sources) <= 32 and len(merged.ranges) <= 256
 
 
 def test_what_users_say_with_other_numbers_is_never_merged():
@@ -37,7 +47,7 @@ def test_what_users_say_with_other_numbers_is_never_merged():
 
 
 def test_the_oldest_go_first_and_the_next_oldest_are_shortened():
-    log = routine(60, words=40)
+    log = routine(60, words=40, kind="statement")
     kept = reflect(log, count_tokens(render(log)) // 2)
     assert kept[-1] == log[-1]
     assert kept[0].sources > log[0].sources
@@ -61,12 +71,16 @@ def test_an_unusual_decision_outlasts_a_thousand_of_one_pattern_which_leave_room
     assert (kept[0], kept[-2], kept[-1]) == (unusual, usual[-1], news)
 
 
-def test_a_superseded_instruction_ages_but_one_about_something_else_does_not():
-    old, other = ruled("Send the weekly report as a PDF attachment.", 1), ruled("Never restart db-1.", 2)
-    new = ruled("From now on send the weekly report as a spreadsheet attachment instead.", 3)
-    assert reflect([old, other, new], 1_000) == [old, other, new]
-    kept = reflect([old, other, new, ruled("From now on never restart db-2.", 4), *routine(99, words=2)], 300)
-    assert kept[:2] == [other, new]
+def test_a_superseded_instruction_goes():
+    old, other = ruled("Send a PDF.", 1).model_copy(update={"id": "a"}), ruled("Never restart db-1.", 2)
+    new = ruled("Send a spreadsheet instead.", 3).model_copy(update={"supersedes": ("a",)})
+    assert [each.text for each in reflect([old, other, new], 1_000)] == [other.text, new.text]
+
+
+def test_an_old_error_never_outlasts_the_same_tools_latest_output():
+    failed = noted("2 failed", 1, kind="error", tool="pytest", rank=0.9)
+    passed = noted("12 passed", 2, tool="pytest", rank=0.1)
+    assert reflect([failed, passed, *routine(50, tool="ls")], 200)[:2] == [failed, passed]
 
 
 def test_a_pinned_observation_is_neither_merged_nor_shortened():
