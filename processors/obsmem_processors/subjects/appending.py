@@ -90,7 +90,8 @@ def _alert_news(
 
 
 def _said_news(lines: Sequence[Observation], log: Sequence[Observation]) -> list[Observation]:
-    news, known = [], {line.id: line for line in log}
+    news: list[Observation] = []
+    known = {line.id: line for line in log}
     said = [line for line in log if not line.subject]
     for line in lines:
         if not line.subject and statements.is_held(line, said):

@@ -49,7 +49,10 @@ def test_what_a_webhook_left_out_is_an_event():
 def test_a_flapping_alert_is_one_line_with_a_count():
     flaps = [alert(status, host="db-2") for _ in range(20) for status in ("resolved", "firing")]
     [line] = block_of(flaps).observations
-    assert line.text == "DiskFull {host=db-2}: firing since 09:00, flapping, fired 21 times: DiskFull is over its threshold"
+    assert (
+        line.text
+        == "DiskFull {host=db-2}: firing since 09:00, flapping, fired 21 times: DiskFull is over its threshold"
+    )
     assert line.ranges == ((1, 40),)
 
 

@@ -47,7 +47,9 @@ def test_what_outputs_repeat_is_said_once_with_its_identifiers():
     events = [tool(log(60, seed=n, planted=[f"ERROR order ORD-{n}77 failed after {n}5ms"])) for n in range(1, 7)]
     error = holding(block_of(events), "failed after")
     assert (error.count, error.sources) == (6, (1, 2, 3, 4, 5, 6))
-    assert error.text.endswith("<ORD-177, ORD-277, ORD-377, ORD-477, ORD-577, ORD-677> failed after <15ms, 25ms, 35ms, 45ms, 55ms, 65ms>")
+    assert error.text.endswith(
+        "<ORD-177, ORD-277, ORD-377, ORD-477, ORD-577, ORD-677> failed after <15ms, 25ms, 35ms, 45ms, 55ms, 65ms>"
+    )
 
 
 def test_a_finding_is_kept_whole_or_not_at_all():

@@ -14,7 +14,8 @@ def observed(*outputs):
 
 
 @pytest.mark.parametrize(
-    ("lags", "told"), [("2s 900s 3s", "<2s, 900s, last 3s>"), ("2s 900s 1s 3s 4s 5s 6s 7s 8s 20ms", "<20ms to 900s, last 20ms>")]
+    ("lags", "told"),
+    [("2s 900s 3s", "<2s, 900s, last 3s>"), ("2s 900s 1s 3s 4s 5s 6s 7s 8s 20ms", "<20ms to 900s, last 20ms>")],
 )
 def test_a_spike_among_durations_is_kept(lags, told):
     assert observed(*(f"replica lag: {lag}" for lag in lags.split())) == [f"replica lag: {told}"]
