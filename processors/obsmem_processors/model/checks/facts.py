@@ -49,6 +49,9 @@ def _lacking(claim: str, language: str, grounds: Grounds) -> str | None:
         return "a date"
     if has_false_time(undated := without_dates(plain), grounds):
         return "a time"
-    if has_false_quantity(CLOCK.sub(" ; ", undated), grounds, date_numbers(plain, grounds)):
+    amounts = CLOCK.sub(" ; ", undated)
+    if language == "en":  # Where no space parts thousands, "3 500s" are three errors.
+        amounts = re.sub(r"(?<=\d) (?=\d)", " of ", amounts)
+    if has_false_quantity(amounts, grounds, date_numbers(plain, grounds)):
         return "a quantity"
     return "a name" if has_false_name(claim, language, grounds) else None

@@ -40,7 +40,7 @@ _SUPPOSES = re.compile(r"\b(?:if|unless|whether|wants?|hop\w+|wish\w*|wenn|falls
 _IDIOM = re.compile(
     r"\b(?:can(?:'t|not) (?:wait|believe|help|thank|stop|imagine)|couldn't (?:be|agree|have)|why not"
     r"|not (?:only|just|to mention)|no (?:doubt|wonder|worries|problem|matter)|never (?:forget|been (?:so|\w+er))"
-    r"|(?:don't|not) forget|nothing (?:like|beats|but)|nicht nur|no solo)\b|^(?:no|nein|non|нет)$"
+    r"|not (?:so |too )?long ago|(?:don't|not) forget|nothing (?:like|beats|but)|nicht nur|no solo)\b|^(?:no|nein|non|нет)$"
     r"|不[错过仅但少久管]|[特分区告类级]别|别[人的]|没问题"
     r"|なければ(?:ならない|なりません|いけない)|かもしれ(?:ない|ません)"
 )
