@@ -85,6 +85,12 @@ CASES: dict[str, Case] = {
     "deep JSON": ("", lambda rng, n: '{"a":[' * 10, ""),
     "long string in JSON": ('{"stdout": "', lambda rng, n: f"INFO step {n} done\\n", '", "stderr": "no space"}'),
     "CSV": ("id,name,city,amount\n", lambda rng, n: f"{n},{_word(rng)},{_word(rng)},{rng.randrange(999)}\n", ""),
+    "JSON Lines": ("", lambda rng, n: _record(rng, n) + "\n", ""),
+    "series in JSON": ('{"values": [', lambda rng, n: f'[{1772442000 + n}, "{rng.uniform(90, 99):.9f}"],', "[1, 1]]}"),
+    "YAML": ("items:\n", lambda rng, n: f"- name: {_word(rng)}{n}\n  about: {_words(rng, 9)}\n  size: {n}\n", ""),
+    "XML": ("<jobs>", lambda rng, n: f'<job name="{_word(rng)}" state="done" took="{n}"/>\n', "</jobs>"),
+    "diff": ("--- a/x\n+++ b/x\n", lambda rng, n: f"@@ -{n} +{n} @@\n-size: {n}\n+size: {_word(rng)}\n", ""),
+    "paths": ("", lambda rng, n: f"src/{_word(rng)[0]}/{_word(rng)}.py\n", ""),
     "HTML": ("<html><body>", lambda rng, n: f"<div><p>{_words(rng, 20)} <b>{n}</b>.</p>", "</body></html>"),
     "prose": ("", lambda rng, n: f"{_words(rng, 24).capitalize()}. " + "\n\n" * (n % 4 == 0), ""),
 }

@@ -60,7 +60,8 @@ def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw
     ample = max(len(plain) // _AMPLE_CHARS_PER_TOKEN, _LEAST_AMPLE) if stops_early else None
     title = f"{shape}, {(lines := line_count(plain)):,} {'line' if lines == 1 else 'lines'}"
     legend = "" if shape in _READ_WHOLE else "; ×N: records counted, <…>: what varies among them"
-    result, tokens, kept = fit(title + legend, Ranking(runs), limit, ample)
+    title = f"blank: {len(plain):,} characters of white space" if plain.isspace() else title + legend
+    result, tokens, kept = fit(title, Ranking(runs), limit, ample)
     return Digest(result, tokens, raw_tokens, shape, tuple(kept))
 
 

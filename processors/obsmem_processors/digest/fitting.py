@@ -12,6 +12,7 @@ from obsmem_schemas.findings import Finding
 _FRAME_FROM_TOKENS = 200  # Under this the title would crowd out the content.
 _MOST_MISSES = 12
 _FILLER_TOKENS = 400
+_ROUTINE_IN_FULL = 15
 _FOOTER_TOKENS, _SHORT_FOOTER_TOKENS = 24, 8
 
 
@@ -23,7 +24,7 @@ def fit(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[s
     page = _Page()
     page.fill([each for each in ranking.best if each.rank >= ORDINARY], room)
     page.elaborate(NOTABLE, min(room, 2 * (ample or room)))
-    page.elaborate(0, min(room, ample or room))
+    page.elaborate(0, min(room, ample or room), _ROUTINE_IN_FULL if ample else None)
     filler = [each for each in ranking.best if (TRIVIAL if ample else 0) <= each.rank < ORDINARY]
     page.fill(filler, min(room, ample, page.spent + _FILLER_TOKENS) if ample else room)
     while page.chosen:
@@ -32,13 +33,13 @@ def fit(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[s
         if (tokens := count_tokens(text)) <= budget:
             return text, tokens, [each.finding() for each in kept]
         page.drop(kept, tokens - budget)
-    return _start_of_the_best(ranking, budget)
+    return _start_of_the_best(title, ranking, budget)
 
 
-def _start_of_the_best(ranking: Ranking, budget: int) -> tuple[str, int, list[Finding]]:
+def _start_of_the_best(title: str, ranking: Ranking, budget: int) -> tuple[str, int, list[Finding]]:
     """For a budget that no whole finding fits. A count is left out, since a cut could make it false."""
     if not ranking.best:
-        text = clip("[nothing but white space]", budget)
+        text = clip(f"[{title}]", budget)
         return text, count_tokens(text), []
     best = ranking.best[0]
     text = clip(f"{best.label} {best.said.text}", budget - 2)
@@ -65,11 +66,11 @@ class _Page:
             self.chosen[choice] = cost
             self._owners.add(choice.said.owner)
 
-    def elaborate(self, least_rank: float, limit: int) -> None:
+    def elaborate(self, least_rank: float, limit: int, most: int | None = None) -> None:
         """Swaps findings for their full forms: the best first, and of routine ones those that stand for the most."""
         brief = [each for each in self.chosen if each.rank >= least_rank and not each.is_full]
         misses = 0
-        for choice in brief if least_rank else sorted(brief, key=lambda each: -each.count):
+        for choice in brief if least_rank else sorted(brief, key=lambda each: -each.count)[:most]:
             if misses > _MOST_MISSES // 3 or self.spent >= limit:
                 return
             before = choice.said.text

@@ -45,7 +45,8 @@ _TROUBLE = (
     rf"|{_START}(?i-u:err(?:or|ors|ored)?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception|abort(?:ed|ing)?|crash(?:ed)?"
     r"|can(?:not|'t)|could(?: not|n't)|unable to|denied|refused|rejected|forbidden|timed out|deadlock|deadline exceeded"
     r"|corrupt[a-z]*|violat[a-z]+|un(?:available|reachable|healthy|authorized|handled|caught|resolved|expected)"
-    r"|unschedulable|is undefined|not (?:found|set|defined)|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient"
+    r"|unschedulable|is undefined|not (?:found|set|defined)"
+    r"|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient"
     rf"|reset by peer|segfault|broken pipe|core dumped|went wrong|notready|firing|e(?:conn[a-z]+|noent|acces|timedout))"
     rf"{_END}|错误|失败|异常|エラー|失敗|오류|실패|[Оо]шибк|[Ff]ehler|fehlgeschlagen|[Éé]chec"
 )
@@ -76,7 +77,7 @@ has_passed = finder(
     r"^[^0-9A-Za-z]*(?:PASS(?:ED)?|ok|SKIP(?:PED)?|XFAIL|RUN|OK|Subtest):?[ \t]|^[ \t]*[✓✔√]"
     rf"| (?:\.\.\. ok$|(?:PASSED|XFAIL|SKIPPED){_EDGE})"
 )
-is_quiet = finder(rf"^[^\"]{{0,160}}?(?:{_QUIET_LEVEL})|^.{{0,160}}?{_LEVEL_IS}(?:info|debug|trace)")
+is_quiet = finder(_QUIET_LEVEL)
 _is_fatal, _is_error, _is_trouble, _is_warning = map(finder, (_FATAL, _ERROR, _TROUBLE, _WARNING))
 _has_harmless, _without_harmless = finder(_HARMLESS), re.compile(_HARMLESS).sub
 

@@ -23,7 +23,7 @@ def clean(text: str) -> str:
     if "^" in text:
         text = "".join(_CARET_COLOUR.sub("", window) for window in windows(text))
     if "\r" in text:
-        text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     return storable(text)
 
 

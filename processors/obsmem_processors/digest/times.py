@@ -141,7 +141,8 @@ def _extremes(stamps: Sequence[str]) -> set[str]:
     joined = "\n".join(stamps)
     zone = _ZONE.search(example)
     if (zone and joined.count(zone[0]) < len(stamps)) or example.endswith("M") or _is_unpadded(joined):
-        return set(stamps)
+        # A fraction of a second is not shown, so one time of each second will do.
+        return set(dict(zip(_FRACTION.sub("", joined).split("\n"), stamps, strict=False)).values())
     if _YEAR_FIRST.match(example):
         return {min(stamps), max(stamps)}
     day_chars = found.end() if (found := _DATE_THEN_CLOCK.match(example)) else 0

@@ -16,7 +16,8 @@ continues_trace = finder(rf"^(?:[ \t]|{_OPENING}|{_EXCEPTION}|created by |[A-Za-
 is_library_frame = finder(
     r"^[ \t]*(?:(?:at |File |from |/).*(?:site-packages|dist-packages|node_modules|node:internal|/gems/|/rustc/"
     r"|/go/src/|/lib/python|<frozen |/\.cargo/)|[0-9]+: <?(?:core|std|alloc|__rustc)::|\.\.\. [0-9]+ (?:more|common)"
-    r"|.*\(node:[a-z]|at (?:java|javax|jdk|sun|scala|kotlin|System|org\.(?:junit|springframework|gradle|apache\.(?:maven|cata))))"
+    r"|.*\(node:[a-z]"
+    r"|at (?:java|javax|jdk|sun|scala|kotlin|System|org\.(?:junit|springframework|gradle|apache\.(?:maven|cata))))"
 )
 _names_a_cause = finder(rf"^[ \t]*(?:Caused by|{_EXCEPTION})")
 _OWN_FRAMES = 2

@@ -13,7 +13,8 @@ When = Callable[[int], str]
 """Tells the place and time of a record, by its position in the column."""
 
 _BUCKETS = 60
-_SAMPLES = 40
+_THINNED = 300
+_SAMPLES = 24
 _MOST_LEVELS = 5
 _BREAK_SECONDS = 30
 
@@ -33,16 +34,19 @@ def story(column: Column, when: When) -> str:
             return _stretches(told, starts, when).replace("<", "‹").replace(">", "›")
     if len(column.sizes) < len(column.counts):
         return ""
+    thinned = list(map(column.sizes.__getitem__, column.values[:: len(column.values) // _THINNED + 1]))
+    if _climb_from(thinned) is None and not _steps(thinned):
+        return ""  # The usual case, told quickly.
     points = list(map(column.sizes.__getitem__, column.values))
     if not column.is_measure and points == sorted(points):
         return ""  # A counter.
-    size = max(3, len(points) // _BUCKETS)
-    middles = [sorted(points[start : start + size])[size // 2] for start in range(0, len(points) - size + 1, size)]
-    climb = _climb(column, points, when)
-    if not climb and (starts := _steps(points, middles, size)):
-        told = [column.range_of(column.values[start:end]) for start, end in pairwise([*starts, len(points)])]
-        return _stretches(told, starts, when)
-    return climb
+    if (start := _climb_from(points)) is not None:
+        ends = f"{column.range_of([column.values[start]])} at {when(start)} to {column.range_of(column.values[-1:])}"
+        way = "climbing" if points[-1] > points[start] else "falling"
+        return f"{column.range_of(column.counts)}, {way} from about {ends} at the end"
+    starts = _steps(points)
+    told = [column.range_of(column.values[start:end]) for start, end in pairwise([*starts, len(points)])]
+    return _stretches(told, starts, when) if starts else ""
 
 
 def _stretches(told: Sequence[str], starts: Sequence[int], when: When) -> str:
@@ -51,8 +55,10 @@ def _stretches(told: Sequence[str], starts: Sequence[int], when: When) -> str:
     )
 
 
-def _steps(points: list[float], middles: list[float], size: int) -> list[int]:
+def _steps(points: list[float]) -> list[int]:
     """Where each stretch starts, if the points move between two distant levels a few times."""
+    size = max(3, len(points) // _BUCKETS)
+    middles = [sorted(points[start : start + size])[size // 2] for start in range(0, len(points) - size + 1, size)]
     ordered = sorted(middles)
     levels = [
         (high / low if low > 0 else float("inf"), low, high)
@@ -78,24 +84,22 @@ def _steps(points: list[float], middles: list[float], size: int) -> list[int]:
     return starts if len(shares) == len(starts) and all(abs(share - 0.5) >= 0.4 for share in shares) else []
 
 
-def _climb(column: Column, points: list[float], when: When) -> str:
-    """A rise or fall that goes on to the end, through at least four of eight stretches."""
+def _climb_from(points: list[float]) -> int | None:
+    """Where a rise or fall began that goes on to the end, through at least four of eight stretches."""
     starts = [len(points) * part // 8 for part in range(9)]
-    middles = [median(points[start:end]) for start, end in pairwise(starts)]
+    middles = [sorted(points[start:end])[(end - start) // 2] for start, end in pairwise(starts)]
     sign = 1 if middles[-1] > middles[-2] else -1
     least = abs(middles[-1] - middles[0]) / 30
     first = len(middles) - 1
     while first and sign * (middles[first] - middles[first - 1]) > least:
         first -= 1
-    noise = median(abs(after - before) for before, after in pairwise(points[-_SAMPLES:]))
-    moved, lesser = abs(middles[-1] - middles[first]), min(abs(middles[first]), abs(middles[-1]))
-    if first > 4 or moved < 4 * noise or moved < 0.3 * lesser:
-        return ""
+    moved, level = abs(middles[-1] - middles[first]), middles[first]
+    if first > 4 or moved < 0.3 * min(abs(level), abs(middles[-1])):
+        return None
+    if moved < 4 * median(abs(after - before) for before, after in pairwise(points[-_SAMPLES:])):
+        return None
     # It began with the last point that was still on the old level.
-    level = middles[first]
-    start = next((at for at in range(starts[first + 2], 0, -1) if sign * (points[at] - level) <= 0), 0) if first else 0
-    ends = f"{column.range_of([column.values[start]])} at {when(start)} to {column.range_of([column.values[-1]])}"
-    return f"{column.range_of(column.counts)}, {'climbing' if sign > 0 else 'falling'} from about {ends} at the end"
+    return next((at for at in range(starts[first + 2], 0, -1) if sign * (points[at] - level) <= 0), 0) if first else 0
 
 
 def rhythm(stamps: Sequence[str], end: str) -> str:
@@ -115,6 +119,8 @@ def rhythm(stamps: Sequence[str], end: str) -> str:
     usual = median(paces)
     steady = sum(usual / 2 <= pace <= 2 * usual for pace in paces) >= 0.7 * len(paces)
     notes = []
+    if burst := _burst(stamps, places, paces, whole):
+        return burst
     if steady:
         slowest = paces.index(max(paces))
         first, last = places[slowest], places[slowest + 1]
@@ -127,7 +133,7 @@ def rhythm(stamps: Sequence[str], end: str) -> str:
         quiet = (times.seconds(end) or 0.0) - moments[-1]
         if quiet > max(10 * usual, whole / 10, _BREAK_SECONDS) and 5 * whole > quiet:
             notes.append(f"stops then, though the output goes on to {times.shown(end, after=stamps[0])}")
-    return "; ".join(notes) or _burst(stamps, places, paces, whole)
+    return "; ".join(notes)
 
 
 def _burst(stamps: Sequence[str], places: list[int], paces: list[float], whole: float) -> str:
@@ -135,7 +141,7 @@ def _burst(stamps: Sequence[str], places: list[int], paces: list[float], whole: 
     fast = [5 * pace * len(stamps) < whole for pace in paces]
     runs = [list(run) for is_fast, run in groupby(range(len(fast)), fast.__getitem__) if is_fast]
     longest = max(runs, key=len, default=[])
-    if len(longest) < max(3, 0.7 * sum(fast)) or len(longest) > 0.95 * len(fast):
+    if len(longest) < max(3, 0.7 * sum(fast)) or len(longest) >= len(fast) - 1:
         return ""
     first, last = places[longest[0]], places[longest[-1] + 1]
     pace = 3 * max(paces[place] for place in longest)

@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import islice, takewhile
-from operator import itemgetter
+from itertools import filterfalse, islice, takewhile
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import numbers
@@ -29,7 +28,7 @@ _ID_PART = re.compile(
 )
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[-+]?[\d.,]+\D{0,3}")
-_WORDY = re.compile(r"[^\W\d]{3}")
+_WORDY = re.compile(r"[^\W\d]{2}")
 _IDS = re.compile(r"\*(?:[-_.:]*\*)+|(?<= ) +\*")
 _INNER_BRACKETS = str.maketrans("<>", "‹›")
 _FEW = 4
@@ -50,8 +49,8 @@ class Column:
     @cached_property
     def sizes(self) -> dict[str, float]:
         """Empty unless it holds numbers or dates that can be put in order."""
-        values = [value for value in self.counts if value]
-        if self.is_id or not values or not any(char.isdigit() for char in values[0][:3] + values[-1][:3]):
+        values = [] if self.is_id else list(filter(None, self.counts))
+        if not values or not any(char.isdigit() for char in values[0][:3] + values[-1][:3]):
             return {}
         if self.is_time:
             return {value: at for value in values if (at := times.seconds(value)) is not None}
@@ -71,16 +70,13 @@ class Column:
         return bool(example) and not self.is_time and (example[-1].isalpha() or bool(_MEASURE_LABEL.search(self.label)))
 
     def range_of(self, values: Iterable[str]) -> str:
-        known = self.sizes.keys() & values
+        known = self.sizes if values is self.counts else list(filter(self.sizes.__contains__, values))
         if not known:
             return "no number"
-        low, high = min(known, key=self._order), max(known, key=self._order)
+        low, high = min(known, key=self.sizes.__getitem__), max(known, key=self.sizes.__getitem__)
         if self.is_time:
-            return times.shown(low) if low == high else f"{times.shown(low)} to {times.shown(high, after=low)}"
+            return str(times.Period(low, high, is_ordered=True)).removeprefix("at ")
         return numbers.spelled_range(low, high)
-
-    def _order(self, value: str) -> tuple[float, str]:
-        return self.sizes[value], value
 
     def pieces(self) -> "list[str | Column]":
         """Paths, addresses and `name:value` are compared part by part, if all have the same parts."""
@@ -113,9 +109,9 @@ class Column:
         if self.story:
             return f"<{self.story}>"
         is_wordy = len(counts) <= max(4 * _FEW, room // 8) and not _DIGIT.search("".join(counts))
-        commonest, uses = max(counts.items(), key=itemgetter(1))
+        uses = max(counts.values())
         if not room and not is_wordy:
-            if 4 * uses > len(self.values) > 20 and not self.sizes and _WORDY.search(commonest):
+            if 4 * uses > len(self.values) > 20 and not self.sizes and _WORDY.search(counts.most_common(1)[0][0]):
                 return f"<{listing(counts, 1)}>"
             return "<*>" if _NUMBER.fullmatch(self.values[0]) else self._shapes(room)
         if self.sizes:
@@ -138,7 +134,7 @@ class Column:
         counts = self.counts
         if len(counts) <= (2 * _FEW if names else 2) and max(map(len, counts)) < 12:
             return f"<{listing(counts, 200)}>"
-        others = Counter({value: count for value, count in counts.items() if value not in self.sizes})
+        others = Counter({value: counts[value] for value in filterfalse(self.sizes.__contains__, counts)})
         spread = self.range_of(counts)
         return f"<{spread}, and {listing(others, 60)}>" if others else f"<{spread}>"
 

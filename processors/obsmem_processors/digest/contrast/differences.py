@@ -52,10 +52,11 @@ class Differences:
         in_rule = fields.are_rules(table.names)
         if not table.source.is_judged or (fields.is_setting(table.source.under) and not in_rule):
             return
+        under = () if in_rule else table.source.under[-1:]
         for name in table.holders:
             members = rare.get(name, table.everyone)
             column = table.column(name, members)
-            if bad := fields.severities((*table.source.under[-1:], *name), column.counts, in_rule=in_rule):
+            if bad := fields.severities((*under, *name), column.counts, in_rule=in_rule):
                 for index in compress(members, map(bad.__contains__, column.values)):
                     self.troubles[index][name] = bad[table.rows[index][name]]
         # Text that stands alone among the stanzas is the tool's own word.

@@ -29,7 +29,7 @@ _ROLES = {
     Role.STATE: r"status|state|laststate|phase|reason|errors?|level|levelname|severity|type|result|conclusion|outcome"
     r"|health|ready|(?:exit|status|return|error)code|restarts|restartcount|actions?|active|sub"
     r"|(?:new|current|run|job|health|instance|thread|.*\.)stat(?:e|us)(?:value|reason)?",
-    Role.MESSAGE: r"|msg|message|output|description|log|text|line|body|event|summary|stderr|errormessage|.*statusdescription",
+    Role.MESSAGE: r"|msg|message|output|log|text|line|body|event|summary|stderr|errormessage|(?:.*status)?description",
     Role.TIME: r"t|ts|time|@?timestamp|date|datetime|created(?:at)?|(?:event|start|log|last|realtime)time(?:stamp)?",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]

@@ -1,7 +1,7 @@
 """Groups lines into kinds, which say the same thing about different values, and lays a kind out as columns.
 
 Each step costs more than the one before, and sees far fewer lines:
-1. lines that are equal but for their digits are grouped, at the speed of a dictionary;
+1. lines that are equal but for their digits, hexadecimal ones too, are grouped, at the speed of a dictionary;
 2. one line of each group is reduced to its punctuation and its words;
 3. kinds that differ only in a word or two, such as a user's name, are merged.
 
@@ -11,6 +11,7 @@ Grouping only proposes. What a counted line says comes from its columns, so it i
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -22,7 +23,8 @@ MOST_KINDS = 5_000
 
 _MARKS = b";|=()[]{}\"'<>"
 _SPACED = bytes.maketrans(_MARKS + b"\x1c\x1d\x1e\x1f", b" " * (len(_MARKS) + 4))
-_NOT_MARKS = bytes(set(range(256)) - set(_MARKS))
+_NOT_MARKS = bytes(set(range(256)) - set(_MARKS + b"\n"))
+_HEX_ZEROED = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _COMMA = re.compile(rb",(?!(?<=\d,)\d)")  # Between digits it is part of a number.
 _WIDE_SPACE = re.compile(rb"\xc2[\x85\xa0]|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xe1\x9a\x80")
 FIELD = re.compile(rf"(?:[^\s,{re.escape(_MARKS.decode())}-]+|-(?!>)|,(?<=[0-9],)(?=[0-9]))+")
@@ -67,14 +69,16 @@ def group(texts: Sequence[str], indexes: Sequence[int], *, least_merged: int = 3
     exact: dict[tuple[bytes, tuple[bytes, ...]], list[int]] = {}
     for start in range(0, len(indexes), _BATCH_LINES):
         batch = indexes[start : start + _BATCH_LINES]
+        lines = _parted(texts, batch)
         alike: dict[bytes, list[int]] = defaultdict(list)
-        for index, line in zip(batch, _encoded(texts, batch).translate(ZEROED).split(b"\n"), strict=True):
-            alike[line].append(index)
-        distinct = b"\n".join(alike)
+        for index, form in zip(batch, lines.translate(_HEX_ZEROED).split(b"\n"), strict=True):
+            alike[form].append(index)
+        distinct = _parted(texts, [members[0] for members in alike.values()]).translate(ZEROED)
         if b"ID" in distinct or b"Id" in distinct or b"_id" in distinct:
             distinct = _NAMED_ID.sub(rb"\g<0>0", distinct)
-        marks = distinct.translate(None, _NOT_MARKS.replace(b"\n", b"")).split(b"\n")
-        for line, line_marks, members in zip(_spaced(distinct).split(b"\n"), marks, alike.values(), strict=True):
+        marks = distinct.translate(None, _NOT_MARKS).split(b"\n")
+        spaced = distinct.translate(_SPACED).split(b"\n")
+        for line, line_marks, members in zip(spaced, marks, alike.values(), strict=True):
             key = line_marks, tuple(map(_word_of, line.split()))
             if key in exact:
                 exact[key] += members
@@ -120,6 +124,7 @@ def without_numbers(text: str) -> bytes:
     return re.sub(rb"0[0a-fx]*", b"0", text.encode(errors="replace").translate(ZEROED))
 
 
+@lru_cache(maxsize=4_096)
 def _tells(word: bytes) -> bool:
     return sounds_bad(text := word.decode()) or is_quiet(text)
 
@@ -129,7 +134,7 @@ def columns(texts: Sequence[str], members: Sequence[int]) -> list[list[str]]:
     found: list[list[str]] = []
     for start in range(0, len(members), _BATCH_LINES):
         batch = members[start : start + _BATCH_LINES]
-        fields = _spaced(_encoded(texts, batch)).decode().split()
+        fields = _parted(texts, batch).translate(_SPACED).decode().split()
         width = len(fields) // len(batch)
         if not start:
             found = [fields[place::width] for place in range(width)]
@@ -140,10 +145,12 @@ def columns(texts: Sequence[str], members: Sequence[int]) -> list[list[str]]:
     return found
 
 
-def _encoded(texts: Sequence[str], indexes: Sequence[int]) -> bytes:
-    return "\n".join(map(texts.__getitem__, indexes)).encode(errors="replace")
-
-
-def _spaced(lines: bytes) -> bytes:
+def _parted(texts: Sequence[str], indexes: Sequence[int]) -> bytes:
+    """These lines, with a space for each thing that parts fields and is no mark."""
+    lines = "\n".join(map(texts.__getitem__, indexes)).encode(errors="replace")
     lines = lines if lines.isascii() else _WIDE_SPACE.sub(b" ", lines)
-    return _COMMA.sub(b" ", lines.replace(b"->", b" ")).translate(_SPACED)
+    if b">" in lines:
+        lines = lines.replace(b"->", b" ")
+    if b"," in lines:
+        lines = _COMMA.sub(b" ", lines.replace(b", ", b" "))
+    return lines

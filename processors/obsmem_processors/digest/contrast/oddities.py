@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
+from operator import sub
 from typing import NamedTuple
 
 from obsmem_processors.digest.contrast.columns import Column, listing
@@ -46,13 +47,19 @@ def _are_few(records: int, column: Column) -> bool:
 def _far_numbers(column: Column) -> Iterator[Oddity]:
     """Those beyond a wide gap at either end. For zero and the other sign, a narrow one is enough."""
     ordered = sorted(column.sizes, key=column.sizes.__getitem__)
+    sizes = list(map(column.sizes.__getitem__, ordered))
+    if len(sizes) < 2:
+        return
+    widest = max(map(sub, sizes[1:], sizes))
+    if widest <= (sizes[-1] - sizes[0]) / (8 if sizes[0] > 0 else 21) and widest < sizes[-1] / 2:
+        return  # The usual case, told quickly.
     for is_high in (True, False):
         end = ordered[::-1] if is_high else ordered
         opposite, beyond, cut = column.sizes[end[-1]], 0, 0
         for place in range(1, len(end)):
             beyond += column.counts[end[place - 1]]
             is_few = _are_few(beyond, column) and place <= 50
-            if not is_few and not (column.is_measure and is_high and 3 * beyond <= len(column.values)):
+            if not is_few and not (is_high and column.is_measure and 3 * beyond <= len(column.values)):
                 break
             outer, inner = column.sizes[end[place - 1]], column.sizes[end[place]]
             gap, spread = abs(outer - inner), abs(inner - opposite)
@@ -115,4 +122,4 @@ def _new_words(column: Column) -> Iterator[Oddity]:
     new = {word for word, count in uses.items() if count <= 2}
     odd = {form for form in forms if not new.isdisjoint(words[form])}
     if len(new) < len(uses) and len(odd) <= min(2 * _MOST_RARE, len(column.values) / 20):
-        yield from (Oddity([value], "", 0.55) for value in compress(column.values, map(odd.__contains__, texts)))
+        yield from (Oddity([value], "", 0.62) for value in compress(column.values, map(odd.__contains__, texts)))

@@ -101,7 +101,7 @@ def _far_from_the_others(table: Table, series: list[list[int]], readings: list[N
     for name in readings:
         column = table.columns[name]
         values = (
-            sorted(column.sizes.keys() & table.column(name, each).counts, key=column.sizes.__getitem__)
+            sorted(filter(column.sizes.__contains__, table.column(name, each).values), key=column.sizes.__getitem__)
             for each in series
         )
         middles = Column("value", [each[len(each) // 2] if each else "" for each in values])

@@ -98,5 +98,8 @@ class Template:
 
 def _trimmed(stamps: list[str], first: str) -> list[str]:
     """The times without what else their fields hold, such as a colon."""
+    if first in stamps[0] and len(set(map(len, stamps))) == 1:
+        start = stamps[0].index(first)
+        return [stamp[start : start + len(first)] for stamp in stamps]
     trimmed = {stamp: found[0] if (found := times.TIME.search(stamp)) else stamp for stamp in set(stamps)}
     return list(map(trimmed.__getitem__, stamps)) if first in stamps[0] else []

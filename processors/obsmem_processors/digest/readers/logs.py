@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import compress, count, islice
+from itertools import compress, count
 
 from obsmem_processors.digest import traces
 from obsmem_processors.digest.records import MOST_LINES, Lines, Place
@@ -15,7 +15,7 @@ _LINE_CHARS = 2_000
 _PIECE = re.compile(r".{1,1000}?(?:\}, ?(?=\{)|\\n)|.{1,1000}\Z|.{1,1000}[ ,]|.{1,1000}", re.DOTALL)
 _COLLECTED = re.compile(r"(?:[\w.-]+ +\| )?(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d) )?")
 """What `docker compose` or `kubectl logs --timestamps` puts before every line, even within a trace."""
-_may_be_frame = finder(r"[ \t](?:at [^ ]|File \"|from [^ ]+:[0-9]|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)")
+_may_be_frame = finder(r"(?:\t|  )(?:at [^ ]|File \"|from [^ ]+:[0-9]|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)")
 _NOT_WORDS = re.compile(r"\d[\w.]*|\W")
 _TRACE_LINES = 2_000
 
@@ -103,7 +103,7 @@ def _trace_end(texts: list[str], frame: int) -> int:
 
 def _quoted(texts: list[str]) -> set[int]:
     """Lines without a time of their own that go on from a routine entry, as a prompt or a query does."""
-    spread = list(islice(filter(None, texts[:: len(texts) // 20 + 1]), 20))
+    spread = list(filter(None, texts[:: len(texts) // 8 + 1]))
     timed = sum(bool(time_in(line)) for line in spread)
     if 4 * timed < len(spread):
         return set()

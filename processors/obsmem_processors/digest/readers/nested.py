@@ -56,7 +56,7 @@ class Document(Protocol):
 
 
 def read(root: Any, document: Document) -> Iterator[Records]:
-    if isinstance(root, list):
+    if isinstance(root, list) or _is_map(root):
         return _Cutter(document).collection([Item(root, "", root, {})], ())
     return _Cutter(document).records([Item(root, "", root, {})], ())
 
