@@ -99,6 +99,7 @@ class _Choice:
         if passage.kind in LASTING:
             yield passage.utterance, line_tokens
         elif self._setting == "chat":
+            line_tokens += 1  # It names a range of entries.
             yield (entry.role, entry.source, entry.time.timestamp() // LINE_SPAN.seconds), line_tokens
         else:
             yield entry.seq, line_tokens
