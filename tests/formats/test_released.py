@@ -8,13 +8,17 @@ from pathlib import Path
 
 import cramjam
 import pytest
+from confluent_kafka import Producer
 
 import obsmem
 from obsmem_processors.session.rows import restore
 from obsmem_processors.session.view import View
 from obsmem_schemas.codec import read_job, read_journal_record
 from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.journal import Tick
 from obsmem_streams.kafka.topics import read_row
+from tests.behaviour.histories import START, History, about, alert
+from tests.cluster import Deployment
 from tests.samples import service_log
 
 pytestmark = pytest.mark.parametrize("sample", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
@@ -52,6 +56,34 @@ def test_an_embedded_memory_opens_and_goes_on(sample, tmp_path):
         assert memory.recall("s", 3).text == service_log(30, "ERROR ledger lost its lease")
         memory.append("s", *({"role": "user", "content": name, "id": name} for name in ("r0", "last", "new")))
         assert [(entry.seq, entry.content) for entry in memory.context("s").tail] == [(63, "Is it fixed?"), (64, "new")]
+    with obsmem.Memory(data_dir=tmp_path, reflect_tokens=600) as memory:
+        assert_goes_on(memory)
+
+
+def test_a_session_on_kafka_opens_and_goes_on(sample, kafka, tmp_path):
+    with Deployment(kafka, tmp_path, partitions=1) as deployment:
+        with obsmem.Memory(**deployment.settings) as memory:
+            assert memory.sessions() == []
+        producer = Producer({"bootstrap.servers": kafka})
+        for name in ("context", "sessions-changelog"):
+            for key, value in topic(sample, name):
+                producer.produce(deployment.topic(name), value, key)
+        # The stored heads name offsets in the journal, so that must be as long.
+        for _ in range(100):
+            producer.produce(deployment.topic("journal"), Tick(session="s", time=START).to_json(), b"s")
+        assert producer.flush(30) == 0
+        deployment.start_worker().ready()
+        with obsmem.Memory(**deployment.settings, reflect_tokens=600) as memory:
+            assert [entry.content for entry in memory.context("s").tail] == ["Is it fixed?"]
+            assert_goes_on(memory)
+
+
+def assert_goes_on(memory):
+    history = History(memory, "s")
+    history.observe(alert("firing", "DiskFull"))
+    for lines in history.stages():
+        assert about(lines, "Never restart the ledger.") and about(lines, "DiskFull: firing")
+        assert [subject.kind for subject in history.context.state if subject.kind != "look"] == ["alert", "order"]
 
 
 def test_the_table_and_the_context_topic_give_the_same_session(sample):

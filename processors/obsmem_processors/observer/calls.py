@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
@@ -105,7 +105,12 @@ def observe_call(call: Call, result: Entry | None) -> Observation:
 
 def look_of(entry: Entry, call: Call | None) -> str:
     """Outputs without a call are one look for each tool and source."""
-    return call.look if call else hashed(entry.tool, entry.source)
+    return call.look if call else _look_without_call(entry.tool, entry.source)
+
+
+@lru_cache(maxsize=1_024)
+def _look_without_call(tool: str | None, source: str | None) -> str:
+    return hashed(tool, source)
 
 
 def hashed(*parts: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from obsmem_processors.digest import findings
+from obsmem_processors.digest import findings, without_times
 from obsmem_processors.observer.budget import LINE_TOKENS
 from obsmem_processors.observer.calls import Call, hashed
 from obsmem_processors.subjects.values import frame_of, timeless
@@ -14,15 +14,18 @@ from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.findings import Finding
 
-NOTABLE_RANK = 0.5
+_NOTABLE_RANK = 0.5
 _FILLER_RANK = 0.3
+_MOST_USUAL = 3
+_USUAL_TOKENS = 160
 _SMALL_TOKENS = 260
 _REPETITIVE_LINES = 6
 _LINE_CHARS = 400
 _MISSES = 8
 """So many findings in a row that don't fit end the search for one that does."""
 _PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
-_LAYOUT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[-=_*─━]{5,}")
+_LAYOUT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[-=_*─━]{5,}|^std(?:out|err):\s*?$", re.MULTILINE)
+_WORD = re.compile(r"^[^\[]*[^\W\d_]{3}|^\[")
 _LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")
 _LISTING_CHARS = 3_000
 _LISTING_LINES = 5
@@ -48,6 +51,8 @@ class Chooser:
         if not entry.digested and entry.raw_tokens <= _SMALL_TOKENS and not _is_repetitive(entry.content, found):
             return Choice(found, [_whole(entry, found)], whole=True)
         telling = [each for each in found if each.error or not (call and call.is_echo(each.statement))]
+        # Next to words, a line of bare numbers is a progress bar.
+        telling = [each for each in telling if each.error or _WORD.search(each.statement)] or telling
         return Choice(found, _best(telling, entry.raw_tokens), whole=False)
 
     def _findings(self, entry: Entry) -> Sequence[Finding]:
@@ -55,10 +60,14 @@ class Chooser:
         text = entry.content
         if len(text) > _LINE_CHARS or not text.isprintable() or entry.call_id:
             return findings(text, tool=entry.tool)
-        if (key := (entry.tool, _PLAIN_NUMBER.sub("1", timeless(text)))) not in self._judged:
+        if (key := (entry.tool, _PLAIN_NUMBER.sub("1", without_times(text)))) not in self._judged:
             found = findings(text, tool=entry.tool)
             self._judged[key] = [each.model_copy(update={"fields": None}) for each in found]
         return self._judged[key]
+
+
+def is_notable(finding: Finding) -> bool:
+    return finding.error or (finding.rank >= _NOTABLE_RANK and finding.reason != "usual")
 
 
 def pattern_of(finding: Finding) -> str:
@@ -82,10 +91,10 @@ def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
 def _best(found: Sequence[Finding], raw_tokens: int) -> list[Finding]:
     """What is notable gets room that grows with the root of the output's size. What is usual gets a part of it."""
     root = math.sqrt(raw_tokens)
-    notable = [each for each in found if each.error or each.rank >= NOTABLE_RANK]
+    notable = [each for each in found if is_notable(each)]
     kept, spent = _within(notable, max(min(6 * root, raw_tokens / 4), raw_tokens / 40, 150))
-    usual = [each for each in found if not each.error and _FILLER_RANK <= each.rank < NOTABLE_RANK]
-    kept += _within(usual, min(2 * root, 200) - spent / 2)[0]
+    usual = [each for each in found if not is_notable(each) and each.rank >= _FILLER_RANK]
+    kept += _within(usual[:_MOST_USUAL], min(3 * root, _USUAL_TOKENS) - spent)[0]
     return sorted(kept or found[:1], key=lambda each: each.line)
 
 

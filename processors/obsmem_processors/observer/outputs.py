@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from obsmem_processors.observer.calls import Call, hashed, look_of
-from obsmem_processors.observer.choice import NOTABLE_RANK, Choice, Chooser, pattern_of
+from obsmem_processors.observer.choice import Choice, Chooser, is_notable, pattern_of
 from obsmem_processors.subjects.merging import merge_repeats
+from obsmem_processors.subjects.values import frame_of
 from obsmem_schemas.entries import Entry
-from obsmem_schemas.findings import Finding
+from obsmem_schemas.findings import Finding, Span
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Reading, State
 
@@ -58,11 +59,12 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
             seq, its_look = first_seen.setdefault(entry.content, (entry.seq, look))
             if its_look != look:
                 lines = [_same_as(seq, max(lines, key=lambda line: line.rank))] if lines else []
-        observed.lines += _ranked(lines)
+        observed.lines += _ranked(lines) if len(lines) > 1 else lines
         if look:
             histories[look].append(output)
             observed.looks[entry.seq] = look
-    observed.lines = merge_repeats(_pooled(observed.lines, histories))
+    lines = merge_repeats(_pooled(observed.lines, histories))
+    observed.lines = [line for line in lines if not _is_idle_past(line, histories.get(line.subject or "", ()))]
     observed.readings = [reading for look, history in histories.items() for reading in _readings(look, history)]
     return observed
 
@@ -72,8 +74,12 @@ def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
     text = " ".join(finding.statement.split())
     fatal = finding.error and bool(_FATAL.search(text.lower()))
     is_change = call is not None and call.changes_something
-    notable = finding.error or (finding.rank >= NOTABLE_RANK and not whole)
-    rank = 0.25 + 0.45 * finding.rank + 0.12 * fatal if notable else 0.3 + 0.08 * bool(call and whole)
+    notable = finding.error or (is_notable(finding) and not whole)
+    rank = (
+        0.25 + 0.45 * finding.rank + 0.12 * fatal
+        if notable
+        else 0.3 + (0.08 * bool(call) if whole else 0.1 * finding.rank)
+    )
     times = {} if whole else {"since": finding.since, "until": finding.until}
     state = State(open=finding.error, entry=entry.seq, pattern=pattern_of(finding), whole=whole, **times)
     return Observation(
@@ -84,7 +90,7 @@ def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
         time=entry.time,
         count=finding.count,
         sources=(call.entry.seq, entry.seq) if call else (entry.seq,),
-        spans=(finding.span_in(entry.seq),),
+        spans=(Span(entry=entry.seq) if whole else finding.span_in(entry.seq),),
         source=entry.source,
         tool=entry.tool or (call.call.name if call else None),
         arguments=call.brief if call else None,
@@ -108,7 +114,7 @@ def _ranked(lines: list[Observation]) -> list[Observation]:
 
 def _same_as(seq: int, best: Observation) -> Observation:
     assert best.state
-    state = best.state.model_copy(update={"whole": True, "since": None, "until": None})
+    state = best.state.model_copy(update={"since": None, "until": None})
     return best.model_copy(update={"text": f"the same output as #{seq}", "count": 1, "state": state, "rank": 0.25})
 
 
@@ -118,7 +124,7 @@ def _pooled(lines: list[Observation], histories: dict[str, list[_Output]]) -> li
     def pool(line: Observation) -> tuple[object, ...] | None:
         state = line.state
         is_lone = state and state.whole and line.arguments and len(histories[line.subject or ""]) == 1
-        return (line.tool, line.source, state.pattern) if state and is_lone else None
+        return (line.tool, line.source, state.pattern, frame_of(line.arguments or "")) if state and is_lone else None
 
     sizes = Counter(map(pool, lines))
     return [
@@ -127,6 +133,13 @@ def _pooled(lines: list[Observation], histories: dict[str, list[_Output]]) -> li
         else line
         for line in lines
     ]
+
+
+def _is_idle_past(line: Observation, history: Sequence[_Output]) -> bool:
+    """A long answer that showed no trouble, to a call that has since been made again."""
+    if not history or not line.state or line.arguments is None or line.state.entry == history[-1].entry.seq:
+        return False
+    return line.state.whole and not line.state.open and len(line.text) > _SUMMARY_CHARS
 
 
 def _readings(look: str, history: Sequence[_Output]) -> list[Reading]:

@@ -64,7 +64,8 @@ def _is_repeat(line: Observation, alike: Sequence[Observation], is_called: bool)
     state = _state(line)
     if state.whole and state.open and not is_called:
         return False  # A stream's error has happened again.
-    return any(covers(old, line) for old in (alike if state.until is not None else alike[-1:]))
+    latest = [old for old in alike if _state(old).entry == _state(alike[-1]).entry]
+    return any(covers(old, line) for old in (latest if state.until is None else alike))
 
 
 def _ends_otherwise(before: Sequence[Observation], latest: Reading) -> bool:

@@ -1,6 +1,6 @@
 """Says once what was said many times. Counts are added only where they count different things."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from obsmem_processors.sources import joined_sources
@@ -15,8 +15,13 @@ _MOST_WINDOWS = 3
 def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] = ()) -> list[Observation]:
     """A look's line, an order or a decision then stands where it was last said, and any other where it was first."""
     groups: dict[object, list[int]] = defaultdict(list)
+    siblings: Counter[object] = Counter()
     for place, each in enumerate(observations):
-        groups[place if each.id in pinned else _likeness(each, place)].append(place)
+        likeness = place if each.id in pinned else _likeness(each, place)
+        if each.state:  # Two findings of one output are two things, however alike.
+            siblings[likeness, each.state.entry] += 1
+            likeness = likeness, siblings[likeness, each.state.entry]
+        groups[likeness].append(place)
     placed = {}
     for places in groups.values():
         alike = [observations[place] for place in places]
@@ -43,8 +48,9 @@ def covers(old: Observation, new: Observation) -> bool:
 
 def _likeness(line: Observation, place: int) -> object:
     if line.state and line.kind != "alert":
-        frame = None if _is_counted(line) else frame_of(line.state.latest or line.text)
-        return line.subject, line.state.pattern, line.state.open, frame
+        # A whole output's pattern is its frame already.
+        frame = None if line.state.whole or _is_counted(line) else frame_of(line.state.latest or line.text)
+        return line.subject, line.state.pattern, line.state.open, line.state.whole, frame
     if line.subject or (line.marks and line.kind != "instruction"):
         return place  # A second restart is another event, and belongs to its own episode.
     said = line.actor, line.kind, line.tool, line.arguments, line.source

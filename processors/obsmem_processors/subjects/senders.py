@@ -46,12 +46,14 @@ def is_alert(text: str) -> bool:
 
 def read_alerts(entry: Entry) -> list[Alert]:
     """The alert that a tool entry holds, or those of a whole webhook body. None in any other entry."""
-    return [_alert(report, entry) for report in _reports(_body(entry))]
+    return [_alert(report, entry) for report in _reports(_body(entry))] if "{" in entry.content[:20] else []
 
 
 def truncated_alerts(entry: Entry) -> tuple[int, str]:
     """How many alerts a webhook says that it left out, and their name if they share one."""
-    body = _body(entry) if "truncatedAlerts" in entry.content else {}
+    if "truncatedAlerts" not in entry.content:
+        return 0, ""
+    body = _body(entry)
     labels = _object(body, "commonLabels") or _object(body, "labels")
     count = body.get("truncatedAlerts")
     return max(count, 0) if isinstance(count, int) else 0, _text(labels.get("alertname"), _TEXT_CHARS)

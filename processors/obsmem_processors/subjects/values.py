@@ -25,9 +25,10 @@ def words_of(line: Observation) -> list[str]:
     return _BETWEEN_WORDS.split(line.state.latest if line.state and line.state.latest else line.text)
 
 
-def frame_of(text: str) -> tuple[str, ...]:
-    """Its words, with a blank for each that has a digit. Lines are merged only if these agree."""
-    return tuple("" if _DIGIT.search(word) else word for word in _BETWEEN_WORDS.split(text))
+def frame_of(text: str) -> str:
+    """With a mark for each word that has a digit. Lines are merged only if this agrees."""
+    words = _BETWEEN_WORDS.split(text)
+    return "".join([word if word.isalpha() or not _DIGIT.search(word) else "\0" for word in words])
 
 
 def varying_in(lines: Sequence[Observation]) -> dict[int, Varying]:

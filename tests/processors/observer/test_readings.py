@@ -37,4 +37,4 @@ def test_a_variable_is_never_shown_with_anothers_value():
 def test_calls_that_are_all_slow_are_noticed():
     startup = "".join(f"INFO {part} is ready\n" for part in ("the cache", "our router", "each worker", "one queue"))
     slow = "".join(f"INFO ledger query finished in 8.{number} seconds\n" for number in range(20))
-    assert "ledger query finished in <8" in " ".join(observed(startup + service_log(60) + slow))
+    assert "ledger query finished in 8" in " ".join(observed(startup + service_log(60) + slow))
