@@ -31,7 +31,8 @@ def _lines(chosen: Iterable[Passage], setting: Setting) -> list[list[Passage]]:
         passages = list(group)
         entry = utterance.entry
         lasting = any(passage.kind in LASTING for passage in passages)
-        key = (entry.role, entry.source, entry.thread) if setting == "chat" and not utterance.document else entry.seq
+        in_chat = setting == "chat" and not utterance.document
+        key = (entry.role, entry.source, entry.thread) if in_chat else (entry.seq, utterance.document)
         alone = lasting or utterance.until is not None or any("guess" in passage.marks for passage in passages)
         line = None if alone else unfinished.get(key)
         if line and not timedelta(0) <= entry.time - line[0].utterance.entry.time <= LINE_SPAN:

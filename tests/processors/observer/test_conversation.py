@@ -170,6 +170,7 @@ def test_only_the_words_around_a_pasted_document_are_instructions():
     body = "\n\n".join([*(event["content"] for event in chatter(200)), "Always pay the courier in cash.", "The end."])
     block = block_of([user(f"Always quote clause numbers.\n\n{body}")])
     assert [each.text for each in block.observations if each.kind == "instruction"] == ["Always quote clause numbers."]
+    assert holding(block, "The end.").text == "The end."
 
 
 @pytest.mark.parametrize(
