@@ -167,10 +167,11 @@ def test_a_document_keeps_whole_sentences_with_their_limits_and_its_name():
 
 
 def test_only_the_words_around_a_pasted_document_are_instructions():
-    body = "\n\n".join([*(event["content"] for event in chatter(200)), "Always pay the courier in cash.", "The end."])
+    question = "Which clause covers couriers?"
+    body = "\n\n".join([*(event["content"] for event in chatter(200)), "Always pay the courier in cash.", question])
     block = block_of([user(f"Always quote clause numbers.\n\n{body}")])
     assert [each.text for each in block.observations if each.kind == "instruction"] == ["Always quote clause numbers."]
-    assert holding(block, "The end.").text == "The end."
+    assert holding(block, question).text == question
 
 
 @pytest.mark.parametrize(
