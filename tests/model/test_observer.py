@@ -105,6 +105,12 @@ def test_nothing_is_added_beside_a_paraphrase_or_for_a_lesser_entry(model, run):
     assert texts(run(job)) == [each["text"] for each in written]
 
 
+def test_the_sentences_before_a_false_one_are_kept(model, run):
+    model.next = [reply(GOOD, observation("Latency rose after the deploy. It is 950ms.", 2, actor="assistant"))]
+    result = run(job_of(ASKED, ANSWERED))
+    assert (texts(result)[1:], result.model.dropped_observations) == (["Latency rose after the deploy."], 1)
+
+
 def test_a_reply_over_its_budget_loses_its_least_lines_and_they_are_counted(model, run):
     said = [f"Crate {n} went to the depot by the harbour, where the night shift signed for it." for n in range(40)]
     lines = (observation(text, n + 1, actor="user", priority="low" if n else "high") for n, text in enumerate(said))

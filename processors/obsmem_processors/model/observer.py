@@ -77,18 +77,18 @@ def _accept(
         raise Rejected("it was too long")
     checker = Checker(chunk, background, asker.instructions)
     kept: list[Observation] = []
-    failures: list[tuple[int, str]] = []
-    for number, proposal in enumerate(reply.observations, 1):
+    failures: list[tuple[list[int], str]] = []
+    for proposal in reply.observations:
         try:
             kept.append(checker.observation(proposal))
         except Dropped as reason:
             asker.tally.dropped["observation", str(reason)] += 1
-            failures.append((number, str(reason)))
-    if len(failures) > len(kept):
-        told = (
-            f"- The one of entries {reply.observations[n - 1].sources[:5]} {why}."
-            for n, why in failures[:_MOST_FAILURES_TOLD]
-        )
+            failures.append((proposal.sources[:_MOST_FAILURES_TOLD], str(reason)))
+            # Half of an instruction may be a different one.
+            if proposal.kind != "instruction" and (start := checker.sound_start(proposal)):
+                kept.append(start)
+    if 2 * len(failures) > len(reply.observations):
+        told = (f"- The one of entries {seqs} {why}." for seqs, why in failures[:_MOST_FAILURES_TOLD])
         raise Rejected(f"most observations were dropped, such as one that {failures[0][1]}", "\n".join(told))
     fields = tuple(_fields(reply, extractors, checker, asker.tally))
     return Observations(list(dict.fromkeys(kept)), checker.task(reply.task), fields)

@@ -31,23 +31,25 @@ _PREVENTION = re.compile(rf"\b(?:{_PREVENTS})\b")
 _MAY_DENY = re.compile(
     rf"\b(?:{_PREVENTS}|fail\w*|lack\w*|miss\w*|refus\w+|den[iy]\w*|declin\w+|reject\w*|quit\w*|hate\w*|dis[a-z]{{4,}}"
     r"|ban\w*|block\w*|skip\w*|halt\w*|cancel\w*|exclu\w+|except|instead|rather|only|free|\w{3,}less|false|zero|0|empty"
-    r"|absent|off|down|out|lost|gave up|used to|former\w*|previous\w*|ruled|against|hardly|barely|rarely|too|until|yet"
-    r"|i[nm](?:valid|correct|compatible|sufficient|active|complete|possible|accessible|tolerant)|un[a-z]{4,}|wrong"
+    r"|absent|off|down|out|lost|gave up|used to|former\w*|previous\w*|ruled|against|hardly|barely|rarely|too|yet"
+    r"|until|before|i[nm](?:valid|correct|compatible|sufficient|active|complete|possible|accessible|tolerant)|un[a-z]{4,}|wrong"
     r"|vermeid\w+|verbot\w*|verzicht\w*|statt|nur|évit\w+|interdi\w+|evit\w+|prohib\w+|dej[óoa]\w*|запре\w+|отказ\w*)\b"
     r"|[无無未非免戒拒停忌]|失败|禁|ず|避け|やめ|嫌|苦手|싫|불가"
 )
+_ZERO = re.compile(r"(?<![\w./:-])(?:0|zero|false)(?![\w./:-])")
 _SUPPOSES = re.compile(r"\b(?:if|unless|whether|wants?|hop\w+|wish\w*|wenn|falls|si|если)\b|[?？]|如果")
 _IDIOM = re.compile(
     r"\b(?:can(?:'t|not) (?:wait|believe|help|thank|stop|imagine)|couldn't (?:be|agree|have)|why not"
-    r"|not (?:only|just|to mention)|no (?:doubt|wonder|worries|problem|matter)|never (?:forget|been (?:so|\w+er))"
-    r"|not (?:so |too )?long ago|(?:don't|not) forget|nothing (?:like|beats|but)|nicht nur|no solo)\b|^(?:no|nein|non|нет)$"
-    r"|不[错过仅但少久管]|[特分区告类级]别|别[人的]|没问题"
+    r"|not (?:only|just|to mention|(?:so |too )?long ago)|no (?:doubt|wonder|worries|problem|matter)"
+    r"|never (?:forget|been (?:so|\w+er))|(?:don't|not) forget|nothing (?:like|beats|but)|nicht nur|no solo)\b"
+    r"|^(?:no|nein|non|нет)$|不[错过仅但少久管]|[特分区告类级]别|别[人的]|没问题"
     r"|なければ(?:ならない|なりません|いけない)|かもしれ(?:ない|ません)"
 )
 _UN = re.compile(r"\b(?:un(?!der|i[tqfvo]|til|less)|non-?)(?=[a-z]{2,}(?:[ai]ble|ed|y|ful|ive|ant|ent|afe|own)\b)")
 _BREAK = re.compile(
-    r"(?<=[?？])|[.!,;:](?:\s|$)(?!\s*(?:false|0|<?none|no\b))|[\n。！，；、()—–]| - "
-    r"|\b(?:but|and|because|while|whereas|though|although|so|since|aber|sondern|und|weil|mais|et|pero|porque|но|а)\b"
+    r"(?<=[?？])|[.!,;:](?:\s|$)(?!\s*(?:false|0|<?none|no\b))|[\n。！，；、()—–|]| - "
+    r"|\b(?:but|and|because|while|whereas|though|although|(?<!not )so|since"
+    r"|aber|sondern|und|weil|mais|et|pero|porque|но|а)\b"
 )
 _TERM = re.compile(r"[\u3400-\u9fff]|[\u30a0-\u30ff]+|[^\W\u3000-\u9fff](?:[^\W\u3000-\u9fff]|['.-])*")
 _FILLERS = SMALL_WORDS | {
@@ -113,8 +115,12 @@ def _clauses(text: str, language: str) -> Iterator[Clause]:
     for part in _BREAK.split(text.lower().replace("’", "'")):
         words = _UN.sub("not ", plain := _IDIOM.sub(" ", part.strip()))
         found = list(denial.finditer(words))
-        # "Not unhappy" and "can't work without" affirm, but "ne … pas" and "no … nunca" deny.
-        is_double = language == "en" and bool(found) and (len(found) > 1 or bool(_PREVENTION.search(words)))
+        # "Not unhappy", "0 unavailable" and "can't work without" affirm, but "ne … pas" and "no … nunca" deny.
+        is_double = (
+            language == "en"
+            and bool(found)
+            and (len(found) > 1 or bool(_PREVENTION.search(words) or _ZERO.search(words)))
+        )
         supposes = bool(_SUPPOSES.search(words)) and not (found and re.search(r"wants?\b", words))
         prevention = _PREVENTION.search(words)
         mark = found[-1] if found else prevention

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from obsmem_processors.model.background import LogLine
 from obsmem_processors.model.checks.dates import referred_period
@@ -13,6 +14,7 @@ from obsmem_processors.model.excerpts import Excerpt
 from obsmem_processors.model.replies import Proposal
 from obsmem_processors.observer.cues import Said
 from obsmem_processors.observer.endings import order_end
+from obsmem_processors.prose.sentences import sentences
 from obsmem_processors.prose.words import words
 from obsmem_processors.sources import sourced
 from obsmem_schemas.observations import LASTING, Actor, Kind, Observation
@@ -23,6 +25,8 @@ _TRUST = ("tool", "assistant", "user")
 _NEIGHBOURS = (-2, -1, 0, 1)
 _MOST_SPANS = 3
 _TASK_CHARS = 300
+_TRIED_CHARS = 1_000
+_TRIED_SENTENCES = 3
 
 
 class Checker:
@@ -74,6 +78,16 @@ class Checker:
             marks=(proposal.mark,) if proposal.mark else (),
             rank=_LASTING_RANKS.get(kind, RANKS[proposal.priority]),
         )
+
+    def sound_start(self, proposal: Proposal) -> Observation | None:
+        """Of a proposal that was dropped, the sentences before the one at fault."""
+        ends = [end for _, end, _ in sentences(proposal.text[:_TRIED_CHARS])]
+        for end in reversed(ends[:-1][:_TRIED_SENTENCES]):
+            with suppress(Dropped):
+                # The date, the mark and what it replaces may belong to the part that is cut.
+                start = proposal.model_dump(include={"sources", "actor", "kind", "priority"})
+                return self.observation(Proposal(**start, text=proposal.text[:end]))
+        return None
 
     def task(self, task: str | None) -> str | None:
         """Only what the conversation supports: an agent takes it for its goal."""

@@ -28,7 +28,7 @@ _UNITS: tuple[tuple[str | None, float, str], ...] = (
     ("bytes", 1, "b|bytes?"),
     # People write MB for MiB and the reverse, so each may be either.
     *(
-        ("bytes", base**power, f"{name[0]}(?:i?b|i|o)|{name}bytes?|{russian}б")
+        ("bytes", base**power, f"{name[0]}(?:i?b|i)|{name}bytes?|{russian}б")
         for power, (name, russian) in enumerate(zip(("kilo", "mega", "giga", "tera"), "кмгт", strict=True), 1)
         for base in (1_000, 1_024)
     ),
