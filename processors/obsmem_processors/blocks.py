@@ -14,7 +14,7 @@ from datetime import datetime
 from itertools import count
 
 from obsmem_processors.tokens import count_tokens
-from obsmem_schemas.observations import LASTING, Author, Block, Observation, Period
+from obsmem_schemas.observations import Author, Block, Observation, Period
 
 LEGEND = (
     "Each line gives a priority (! high, - medium, ~ low), the UTC time if it changed, "
@@ -43,9 +43,8 @@ def with_ids(block: str, observations: Iterable[Observation], taken: Iterable[st
 
 
 def stands_at(observation: Observation) -> datetime:
-    """A state, an order or a decision stands where it was last said, so the later of two lines is the current one."""
-    stands_last = observation.state or observation.kind in LASTING
-    return observation.until if stands_last and observation.until else observation.time
+    """A repeat stands where it was last said, so the later of two lines is the current one."""
+    return observation.until or observation.time
 
 
 def in_order(observations: Iterable[Observation]) -> list[Observation]:
@@ -105,7 +104,7 @@ def _place(observation: Observation) -> int:
     if observation.state:
         return observation.state.entry
     sources = observation.sources or (0,)
-    return sources[-1] if observation.kind in LASTING or observation.actor == "tool" else sources[0]
+    return sources[-1] if observation.until or observation.actor == "tool" else sources[0]
 
 
 def _line(observation: Observation, previous: Observation | None) -> str:
@@ -155,13 +154,7 @@ def _names(observation: Observation) -> tuple[str | None, ...]:
 def _repeats(observation: Observation) -> str:
     first, last = observation.time, observation.until or observation.time
     times = f" ×{observation.count}" if observation.count > 1 else ""
-    if moment(first, last) == _clock(last):
-        return times
-    return (
-        f"{times} since {moment(first, last)}"
-        if stands_at(observation) == last
-        else f"{times} until {moment(last, first)}"
-    )
+    return times if moment(first, last) == _clock(last) else f"{times} since {moment(first, last)}"
 
 
 def _clock(time: datetime) -> str:

@@ -245,3 +245,34 @@ def test_headings_are_in_order(history):
     for lines in history.stages():
         headings = about(lines, "## ")
         assert headings == sorted(set(headings))
+
+
+def test_the_state_and_the_note_follow_the_tail(history):
+    history.observe(alert("firing", "DiskFull"), *history.call("get", pods("CrashLoopBackOff")))
+    assert "firing: DiskFull" in history.context.note and "errors in get()" in history.context.note
+    large = history.call("logs", timeouts(0, 900))
+    history.add(alert("resolved", "DiskFull"), *history.call("get", pods("Running")), *large)
+    assert "Still open" not in history.context.note
+    [look] = history.context.state
+    assert (look.name, look.entry, look.observation) == ("logs()", 8, None)
+    assert look.text.startswith("×900") and "timed out" in look.text
+
+
+def test_what_is_said_again_after_its_opposite_is_news(history):
+    for state in ("reachable", "unreachable", "reachable", "reachable"):
+        history.observe(said("user", f"The Frankfurt standby database is {state}."))
+    assert [line.split()[-1] for line in about(history.lines(), "Frankfurt")] == [
+        "reachable.",
+        "unreachable.",
+        "reachable.",
+    ]
+    history.reflect()
+    assert about(history.lines(), "Frankfurt")[-1].endswith("is reachable.")
+
+
+def test_an_order_that_is_lifted_is_no_longer_in_force(history):
+    history.observe(said("user", "Never touch the invoices table."), said("user", "Never restart db-1."))
+    history.observe(said("user", "You can touch the invoices table again."))
+    for _ in history.stages():
+        assert [order.text for order in history.open("order")] == ["Never restart db-1."]
+    assert not about(history.lines(), "Never touch")

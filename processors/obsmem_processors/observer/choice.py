@@ -45,7 +45,7 @@ class Chooser:
         self._judged: dict[tuple[str | None, str], Sequence[Finding]] = {}
 
     def choose(self, entry: Entry, call: Call | None) -> Choice:
-        found = entry.findings or self._findings(entry)
+        found = entry.findings or (() if entry.digested else self._findings(entry))
         if "\n" in entry.content and _is_listing(entry.content):
             found = [each.model_copy(update={"error": False, "rank": min(each.rank, _FILLER_RANK)}) for each in found]
         if not entry.digested and entry.raw_tokens <= _SMALL_TOKENS and not _is_repetitive(entry.content, found):

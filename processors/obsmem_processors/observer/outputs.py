@@ -94,6 +94,8 @@ def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
         source=entry.source,
         tool=entry.tool or (call.call.name if call else None),
         arguments=call.brief if call else None,
+        # The released version's digest showed one record for all that it counted.
+        remark="one example" if finding.count > 1 and finding.reason is None else None,
         subject=look,
         state=state if look else None,
         marks=("change",) if is_change and (whole or finding is output.choice.kept[0]) else (),

@@ -67,5 +67,8 @@ def _context_rows(before: Session, after: Session, entries: list[Entry]) -> list
 
 
 def _shown(entry: Entry) -> Entry:
-    """Findings are for the Observer, and as large as the digest itself."""
-    return entry.model_copy(update={"findings": None}) if entry.findings else entry
+    """Findings are for the Observer, and as large as the digest itself. A reader needs only the worst, for `state`."""
+    if not entry.findings:
+        return entry
+    worst = next((each for each in entry.findings if each.error and entry.digested), None)
+    return entry.model_copy(update={"findings": worst and (worst.model_copy(update={"fields": None}),)})

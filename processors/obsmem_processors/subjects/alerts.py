@@ -76,9 +76,9 @@ def _after(known: Alert | None, report: Alert) -> Alert:
     again = restarted or (report.firing and not known.firing)
     # An alert may resolve and fire again under the same start.
     since = report.since if restarted else report.time if again else known.since
-    # Some senders' resolutions hold little more than an id.
-    names = {"name": report.name or known.name, "labels": report.labels or known.labels}
-    level = report.level if report.labels else known.level
+    # Some senders' resolutions hold little more than an id, and their titles change.
+    names = {"name": known.name, "labels": report.labels or known.labels}
+    level = known.level if report.level == "minor" or not report.labels else report.level
     history = {"since": since, "starts_at": report.starts_at or known.starts_at, "firings": known.firings + again}
     return report.model_copy(update=names | history | {"level": level})
 

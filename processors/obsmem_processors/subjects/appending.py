@@ -90,22 +90,22 @@ def _alert_news(
 
 
 def _said_news(lines: Sequence[Observation], log: Sequence[Observation]) -> list[Observation]:
+    if not lines:
+        return []
     news: list[Observation] = []
     known = {line.id: line for line in log}
-    said = [line for line in log if not line.subject]
+    said = statements.Statements(line for line in log if not line.subject)
     for line in lines:
-        if not line.subject and statements.is_held(line, said):
+        if not line.subject and said.hold(line):
             continue
         named = (name for name in line.supersedes if name in known and statements.may_supersede(line, known[name]))
-        outdated = tuple(dict.fromkeys([*named, *statements.outdated_by(line, said)]))
+        outdated = tuple(dict.fromkeys([*named, *said.outdated_by(line)]))
         if outdated != line.supersedes:
             line = line.model_copy(update={"supersedes": outdated})
         if outdated and not line.subject:
             entries = sorted({max(old.sources) for old in (*log, *news) if old.id in outdated})
             line = line.model_copy(update={"remark": f"replaces #{','.join(map(str, entries[-_MOST_NAMED:]))}"})
-        if outdated:
-            said = [old for old in said if old.id not in outdated]
-        said.append(line)
+        said.add(line)
         news.append(line)
     return news
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from obsmem_processors.sources import joined_sources
 from obsmem_processors.subjects.values import frame_of, says_the_same, varying_in, with_values, words_of
-from obsmem_schemas.observations import LASTING, Observation
+from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import State
 
 _MOST_SPANS = 4
@@ -13,7 +13,7 @@ _MOST_WINDOWS = 3
 
 
 def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] = ()) -> list[Observation]:
-    """A look's line, an order or a decision then stands where it was last said, and any other where it was first."""
+    """A merged line stands where it was last said, so that the later of two lines is the current one."""
     groups: dict[object, list[int]] = defaultdict(list)
     siblings: Counter[object] = Counter()
     for place, each in enumerate(observations):
@@ -28,7 +28,7 @@ def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] =
         if len(alike) == 1:
             placed[places[0]] = alike[0]
         elif not alike[0].state:
-            placed[places[-1 if alike[0].kind in LASTING else 0]] = _said_again(alike)
+            placed[places[-1]] = _said_again(alike)
         elif _is_counted(alike[0]):
             placed |= {places[number]: alike[number] for number in _windows(alike)}
         else:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from obsmem_schemas.observations import Observation
 
 _NAME = re.compile(r"(?<![\w-])[A-Za-z][A-Za-z0-9]*+(?:-[A-Za-z0-9]++)++")
+_OF_TOOLS = ("error", "output", "action", "alert")
 _NAMES_FOLLOWED = 2
 _A_LITTLE = 1e-6
 
@@ -14,6 +15,7 @@ def successors(log: Sequence[Observation]) -> list[list[int]]:
     """For each line, the later ones without which it would mislead."""
     found: list[list[int]] = [[] for _ in log]
     latest: dict[object, int] = {}
+    by_tool: dict[object, int] = {}
     superseding: dict[str, int] = {}
     well: dict[str, int] = {}
     outcomes: dict[str | None, int] = {}
@@ -22,23 +24,28 @@ def successors(log: Sequence[Observation]) -> list[list[int]]:
         line, later = log[place], found[place]
         if line.id in superseding:
             later.append(superseding[line.id])
-        superseding |= dict.fromkeys(line.supersedes, place)
+        if line.supersedes:
+            superseding |= dict.fromkeys(line.supersedes, place)
         if "change" in line.marks and line.thread in outcomes and not {"helped", "no_help"} & set(line.marks):
             later.append(outcomes[line.thread])
         if "helped" in line.marks or "no_help" in line.marks:
             outcomes[line.thread] = place
-        if (subject := _subject(line)) is None:
+        if not line.subject and (line.actor != "tool" or line.marks or line.kind not in _OF_TOOLS):
             continue
-        newest = latest.setdefault(subject, place)
+        newest = latest.setdefault(line.subject or place, place)
         if _entry(line) < _entry(log[newest]):
             later.append(newest)
         elif _weight(line) >= _weight(log[newest]):
-            latest[subject] = place  # Of one reading's lines, the best stands for it.
+            latest[line.subject or place] = place  # Of one reading's lines, the best stands for it.
         if line.kind == "alert":
             # The released version's lines hold no state, so they are known only by the alert's name.
             later += () if line.state else (n for n in alerts if _alert_name(log[n]) in line.text)
             alerts += [place] * (newest == place)
-        elif line.kind == "error":
+            continue
+        # The released version's lines, and some of a model's, have no subject but their tool.
+        newest_of_tool = by_tool.setdefault((line.tool, line.source), place)
+        later += () if line.subject else [newest_of_tool]
+        if line.kind == "error":
             # A pod may be seen failing by one look, and running by another.
             later += (well[name] for name in _names(line.text)[:_NAMES_FOLLOWED] if name in well)
         elif line.state:
@@ -54,14 +61,6 @@ def with_successors(worth: Sequence[float], needed: Sequence[Sequence[int]]) -> 
         for each in later:
             raised[each] = max(raised[each], raised[place] + _A_LITTLE)
     return raised
-
-
-def _subject(line: Observation) -> object:
-    if line.subject or line.actor != "tool" or line.marks:
-        return line.subject
-    return (
-        (line.kind == "alert", line.tool, line.source) if line.kind in ("error", "output", "action", "alert") else None
-    )
 
 
 def _entry(line: Observation) -> int:

@@ -25,8 +25,8 @@ def test_lines_are_dated_prioritised_and_sourced():
     ).split("\n") == [
         "## 2026-03-02",
         "! 09:01 #1 user Ada: Ship it. (refers to 2026-03-03)",
-        "- 09:02 #2,5 tool logs ×12 until 10:00: pool exhausted",
-        "~ #2 tool: retrying",
+        "- 10:00 #2,5 tool logs ×12 since 09:02: pool exhausted",
+        "~ 09:02 #2 tool: retrying",
         "## 2026-03-03",
         "~ 09:00 #6..9 tool (lease.pdf): Term: 5 years",
     ]
