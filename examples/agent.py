@@ -20,8 +20,16 @@ WHO_ANSWERS = f"Answers come from {MODEL}." if MODEL else "No OBSMEM_MODEL is se
 MOST_STEPS = 10
 
 
-def answer(memory: Memory, session: str, question: str, stand_in: StandIn, thread: str | None = None) -> str:
-    recall = RecallTool(memory, session)
+def answer(
+    memory: Memory,
+    session: str,
+    question: str,
+    stand_in: StandIn,
+    thread: str | None = None,
+    sessions: str | None = None,
+) -> str:
+    """`sessions` is a glob of other sessions that the agent may search."""
+    recall = RecallTool(memory, session, sessions=sessions)
     memory.append(session, {"role": "user", "content": question}, thread=thread)
     for _ in range(MOST_STEPS):
         messages = memory.context(session, thread=thread, max_tokens=100_000).openai()

@@ -1,4 +1,5 @@
 """Alert triage: when an alert fires again, the agent knows what was decided the last time, and why.
+When it fires for another service, which has a session of its own, one search finds the old incident and its fix.
 
 python examples/sre_triage.py
 """
@@ -12,7 +13,7 @@ from agent import WHO_ANSWERS, Message, answer, observed, recalls, says
 
 from obsmem import Memory
 
-SESSION = "payments"
+SESSION, OTHER_SESSION = "prod/payments", "prod/billing"
 ALERT = "LedgerReplicaLag"
 NOW = datetime.now(UTC)
 FIRST_TIME = NOW - timedelta(days=21)
@@ -41,6 +42,8 @@ def first_incident() -> list[Message]:
         },
         {"role": "tool", "call_id": "c1", "content": "\n".join(log)},
         {"role": "user", "content": DECISION},
+        {"role": "assistant", "content": "The root cause is that nightly-export locks the table entries."},
+        {"role": "assistant", "content": "I set EXPORT_FROM_SNAPSHOT=true for the export job, and that fixed the lag."},
     ]
     return [event | {"time": FIRST_TIME} for event in events]
 
@@ -63,6 +66,13 @@ def stand_in(messages: list[Message]) -> Message:
     return says("I know of no earlier decision.")
 
 
+def searching_stand_in(messages: list[Message]) -> Message:
+    """This session knows nothing of the alert, so it searches the others."""
+    if messages[-1]["role"] == "tool":
+        return says(f"One search found:\n{messages[-1]['content']}")
+    return recalls(json.dumps({"query": ALERT}))
+
+
 def main() -> None:
     print(WHO_ANSWERS)
     with TemporaryDirectory() as folder, Memory(data_dir=folder, brokers=None, url=None) as memory:
@@ -72,7 +82,11 @@ def main() -> None:
         memory.append(SESSION, alert(ALERT, "ledger-2", "The replica is 280 seconds behind", NOW))
         print(answer(memory, SESSION, f"{ALERT} is firing. Should we fail over?", stand_in))
         stats, context = memory.stats(SESSION), memory.context(SESSION)
-        print(f"{stats.events:,} events of {stats.raw_tokens:,} tokens make a context of {context.tokens:,}.")
+        print(f"{stats.events:,} events of {stats.raw_tokens:,} tokens make a context of {context.tokens:,}.\n")
+
+        memory.append(OTHER_SESSION, alert(ALERT, "invoices-1", "The replica is 450 seconds behind", NOW))
+        question = "Has this happened before, and what fixed it?"
+        print(answer(memory, OTHER_SESSION, question, searching_stand_in, sessions="prod/*"))
 
 
 if __name__ == "__main__":

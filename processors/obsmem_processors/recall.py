@@ -12,6 +12,7 @@ PAGE_BYTES = 16_000
 MOST_HITS = 500
 _LINES_AROUND = 2
 _CHARS_AROUND = 300
+_RECORD_END = re.compile(r"\\n|(?<=\})(?:, ?(?=\{)|\])")  # In JSON on one line.
 _OWN_TOOL = re.compile(r"(?:obsmem|memory)[\W_]+(?:recall|search|context)$")
 
 
@@ -20,8 +21,12 @@ def is_memory_tool(tool: str | None) -> bool:
     return tool is not None and (tool == "recall" or _OWN_TOOL.search(tool) is not None)
 
 
-def text_of(original: Entry | Event) -> str:
-    calls = [f"{call.name}({call.arguments})" for call in original.tool_calls or ()]
+def text_of(original: Entry | Event, *, with_echoes: bool = True) -> str:
+    """The echoes are the calls that read memory, and their outputs."""
+    if not with_echoes and original.role == "tool" and is_memory_tool(original.tool):
+        return ""
+    shown = (call for call in original.tool_calls or () if with_echoes or not is_memory_tool(call.name))
+    calls = [f"{call.name}({call.arguments})" for call in shown]
     return "\n".join([original.content, *calls] if original.content else calls)
 
 
@@ -69,14 +74,21 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
 
 
 def hit_lines(text: str, wanted: str) -> Iterator[tuple[int, str]]:
-    """The number and text of every line on which a hit starts."""
+    """The number and text of every line on which a hit starts. A long line gives each of its records that has one."""
     text, pattern = text.replace(line_end(text), "\n"), _pattern(wanted)
-    number, position = 1, 0
+    number, counted, position, start, end = 1, 0, 0, 0, -1
     while hit := pattern.search(text, position):
-        number += text.count("\n", position, hit.start())
-        start, position = text.rfind("\n", 0, hit.start()) + 1, text.find("\n", hit.start()) + 1 or len(text) + 1
-        yield number, _near(text[start : position - 1], hit.start() - start).lstrip()
-        number += 1
+        at = hit.start()
+        if at > end:
+            number, counted = number + text.count("\n", counted, at), at
+            start, end = text.rfind("\n", 0, at) + 1, (text.find("\n", at) + 1 or len(text) + 1) - 1
+        first, last, position = start, end, end
+        if end - start > 3 * _CHARS_AROUND:
+            first, last = max(start, at - _CHARS_AROUND), min(end, hit.end() + 2 * _CHARS_AROUND)
+            first = max((each.end() for each in _RECORD_END.finditer(text, first, at + 1)), default=first)
+            after = _RECORD_END.search(text, hit.end(), last)
+            last, position = (after.start(), after.end()) if after else (last, hit.end())
+        yield number, text[first:last].strip()
 
 
 def describe(entry: Entry) -> str:

@@ -52,7 +52,7 @@ class Archive:
         """By default each deployment has a folder of its own, since each numbers its entries from 1."""
         self._location = settings.archive or str(settings.data_dir / "archives" / deployment)
         self._folder = None if "://" in self._location else Path(self._location).expanduser().absolute()
-        self.after_sweep: Callable[[str], None] = lambda session: None
+        self.after_sweep: Callable[[str, int], None] = lambda session, first_kept: None
         self.after_expiry: Callable[[], None] = lambda: None
         with self._reaching():
             self._store: ObjectStore = (
@@ -111,7 +111,7 @@ class Archive:
             last = {"bodies": marks.get(origin, -1), "entries": erasure.through, "generations": erasure.generation - 1}
             if int(number) <= last[kind]:
                 self._delete(path)
-        self.after_sweep(session)
+        self.after_sweep(session, erasure.through + 1)
 
     def expire(self, before: datetime) -> None:
         has_deleted = False

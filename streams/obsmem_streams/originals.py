@@ -8,6 +8,7 @@ from obsmem_processors.search.summary import summary
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
+from obsmem_schemas.events import Event
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_streams.archive import Archive
 
@@ -17,14 +18,17 @@ def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled
     entries = _newest_first(archive, snapshot, query.entry)
     if query.grep is not None and query.path is None:
         # Where only the digest is left, that is searched.
-        originals = ((each, _text(archive, session, each) or each.content) for each in entries if matches(each, query))
-        return _grep(originals, query.grep, query)
+        originals = ((each, original_of(archive, session, each) or each) for each in entries if matches(each, query))
+        return _grep(
+            ((each, text_of(whole, with_echoes=not query.summary)) for each, whole in originals), query.grep, query
+        )
     entry = next(entries, None)
-    text = _text(archive, session, entry) if entry else None
-    if entry is None or text is None:
+    original = original_of(archive, session, entry) if entry else None
+    if entry is None or original is None:
         if query.entry in kept_entries(snapshot.usage):
             raise NotFound(f"entry {query.entry} is not in the archive: it expired, or the workers use another archive")
         raise NotFound(f"the session has no entry {query.entry}")
+    text = text_of(original)
     if query.path is not None:
         text = JsonText(text).open(query.path)
     if query.grep is not None:
@@ -80,6 +84,6 @@ def _grep(originals: Iterable[tuple[Entry, str]], wanted: str, query: RecallQuer
     return page_of(found.text, query.page).model_copy(update={"is_cut": found.is_cut})
 
 
-def _text(archive: Archive, session: str, entry: Entry) -> str | None:
-    original = archive.body(session, entry.body) if entry.body else entry
-    return None if original is None else text_of(original)
+def original_of(archive: Archive, session: str, entry: Entry) -> Entry | Event | None:
+    """None if it has expired."""
+    return archive.body(session, entry.body) if entry.body else entry

@@ -16,9 +16,12 @@ def logins(seconds):
 
 def test_a_summary_counts_every_hit_once_and_says_which_and_since_when(memory, session):
     memory.append(session, logins(range(900)), logins(range(600, 1_200)))
+    echo = {"id": "c1", "name": "recall", "arguments": {"grep": "failed password"}}
+    memory.append(session, {"role": "assistant", "content": "", "tool_calls": [echo]})
+    memory.append(session, {"role": "tool", "call_id": "c1", "content": "1: Failed password for root"})
     text = memory.recall(session, grep="failed PASSWORD", summary=True).text
-    assert text.startswith("1,200 lines with 'failed PASSWORD' in 2 entries. Not counted: 300 lines")
-    for part in ("10.0.0.9 ×1,080", "10.0.0.1 ×120", "First: #1 L1 Mar  2 07:00:00", "Last: #2 L1199 Mar  2 07:19:59"):
+    assert text.startswith("1,200 hits for 'failed PASSWORD' in 2 entries. Not counted: 300 hits")
+    for part in ("×1,080", "×120", "10.0.0.9", "10.0.0.1", "First: #1 L1 Mar  2 07:00:00", "Last: #2 L1199 Mar  2 07:19:59"):
         assert part in text
     assert "UTC, from auth.log" in text and memory.recall(session, 1).about.endswith("UTC, from auth.log")
     assert memory.recall(session, grep="accepted", summary=True).text == ""

@@ -17,10 +17,12 @@ def run(name, folder, **environment):
     return done.stdout
 
 
-def test_triage_recalls_the_last_decision_and_its_reason(tmp_path):
+def test_triage_recalls_the_last_decision_and_finds_its_fix_from_another_session(tmp_path):
     printed = run("sre_triage.py", tmp_path)
     assert "a script stands in" in printed
     assert "not to fail over for LedgerReplicaLag, because the lag comes from the nightly export" in printed
+    found = printed.partition("One search found:")[2]
+    assert "== prod/payments" in found and re.search("How it ended: .*EXPORT_FROM_SNAPSHOT=true", found)
 
 
 def test_each_reader_of_the_fleet_answers_from_its_own_contracts(tmp_path):

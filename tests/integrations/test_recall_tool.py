@@ -75,7 +75,7 @@ def test_a_glob_opens_those_sessions_and_no_others(memory):
 def test_more_hits_than_a_page_are_counted_unless_a_page_is_asked_for(memory):
     memory.append("ann", result("c2", "\n".join(f"login failed for user {number}" for number in range(700))))
     tool = RecallTool(memory, "ann")
-    assert tool({"grep": "login failed"}).startswith("700 lines with 'login failed' in 1 entry.")
+    assert tool({"grep": "login failed"}).startswith("700 hits for 'login failed' in 1 entry.")
     assert "\n3: login failed for user 2\n" in tool({"grep": "login failed", "page": 1})
 
 

@@ -109,7 +109,7 @@ def test_an_agent_searches_a_glob_counts_hits_and_keeps_a_note(ask, model, memor
     ]
     assert ask("Do you know it?", memory={"sessions": "team/*"}) == ["Yes."]
     found, counted, refused, noted = (request["messages"][-1]["content"] for request in model.requests[1:])
-    assert "0815" in found and counted.startswith("700 lines") and "reaches only" in refused
+    assert "0815" in found and counted.startswith("700 hits") and "reaches only" in refused
     assert "4711" not in json.dumps(model.requests) and "Noted" in noted + json.dumps(model.requests[-1])
     assert "Bob has the code." in [entry.content for entry in memory.context(session).tail]
 

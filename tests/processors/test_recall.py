@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obsmem_processors.recall import MOST_HITS, PAGE_BYTES, line_range, page_of, search
+from obsmem_processors.recall import MOST_HITS, PAGE_BYTES, hit_lines, line_range, page_of, search
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from tests.samples import START
@@ -46,6 +48,15 @@ def test_a_hit_in_an_endless_line_is_shown_and_a_cut_search_says_so():
     assert len(found) < 1_000
     assert "There are more" in search([(ENTRY, "hit\n" * (MOST_HITS + 1))], "hit").text
     assert "There are more" not in search([(ENTRY, "hit\n" * MOST_HITS)], "hit").text
+
+
+def test_json_on_one_line_has_a_hit_for_each_record_or_line_of_a_string():
+    records = [{"id": number, "state": "failed, failed" if number % 3 else "ok"} for number in range(300)]
+    found = list(hit_lines("first\n" + json.dumps(records), "failed"))
+    assert len(found) == 200 and found[0] == (2, json.dumps(records[1]))
+    text = json.dumps({"stdout": "up\nlogin failed\n" * 300})
+    assert list(hit_lines(text, "failed")) == [(1, "login failed")] * 300
+    assert list(hit_lines("a a\n\nb\na", "a")) == [(1, "a a"), (4, "a")]
 
 
 def test_carriage_returns_end_lines_only_where_nothing_else_does():

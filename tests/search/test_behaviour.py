@@ -104,15 +104,13 @@ def test_quotes_ask_for_a_phrase_and_nothing_else_is_syntax(memory, s):
 
 
 def test_globs_and_filters(memory, s):
-    memory.append(
-        f"{s}/a", user("quince one", 0), user("quince two", 10, thread="t"), user("quince three", 20, source="x")
-    )
-    memory.append(f"{s}/b", *look("df", {}, "quince four", 30))
-    memory.append(f"{s}x", user("quince five"))
+    memory.append(f"{s}/a", user(f"{s} one", 0), user(f"{s} two", 10, thread="t"), user(f"{s} three", 20, source="x"))
+    memory.append(f"{s}/b", *look("df", {}, f"{s} four", 30))
+    memory.append(f"{s}x", user(f"{s} five"))
 
     def found(sessions=f"{s}/*", **filters):
-        hits = memory.search("quince", sessions, **filters).hits
-        return sorted(hit.text.split()[1] for hit in hits if hit.session.startswith(s))
+        hits = memory.search(f'"{s}"', sessions, **filters).hits
+        return sorted(hit.text.split()[1] for hit in hits)
 
     assert found() == ["four", "one", "three", "two"] and found("*") == found(f"{s}*") == sorted([*found(), "five"])
     assert found(f"{s}/[b-z]") == found(tool="df") == ["four"]

@@ -163,6 +163,17 @@ def test_a_build_that_runs_out_of_time_says_so_and_goes_on_where_it_stopped(monk
         assert "billing-d3" in texts(found)[0]
 
 
+def test_a_session_that_cannot_be_read_is_named_as_missing_and_the_others_are_searched(folder):
+    with Memory() as memory:
+        memory.append("a", user("quince one"))
+        memory.flush("a")
+        memory.append("b", user("quince two"))
+        [run] = folder.glob("archives/**/entries/*")
+        run.write_bytes(b"junk")
+        found = memory.search("quince")
+        assert texts(found) == ["quince two"] and "1 session was left out: the archive at" in found.text
+
+
 def test_searches_and_appends_at_once_miss_nothing():
     missed = []
 

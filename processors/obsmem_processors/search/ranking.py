@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from obsmem_processors.episodes import EPISODE_GAP
 from obsmem_processors.search.english import MONTHS
 from obsmem_processors.search.question import Question
 from obsmem_processors.search.terms import terms_of
@@ -106,11 +107,11 @@ class Ranker:
         return self._scores[unit.key]
 
     def _lent(self, neighbour: Unit | None, unit: Unit) -> float:
-        if neighbour is None or neighbour.thread != unit.thread:
+        if neighbour is None or neighbour.thread != unit.thread or abs(neighbour.time - unit.time) > EPISODE_GAP:
             return 0
         if neighbour.span.entry == unit.span.entry:
             return _OF_PASSAGES * self._own(neighbour)
-        return 0 if "tool" in (unit.role, neighbour.role) else self._own(neighbour)
+        return self._own(neighbour) if {unit.role, neighbour.role} <= {"user", "assistant"} else 0
 
     def _covered(self, members: Iterable[tuple[object, Unit]]) -> dict[object, set[str]]:
         """For each group, the terms of the query that any of its units has."""

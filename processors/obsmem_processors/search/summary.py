@@ -46,7 +46,8 @@ def summary(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
             own[key] += _CLOCK.search(line.text) is not None
             if not own[key] or own[key] > timed[key]:
                 new.append(line)
-        timed |= own
+        for key, count in (+own).items():
+            timed[key] = max(timed[key], count)
         repeats += len(lines) - len(new)
         if size < DIGESTED_CHARS:
             runs.append(new)
@@ -55,9 +56,9 @@ def summary(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
         return ""
     total = sum(count for _, count in entries) - repeats
     digested = [line for run in reversed(runs) for line in run]
-    report = [f"{_counted(total, 'line')} with {wanted!r} in {_counted(len(entries), 'entry', 'entries')}."]
+    report = [f"{_counted(total, 'hit')} for {wanted!r} in {_counted(len(entries), 'entry', 'entries')}."]
     if repeats:
-        report[0] += f" Not counted: {_counted(repeats, 'line')} that a later entry repeats, with the same time."
+        report[0] += f" Not counted: {_counted(repeats, 'hit')} that a later entry repeats, with the same time."
     report += (f"{count:,} in {name}" for name, count in entries[:_NAMED_ENTRIES])
     if older := entries[_NAMED_ENTRIES:]:
         report.append(f"{sum(count for _, count in older):,} in {len(older):,} earlier, from {older[-1][0]}")

@@ -38,7 +38,7 @@ class Database:
         self._file: int | None = None
 
     def exists(self) -> bool:
-        return self._path.exists() if self._path else self._db is not None
+        return any(map(Path.exists, self._files())) if self._path else self._db is not None
 
     @contextmanager
     def connected(self) -> Iterator[sqlite3.Connection]:
@@ -91,9 +91,12 @@ class Database:
 
     def _discard(self) -> None:
         self.close()
-        for suffix in ("-wal", "-shm", "") if self._path else ():
+        for file in self._files():
             with suppress(OSError):
-                Path(f"{self._path}{suffix}").unlink()
+                file.unlink()
+
+    def _files(self) -> list[Path]:
+        return [Path(f"{self._path}{suffix}") for suffix in ("-wal", "-shm", "")] if self._path else []
 
     def _file_number(self) -> int | None:
         """An open connection would go on using a file that was deleted."""

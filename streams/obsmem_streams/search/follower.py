@@ -7,7 +7,7 @@ from collections.abc import Callable
 from obsmem_schemas.errors import Unavailable
 from obsmem_streams.logger import logger
 from obsmem_streams.search.index import Index
-from obsmem_streams.search.keeper import Keeper
+from obsmem_streams.search.keeper import OUT_OF_TIME, Keeper
 
 _QUIET_SECONDS = 0.5
 _RETRY_SECONDS = 5.0
@@ -48,8 +48,10 @@ class Follower:
         if not behind:
             return _QUIET_SECONDS
         started, cursor = time.monotonic(), self._keeper.cursor
-        self._keeper.catch_up(behind, started + _TURN_SECONDS / (1 + self._rest))
+        unfinished = self._keeper.catch_up(behind, started + _TURN_SECONDS / (1 + self._rest))
         self._index.settle()
+        if len(unfinished) == len(behind) and OUT_OF_TIME not in unfinished.values():
+            raise Unavailable(unfinished[behind[0]])
         worked = time.monotonic() - started
         self._keeper.survey()
         return worked * self._rest if self._keeper.cursor != cursor else 0

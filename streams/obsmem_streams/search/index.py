@@ -91,7 +91,8 @@ class Index(Protocol):
     def apply(self, update: Update) -> bool:
         """Does nothing, and returns False, if the session's checkpoint is no longer `update.before`."""
 
-    def remove(self, session: str) -> None: ...
+    def remove(self, session: str, before: int | None = None) -> None:
+        """Its checkpoint and units. What came from entry `before` on may be spared: another writer may be adding it."""
 
     def settle(self) -> None:
         """Makes what was applied visible, and what was removed unreadable as far as the engine can."""

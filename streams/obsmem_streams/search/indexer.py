@@ -14,7 +14,7 @@ from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.observations import Block, Observation
 from obsmem_streams.archive import Archive
-from obsmem_streams.originals import kept_entries, oldest_first
+from obsmem_streams.originals import kept_entries, oldest_first, original_of
 from obsmem_streams.search.index import Checkpoint, Update
 
 _BATCH_UNITS = 2_000
@@ -65,8 +65,11 @@ class Backlog:
                 if _fingerprint(entry) != start.fingerprint:
                     raise Replaced
                 continue
-            if original := self._archive.body(self._session, entry.body) if entry.body else entry:
-                self._add(cutter.units(entry, original))
+            if original := original_of(self._archive, self._session, entry):
+                for unit in cutter.units(entry, original):
+                    self._batch[unit.key] = unit
+                    if len(self._batch) >= 5 * _BATCH_UNITS:  # A vast entry is written in parts, to bound memory.
+                        yield self._update()
             calls = dict(cutter.calls)
             self._reach(through=entry.seq, fingerprint=_fingerprint(entry), places=cutter.places, calls=calls)
             if len(self._batch) >= _BATCH_UNITS:
@@ -122,10 +125,7 @@ class Backlog:
     def _observe(self, blocks: Iterable[Block], is_wanted: Callable[[Observation], bool] = bool) -> None:
         for block in blocks:
             for each in filter(is_wanted, block.observations if block.author != "references" else ()):
-                self._add(observation_units(self._session, each, block.author))
-
-    def _add(self, units: Iterable[Unit]) -> None:
-        self._batch.update((unit.key, unit) for unit in units)
+                self._batch.update((unit.key, unit) for unit in observation_units(self._session, each, block.author))
 
     def _reach(self, **progress: Any) -> None:
         self._at = self._at.model_copy(update=progress)

@@ -2,17 +2,25 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Protocol
 
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.errors import Unavailable
 from obsmem_streams.archive import Archive
-from obsmem_streams.search.index import Checkpoint, Index
+from obsmem_streams.logger import logger
+from obsmem_streams.originals import kept_entries
+from obsmem_streams.search.index import Checkpoint, Index, Update
 from obsmem_streams.search.indexer import Backlog, Replaced, is_current, removals
 
+OUT_OF_TIME = "the index is still being built; search again"
 _READ_SECONDS = 30.0
 _LOCKS = 64
+
+
+class _Unfinished(Exception):
+    pass
 
 
 class Sessions(Protocol):
@@ -60,51 +68,56 @@ class Keeper:
 
     def catch_up(
         self, sessions: Iterable[str], deadline: float, report: Callable[[int], None] = lambda done: None
-    ) -> list[str]:
-        """Returns the sessions that it did not finish. `deadline` is by `time.monotonic`."""
-        unfinished = []
+    ) -> dict[str, str]:
+        """Returns the sessions that it did not finish, with the cause. `deadline` is by `time.monotonic`."""
+        unfinished = {}
         for done, session in enumerate(sessions):
             mark = self._behind.get(session)
             report(done)
             if done and time.monotonic() > deadline:
-                unfinished.append(session)
+                unfinished[session] = OUT_OF_TIME
                 continue
-            with self._updating[hash(session) % _LOCKS]:
-                is_finished = self._update(session, deadline)
+            try:
+                with self._updating[hash(session) % _LOCKS]:
+                    self._update(session, deadline)
+            except _Unfinished as cause:
+                unfinished[session] = str(cause)
             with self._surveying:
-                if not is_finished:
-                    unfinished.append(session)
-                elif self._behind.get(session) is mark:
-                    self._behind.pop(session, None)
+                newest = self._behind.pop(session, None)
+                if newest and (session in unfinished or newest is not mark):
+                    self._behind[session] = newest  # Last, so that it holds up no other.
         return unfinished
 
-    def _update(self, session: str, deadline: float) -> bool:
+    def _update(self, session: str, deadline: float) -> None:
         while True:
             # In this order, so that the session is never older than its checkpoint unless this reader lags.
             expired_at, stored = self._archive.expired_at(), self._index.checkpoint(session)
             usage = self._sessions.usage(session, _READ_SECONDS)
             if is_current(stored, usage, expired_at) or self._is_ahead(stored, usage):
-                return True
+                return
             snapshot = self._sessions.snapshot(session, _READ_SECONDS)
             if self._is_guest and not self._has_originals(snapshot):
-                return False
+                raise _Unfinished("no index worker has caught up, and this process's archive lacks the originals")
             try:
                 is_applied = self._apply(Backlog(self._archive, snapshot, stored, expired_at), deadline)
             except Replaced:
-                self._index.remove(session)
+                first = kept_entries(snapshot.usage).start
+                self._index.remove(session, first if stored and stored.first < first else None)
                 continue
-            # An erasure or a strike meanwhile may have been followed before these writes arrived.
+            # After an erasure or a strike meanwhile, these writes may have brought back what another had removed.
             if self._has_lost_something(snapshot):
-                self._index.remove(session)
-            elif is_applied:
-                return True
+                continue
+            if is_applied:
+                return
             if time.monotonic() > deadline:
-                return False
+                raise _Unfinished(OUT_OF_TIME)
 
     def _apply(self, backlog: Backlog, deadline: float) -> bool:
-        for number, update in enumerate(backlog.updates()):
-            if (number and time.monotonic() > deadline) or not self._index.apply(update):
+        has_advanced = False
+        for update in _read(backlog):
+            if (has_advanced and time.monotonic() > deadline) or not self._index.apply(update):
                 return False
+            has_advanced = update.before is not None and update.after != update.before
         return True
 
     def _is_ahead(self, stored: Checkpoint | None, usage: Usage) -> bool:
@@ -125,3 +138,16 @@ class Keeper:
             return False
         needed = {entry.body for entry in snapshot.tail if entry.body}
         return not needed or needed <= self._archive.bodies(session)
+
+
+def _read(backlog: Backlog) -> Iterator[Update]:
+    """A session that cannot be read must not keep all others from being searched."""
+    try:
+        yield from backlog.updates()
+    except Replaced:
+        raise
+    except Unavailable as error:
+        raise _Unfinished(error) from None
+    except Exception as error:
+        logger().error("session not indexed", exc_info=error)
+        raise _Unfinished(f"indexing failed with {type(error).__name__}") from None

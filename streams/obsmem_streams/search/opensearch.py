@@ -72,12 +72,14 @@ class OpenSearchIndex:
         self._write([{"_id": key_of(session, "checkpoint"), "_source": checkpoint}])
         return True
 
-    def remove(self, session: str) -> None:
-        """If this is cut short, a checkpoint that no session matches has it done again."""
-        if self.checkpoint(session):
-            self.apply(Update(session, self.checkpoint(session), Checkpoint(first=-1, through=-1)))
-        self._delete(*only(session=session), {"exists": {"field": "entry"}})
-        self._delete(*only(session=session))
+    def remove(self, session: str, before: int | None = None) -> None:
+        """The checkpoint goes last, so that a removal which is cut short is done again."""
+        self._delete(*only(session=session), {"range": {"entry": {"gte": 0, "lt": before}}})
+        for found in self._get([key_of(session, "checkpoint")], "value"):
+            if before is None or Checkpoint.model_validate_json(found["_source"]["value"]).first < before:
+                unchanged = {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
+                with self._reaching():
+                    self._client.delete(index=self._name, id=found["_id"], ignore=(404, 409), **unchanged)
 
     def settle(self) -> None:
         with self._reaching():
@@ -164,10 +166,14 @@ class OpenSearchIndex:
             helpers.bulk(self._client, actions, index=self._name, require_alias=True, chunk_size=2_000, **options)
 
     def _delete(self, *conditions: dict[str, Any]) -> None:
-        self.settle()  # It deletes only what is visible.
-        with self._reaching():
-            body = {"query": {"bool": {"filter": conditions}}}
-            self._client.delete_by_query(index=self._name, body=body, refresh=True)
+        body = {"query": {"bool": {"filter": conditions}}}
+        while True:
+            self.settle()  # It deletes only what is visible, and has not changed since.
+            with self._reaching():
+                if not self._client.delete_by_query(index=self._name, body=body, conflicts="proceed")[
+                    "version_conflicts"
+                ]:
+                    return
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

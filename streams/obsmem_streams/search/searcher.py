@@ -5,6 +5,7 @@ import glob
 import re
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -28,6 +29,7 @@ from obsmem_streams.settings import Settings
 
 _CANDIDATES = 250
 _TOKENS_PER_CANDIDATE = 15
+_CAUSES = 2
 _SERVER_REST = 12
 _REMOTE_SECONDS = 2.0
 
@@ -52,9 +54,10 @@ class Searcher:
         if not self._is_fed:
             self._follower = Follower(self._keeper, self._index, rest=_SERVER_REST)
 
-    def erase(self, session: str) -> None:
-        """Takes a session out of the index now. What it still holds is indexed again when needed."""
-        self._remove(lambda: self._index.remove(session))
+    def erase(self, session: str, before: int | None = None) -> None:
+        """Takes a session out of the index now, unless workers see to that. What it still holds comes back."""
+        if not self._is_fed:
+            self._remove(lambda: self._index.remove(session, before))
 
     def follow_expiry(self) -> None:
         def catch_up() -> None:
@@ -103,14 +106,11 @@ class Searcher:
             if query.sessions != "*":
                 matches = re.compile(fnmatch.translate(query.sessions)).match
                 names, behind = [*filter(matches, names)], [*filter(matches, behind)]
-        skipped = set(self._keeper.catch_up(behind, deadline, lambda done: progress and progress(done, len(behind))))
+        skipped = self._keeper.catch_up(behind, deadline, lambda done: progress and progress(done, len(behind)))
         self._index.settle()
-        warnings = []
-        if skipped:
-            count = f"{len(skipped):,} session{' was' if len(skipped) == 1 else 's were'}"
-            cause = "; are the index worker and the archive the right ones?" if self._is_fed else ". Search again."
-            warnings.append(f"{count} left out, as not yet indexed{cause}")
-        elif not names or (name is not None and self._index.checkpoint(name) is None):
+        causes = Counter(skipped.values()).most_common(_CAUSES)
+        warnings = [f"{n:,} session{' was' if n == 1 else 's were'} left out: {cause}." for cause, n in causes]
+        if not skipped and (not names or (name is not None and self._index.checkpoint(name) is None)):
             warnings.append(f"No session matches {query.sessions}.")
         is_everything = query.sessions == "*" and not skipped
         return Scope(None if is_everything else [each for each in names if each not in skipped], query), warnings

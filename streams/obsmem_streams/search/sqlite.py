@@ -57,7 +57,7 @@ class SqliteIndex:
             db.execute("UPDATE sessions SET units = units + ?, checkpoint = ? WHERE id = ?", values)
         return True
 
-    def remove(self, session: str) -> None:
+    def remove(self, session: str, before: int | None = None) -> None:
         with self._database.transaction() as db:
             for (number,) in db.execute("DELETE FROM sessions WHERE name = ? RETURNING id", (session,)).fetchall():
                 if _delete(db, "session = ?", number):
