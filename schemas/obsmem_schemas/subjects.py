@@ -36,6 +36,8 @@ class State(Value):
     since: float | None = None
     until: float | None = None
     """The times of the records that it counts, as `Finding` has them."""
+    records: int | None = None
+    """How many its reading had, if the line counts only those that were new."""
     latest: str | None = None
     """If it stands for lines that differ, the latest of them."""
     varying: dict[int, Varying] | None = None

@@ -128,12 +128,12 @@ def test_a_log_that_is_fetched_again_adds_only_what_is_new(history, together):
     [line] = about(history.lines(), "timed out")
     assert "×301" in line
     history.observe(*history.call("logs", timeouts(0, 350), pod="api", since="20m"))
-    assert re.search(r"×350.*\[49 new since #\d\]", history.lines()[-1])
+    assert re.search(r"×49:.*\[new since #\d; 350 in all\]", history.lines()[-1])
     history.observe(*history.call("logs", timeouts(300, 400, ["FATAL pool is gone"]), pod="api", since="2m"))
     for lines in history.stages():
         assert re.search(r"×100.*\[overlaps #8; do not add\]", about(lines, "timed out")[-1])
         assert about(lines, "pool is gone")
-        assert {int(count) for count in re.findall(r"×(\d+):", "\n".join(lines))} <= {301, 350, 100}
+        assert {int(count) for count in re.findall(r"×(\d+):", "\n".join(lines))} in ({301, 49, 100}, {350, 100})
 
 
 def test_an_episodes_ending_outlasts_its_guesses(history):
@@ -220,8 +220,9 @@ def test_nothing_that_the_log_holds_is_added_again(history):
         }
         recall = history.call("recall", f"#1 user: {fact}", grep="standby")
         talk = [said("user", "Good morning!"), said("assistant", "Good morning! How can I help?")]
-        history.observe(beat, *talk, *recall, said("assistant", fact), minutes=24 * 60)
-    assert len(history.lines()) <= 6
+        probe = history.call("health", {"status": "ok", "latency_ms": 9 + day * 7 % 30, "uptime": day * 86_400})
+        history.observe(beat, *probe, *talk, *recall, said("assistant", fact), minutes=24 * 60)
+    assert len(history.lines()) <= 7
     assert len(about(history.lines(), "rack B-12")) == 1
     history.reflect()
     assert len(about(history.lines(), "rack B-12")) == 1

@@ -55,7 +55,7 @@ def worth_of(log: Sequence[Observation], pinned: Collection[str], costs: Sequenc
             )
         else:
             doubtful = n in ageing or "guess" in line.marks
-            rank = 0 if "small_talk" in line.marks else min(line.rank, _AGEING_RANK) if doubtful else line.rank
+            rank = min(line.rank, _AGEING_RANK) if doubtful else line.rank
             worth.append(rank - _AGE_COST * ages[latest[n]] / (2 if by_user else 1))
     return worth
 

@@ -29,7 +29,7 @@ def reconciled(log: Log, result: Observed, ignored_alerts: Sequence[str] = ()) -
     """The block to append, which holds only what is news, and the table after it."""
     block, current = result.block, current_lines(log.blocks)
     shown, given = _by_subject(current), _by_subject(block.observations)
-    table, lines = _alert_news(log.subjects, result.alerts, ignored_alerts, shown, given)
+    table, lines = _alert_news(log.subjects, result.alerts, ignored_alerts, shown, block.observations)
 
     known = {reading.subject: reading for reading in table.looks}
     readings: dict[str, list[Reading]] = defaultdict(list)
@@ -40,8 +40,8 @@ def reconciled(log: Log, result: Observed, ignored_alerts: Sequence[str] = ()) -
         lines += news
     table = table.model_copy(update={"looks": looks.bounded(list(known.values()))})
 
-    followed = {*readings, *map(subject_of, result.alerts)}
-    lines += _said_news([line for line in block.observations if line.subject not in followed], current)
+    others = [line for line in block.observations if line.subject not in readings and not _is_alert_line(line)]
+    lines += _said_news(others, current)
     places = {line.id: place for place, line in enumerate(block.observations)}
     lines = in_order(sorted(lines, key=lambda line: places.get(line.id, len(places))))
     if tuple(lines) != block.observations:
@@ -66,7 +66,7 @@ def _alert_news(
     reports: Sequence[Alert],
     ignored: Sequence[str],
     shown: dict[str, list[Observation]],
-    given: dict[str, list[Observation]],
+    given: Sequence[Observation],
 ) -> tuple[Subjects, list[Observation]]:
     if ignored:
         reports = [each for each in reports if not is_ignored(each, ignored)]
@@ -75,7 +75,7 @@ def _alert_news(
     by_key: dict[str, list[Observation]] = defaultdict(list)
     for alert in reports:
         by_key[subject_of(alert)] += shown.pop(alert.key, ())  # The released version had a line for each alert.
-    chosen = {each.entry for each in reports if given[subject_of(each)]}
+    chosen = {seq for line in given if _is_alert_line(line) for seq in line.sources}
     news = []
     for line in lines:
         assert line.subject and line.state
@@ -84,7 +84,7 @@ def _alert_news(
         if pattern.startswith(FLAPPING) and any(old.state and old.state.pattern == pattern for old in earlier):
             continue
         # One for which the Observer had no room is still told if the log would otherwise be out of date.
-        if earlier or line.state.entry in chosen:
+        if earlier or chosen.intersection(line.sources):
             news.append(line.model_copy(update={"supersedes": tuple(old.id for old in earlier)}))
     return table, news
 
@@ -108,6 +108,10 @@ def _said_news(lines: Sequence[Observation], log: Sequence[Observation]) -> list
         said.add(line)
         news.append(line)
     return news
+
+
+def _is_alert_line(line: Observation) -> bool:
+    return line.kind == "alert" and line.state is not None
 
 
 def _by_subject(lines: Iterable[Observation]) -> dict[str, list[Observation]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from obsmem_processors.sources import sourced
-from obsmem_processors.subjects.merging import covers
+from obsmem_processors.subjects.merging import covers, is_counted, records
 from obsmem_processors.subjects.values import timeless
 from obsmem_schemas.findings import Span
 from obsmem_schemas.observations import Observation
@@ -84,9 +84,15 @@ def _following(line: Observation, alike: Sequence[Observation]) -> Observation:
         is_update = line.arguments is not None and (now.whole or not now.open)
         return line.model_copy(update={"supersedes": (old.id,)}) if is_update or covers(old, line) else line
     if covers(line, old):
-        more = f"{line.count - old.count:,} new since #{before.entry}" if line.count > old.count else None
-        return line.model_copy(update={"supersedes": (old.id,), "remark": more})
-    if now.since <= before.until and line.count > 1 and old.count > 1:
+        new = line.count - records(old)
+        # A list of values with their counts holds only for the whole.
+        if new <= 0 or "×" in line.text or not is_counted(old):
+            remark = f"{new:,} new since #{before.entry}" if new > 0 else None
+            return line.model_copy(update={"supersedes": (old.id,), "remark": remark})
+        state = now.model_copy(update={"records": line.count})
+        remark = f"new since #{before.entry}; {line.count:,} in all"
+        return line.model_copy(update={"count": new, "state": state, "remark": remark})
+    if now.since <= before.until and line.count > 1 and records(old) > 1:
         return line.model_copy(update={"remark": f"overlaps #{before.entry}; do not add"})
     return line
 

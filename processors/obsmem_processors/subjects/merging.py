@@ -29,8 +29,8 @@ def merge_repeats(observations: Sequence[Observation], pinned: Collection[str] =
             placed[places[0]] = alike[0]
         elif not alike[0].state:
             placed[places[-1]] = _said_again(alike)
-        elif _is_counted(alike[0]):
-            placed |= {places[number]: alike[number] for number in _windows(alike)}
+        elif is_counted(alike[0]):
+            placed |= {places[number]: _in_full(alike[number]) for number in _windows(alike)}
         else:
             placed[places[-1]] = _as_one(alike)
     return [placed[place] for place in sorted(placed)]
@@ -40,16 +40,20 @@ def covers(old: Observation, new: Observation) -> bool:
     """Whether `new`, a line of the same look and pattern, shows nothing that `old` does not."""
     before, now = _state(old), _state(new)
     if now.whole or None in (before.since, before.until, now.since, now.until):
-        return (now.whole or not _is_counted(new) or new.count == old.count) and says_the_same(new, old)
+        return (now.whole or not is_counted(new) or records(new) == records(old)) and says_the_same(new, old)
     if not (before.since or 0) <= (now.since or 0) <= (now.until or 0) <= (before.until or 0):
         return False
-    return new.count <= old.count if _is_counted(old) else says_the_same(new, old) or _is_listed(new, old)
+    return records(new) <= records(old) if is_counted(old) else says_the_same(new, old) or _is_listed(new, old)
+
+
+def records(line: Observation) -> int:
+    return _state(line).records or line.count
 
 
 def _likeness(line: Observation, place: int) -> object:
     if line.state and line.kind != "alert":
         # A whole output's pattern is its frame already.
-        frame = None if line.state.whole or _is_counted(line) else frame_of(line.state.latest or line.text)
+        frame = None if line.state.whole or is_counted(line) else frame_of(line.state.latest or line.text)
         return line.subject, line.state.pattern, line.state.open, line.state.whole, frame
     if line.subject or (line.marks and line.kind != "instruction"):
         return place  # A second restart is another event, and belongs to its own episode.
@@ -57,10 +61,10 @@ def _likeness(line: Observation, place: int) -> object:
     return said, line.refers_to, line.period, line.valid_until, line.text.casefold()
 
 
-def _is_counted(line: Observation) -> bool:
+def is_counted(line: Observation) -> bool:
     """Whether the digest counted its records. Its value lists then hold for that count alone."""
     state = _state(line)
-    return line.count > 1 and not state.whole and state.latest is None
+    return records(line) > 1 and not state.whole and state.latest is None
 
 
 def _is_listed(new: Observation, old: Observation) -> bool:
@@ -77,8 +81,18 @@ def _windows(counted: Sequence[Observation]) -> list[int]:
     for number, line in enumerate(counted):
         if not any(covers(counted[n], line) and not covers(line, counted[n]) for n in kept):
             kept = [n for n in kept if not covers(line, counted[n]) and _state(counted[n]).until is not None]
-            kept = [*sorted(kept, key=lambda n: counted[n].count)[1 - _MOST_WINDOWS :], number]
+            kept = [*sorted(kept, key=lambda n: records(counted[n]))[1 - _MOST_WINDOWS :], number]
     return kept
+
+
+def _in_full(line: Observation) -> Observation:
+    """A line that counted only what was new, once it stands for the earlier ones too."""
+    state = _state(line)
+    if state.records is None:
+        return line
+    return line.model_copy(
+        update={"count": state.records, "remark": None, "state": state.model_copy(update={"records": None})}
+    )
 
 
 def _as_one(alike: Sequence[Observation]) -> Observation:

@@ -145,7 +145,9 @@ def _datadog(body: Json) -> Iterator[_Report]:
         pairs = (str(tag).partition(":") for tag in (tags if isinstance(tags, list) else str(tags).split(",")))
         labels = {name.strip(): value for name, _, value in pairs} | {"scope": scope, "priority": body.get("priority")}
         summary = body.get("message") or body.get("body")
-        yield _Report(title[lead.end() if lead else 0 :], firing, labels, summary, identity=[str(monitor), scope])
+        name = title[lead.end() if lead else 0 :]
+        # A title may quote the current value.
+        yield _Report(name, firing, labels, summary, identity=[str(monitor), scope, re.sub(r"[\d.]+", "", name)])
 
 
 def _sentry(body: Json) -> Iterator[_Report]:

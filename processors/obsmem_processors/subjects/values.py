@@ -9,6 +9,7 @@ from obsmem_schemas.subjects import Varying
 
 _BETWEEN_WORDS = re.compile(r'((?:[\s={}\[\]()|]|,(?!\d)|":?)+)')
 _COUNTER = re.compile(r"(?i)\b(seq|sequence|uptime|age|tick|heartbeat)\b[\"=: #]{1,3}\d\w*(?![\w:-])")
+_MOMENT = re.compile(r"(?<![\w.,])1?\d?\d(?:\.\d+)? ?ms\b|(?<=ms)[\"=: ]{1,3}1?\d?\d(?:\.\d+)?(?![\w.])")
 _DIGIT = re.compile(r"\d")
 _LISTED = 8
 _LISTED_OF_MANY = 3
@@ -16,8 +17,8 @@ _NEAR = 0.1
 
 
 def timeless(text: str) -> str:
-    """Without what changes only because time passes."""
-    return without_times(_COUNTER.sub(r"\1", text))
+    """Without what changes only because time passes, or jitters: durations under 200 ms."""
+    return without_times(_COUNTER.sub(r"\1", _MOMENT.sub("", text) if "ms" in text else text))
 
 
 def words_of(line: Observation) -> list[str]:

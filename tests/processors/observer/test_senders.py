@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from obsmem import Memory
 from obsmem_processors.alerts import is_alert
 from tests.processors.observer.support import block_of, tool
 
@@ -78,3 +79,15 @@ def test_any_value_in_any_place_is_observed(sender, data):
         place = place[key]
     place[key] = data.draw(_ODD)
     assert json.loads(block_of([tool(json.dumps(body))]).to_json())["observations"]
+
+
+@pytest.mark.parametrize("sender", SENDERS)
+def test_a_resolution_in_a_later_block_closes_the_alert(sender):
+    with Memory() as memory:
+        for firing in (True, False):
+            memory.append("s", tool(sender(firing)))
+            memory.flush("s")
+        context = memory.context("s")
+    fired, ended = (line for block in context.blocks for line in block.observations)
+    assert (ended.supersedes, context.state) == ((fired.id,), ())
+    assert ended.text.startswith("Queue is stuck")
