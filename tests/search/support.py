@@ -32,7 +32,7 @@ def texts(found):
 
 
 def held_in(folder, word):
-    """The files of the index that hold these bytes."""
+    """The files of the index that hold these bytes. Units are packed, so it finds terms, names and what is beside them."""
     files = [*folder.glob("search.sqlite*"), *folder.glob("search/*")]
     assert files
     return [file.name for file in files if word.encode() in file.read_bytes().lower()]

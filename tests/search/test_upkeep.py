@@ -1,17 +1,20 @@
 """The SQLite index as a file: what leaves it, and how it comes back."""
 
+import json
 import os
 import shutil
 import sqlite3
 import threading
 from contextlib import closing
 
+import cramjam
 import pytest
 
 from obsmem import Memory
 from obsmem_streams.search import indexer
+from obsmem_streams.search.database import unpacked
 from obsmem_streams.search.sqlite import SqliteIndex
-from tests.cluster import wait_for
+from tests.cluster import ROOT, wait_for
 from tests.samples import incident, service_log
 from tests.search.support import held_in, look, texts, user
 from tests.server.serving import serving
@@ -36,10 +39,13 @@ def fill(memory, session="gone"):
 def test_forget_leaves_no_word_in_the_file_even_from_another_process(folder):
     with Memory() as memory:
         fill(memory)
-        assert held_in(folder, WORD)
+        with closing(sqlite3.connect(folder / "search.sqlite")) as database:
+            packed = [value for (value,) in database.execute("SELECT value FROM units") if WORD in unpacked(value).text]
+        assert held_in(folder, WORD) and packed
         with Memory() as other:
             other.forget("gone")
-        assert not held_in(folder, WORD)
+        left = b"".join(file.read_bytes() for file in folder.glob("search.sqlite*"))
+        assert not held_in(folder, WORD) and not any(value[len(value) // 2 :] in left for value in packed)
         assert not memory.search(WORD).hits and memory.search("lease").hits
 
 
@@ -105,6 +111,19 @@ def test_a_struck_observation_stays_out_of_every_generation_and_of_a_rebuilt_ind
         assert sorted(observed(memory)) == expected and memory.search(WORD).hits[0].kind == "message"
 
 
+def test_what_the_released_version_stored_is_found_with_no_command(tmp_path):
+    sample = ROOT / "tests/formats/v1"
+    with closing(sqlite3.connect(tmp_path / "obsmem.sqlite")) as database:
+        database.executescript((sample / "embedded.sql").read_text())
+    for stored in map(json.loads, (sample / "archive.jsonl").read_text().splitlines()):
+        file = tmp_path / "archives" / stored["path"]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(bytes(cramjam.zstd.compress(json.dumps(stored["record"]).encode())))
+    with Memory(data_dir=tmp_path) as memory:
+        assert memory.search("losing leases").hits[0].span.entry == 3
+        assert texts(memory.search("fixed"))[0] == "Is it fixed?"
+
+
 def overwrite(file, start):
     with file.open("r+b") as opened:
         opened.seek(start)
@@ -124,7 +143,7 @@ DAMAGE = {
     "cut short": lambda file: os.truncate(file, file.stat().st_size // 2),
     "another edition": lambda file: change(file, "UPDATE about SET edition = 'other'"),
     "a table": lambda file: change(file, "DROP TABLE units"),
-    "a unit": lambda file: change(file, "UPDATE units SET value = '{'"),
+    "a unit": lambda file: change(file, "UPDATE units SET value = x'ff00'"),
 }
 
 

@@ -20,6 +20,8 @@ _ARGUMENT_CHARS = 160
 _TYPED_CHARS = 4_000
 """A longer message may be a pasted log."""
 _TEXT_CHARS = 2_000
+_LEFT_OUT = {"text": "", "arguments": None, "tool": None, "spans": (), "supersedes": (), "state": None, "rank": 0.5}
+"""Of an observation: what its unit has, or search never reads."""
 
 
 @dataclass
@@ -105,7 +107,7 @@ def observation_units(session: str, observation: Observation, author: Author) ->
         arguments=observation.arguments and _start(observation.arguments, _ARGUMENT_CHARS),
         thread=observation.thread,
         source=observation.source,
-        observation=observation.model_copy(update={"text": "", "arguments": None, "spans": (), "supersedes": ()}),
+        observation=observation.model_copy(update=_LEFT_OUT),
     )
     yield unit
     links = [successor_key(session, earlier) for earlier in observation.supersedes]

@@ -13,11 +13,14 @@ _LINE_CHARS = 400
 _LOW_RANK = 0.2
 _NAMED_LINES = 200
 """Names with digits, such as orders-db-0, earn their line a place only up to this many in one output."""
+_LOG_CHARS_PER_NAMED_LINE = 5_000
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PUNCTUATION = str.maketrans(dict.fromkeys(set(string.punctuation) - set("-_"), " "))
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r"(?![0-9a-fA-F_-]+$).*?[^\W\d_]{3}")
+_ID = re.compile(r"[0-9]{5}|(?:[0-9][a-f]+[0-9]|[a-f][0-9]+[a-f])[0-9a-f]{3}")
+_CLOCK = re.compile(r"^.{0,100}?(?:\d:\d\d?:\d\d?|\d\d\.\d\d\.\d\d\.\d{3}|\d{6} \d{6})", re.MULTILINE)
 _PIECE = re.compile(rf"\S(?:.{{0,{_LINE_CHARS}}}(?:$|[,\s])|.{{0,{_LINE_CHARS}}})")
 
 
@@ -29,19 +32,27 @@ def lines_of(text: str, tool: str | None) -> Iterator[Finding]:
     new = _tokens(" ".join(part for _, part in parts)) - _tokens(" ".join(each.statement for each in found))
     words = {token for token in new if not _DIGIT.search(token) and token.strip("-_")}
     names = set(filter(_NAME.match, new - words))
-    named_lines = 0
+    named_lines = _NAMED_LINES
+    if _is_log(text):  # Each of its lines may name another request or block. A table's names are what it is about.
+        names = {name for name in names if not _ID.search(name)}
+        named_lines = min(named_lines, 3 + len(text) // _LOG_CHARS_PER_NAMED_LINE)
     for path, line, piece in _pieces(parts):
         if not (words or names):
             return
         tokens = _tokens(piece)
         if words.isdisjoint(tokens) and names.isdisjoint(tokens):
             continue
-        named_lines += words.isdisjoint(tokens)
+        named_lines -= words.isdisjoint(tokens)
         words -= tokens
         names -= tokens
-        if named_lines == _NAMED_LINES:
+        if not named_lines:
             names.clear()
         yield Finding(text=piece, rank=_LOW_RANK, line=line or 1, span=Span(line=line, path=path))
+
+
+def _is_log(text: str) -> bool:
+    start = text[:10_000]
+    return 2 * len(_CLOCK.findall(start)) > start.count("\n") > 0
 
 
 def _tokens(text: str) -> set[str]:

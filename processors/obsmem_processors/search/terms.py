@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import pairwise
@@ -21,11 +22,12 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0655\u00ad\u200b-\u200d\ufeff]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _ESCAPE = re.compile(r"\\[nrt]")
+_SEPARATOR = re.compile("[-_.]")
 _PART_END = re.compile(
-    r"[-_.]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])(?![A-Z]s\b)|(?<=[A-Za-z]{3})(?=[0-9]+\b)|(?<=[0-9])(?=[A-Z][a-z])"
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])(?![A-Z]s\b)|(?<=[A-Za-z]{3})(?=[0-9]+\b)|(?<=[0-9])(?=[A-Z][a-z])"
 )
 _AMOUNT = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
-_HASH = re.compile(r"(?=[a-f]*[0-9])[0-9a-f]{6,}", re.IGNORECASE)
+_ID = re.compile(r"(?=[a-f]*[0-9])[0-9a-f]{6,}", re.IGNORECASE)
 _LANGUAGES = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _TERM_CHARS = 64
 _stemming = threading.Lock()  # A stemmer has state.
@@ -73,12 +75,20 @@ def edition() -> str:
 def _cut(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if is_unspaced(name):
         return (tuple(map("".join, pairwise(name))), tuple(name)) if len(name) > 1 else ((name,), ())
-    if _HASH.fullmatch(name):
-        return (name.lower()[:_TERM_CHARS],), ()
-    amount = _AMOUNT.fullmatch(name)
-    parts = amount.groups() if amount else [part for part in _PART_END.split(name) if part]
-    # "x" for a dot, or 10.1.11.1 would be 10.11.1.1.
-    return tuple(map(_stem, parts)), (_stem(("x" if "." in name else "").join(parts)),) if len(parts) > 1 else ()
+    words = _SEPARATOR.split(name)
+    cuts = [_parts_of(word) for word in words]
+    wholes = [word for word, cut in zip(words, cuts, strict=True) if len(cut) > 1]
+    # An id in a name tells it from all others already.
+    if len(words) > 1 and not any(map(_ID.fullmatch, words)):
+        wholes.append(("x" if "." in name else "").join(words))  # Or 10.1.11.1 would be 10.11.1.1.
+    return tuple(_stem(part) for cut in cuts for part in cut), tuple(map(_stem, wholes))
+
+
+def _parts_of(word: str) -> Sequence[str]:
+    if _ID.fullmatch(word):
+        return [word]
+    amount = _AMOUNT.fullmatch(word)
+    return amount.groups() if amount else _PART_END.split(word)
 
 
 def _stem(word: str) -> str:

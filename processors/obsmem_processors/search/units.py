@@ -51,7 +51,7 @@ class Unit(Excerpt):
         if self.is_link:
             return ""
         own, around = terms_of(self.text), terms_of(self.setting)
-        return " ".join([*own.parts, _FENCE, *around.parts, _FENCE, *dict.fromkeys(own.wholes + around.wholes)])
+        return " ".join([*own.parts, _FENCE, *dict.fromkeys(own.wholes + around.parts + around.wholes)])
 
     def likeness(self) -> int:
         """Equal for near-duplicates. Machine output is alike whatever its numbers and ids; what people say is not."""

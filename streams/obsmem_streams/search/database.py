@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from obsmem_processors.search.terms import edition
+from obsmem_processors.search.units import Unit
 from obsmem_schemas.errors import Unavailable
 from obsmem_streams.search.index import FORMAT_VERSION, IndexLost
 
@@ -27,6 +29,24 @@ _SCHEMA = (
     "CREATE TABLE vectors (key INTEGER PRIMARY KEY, model TEXT, value BLOB)",
     "CREATE VIRTUAL TABLE terms USING fts5 (words, content='', columnsize=0, tokenize=ascii)",
 )
+# What units have in common, which each is too short to learn for itself. A change needs a new FORMAT_VERSION.
+_USUAL = (
+    b'"kind":"message","role":"user","place":1,"kind":"passage","heading":"","kind":"call","role":"assistant",'
+    b'"thread":"","source":"","is_listed":true,"kind":"observation","is_quote":true,"observation":{"id":"1-","text":"",'
+    b'"kind":"error","kind":"output","actor":"tool","priority":"high","priority":"medium","sources":[1],"subject":"",'
+    b'"state":{"open":true,"entry":1,"pattern":""},ERROR WARN INFO DEBUG failed request connection '
+    b'{"session":"","kind":"line","time":"2026-01-01T00:00:00Z","role":"tool","text":"<*> to <*>  [","span":{"entry":1,'
+    b'"line":1,"last_line":1,"path":"/"},"count":1,"tool":"","arguments":"{\\"name\\": \\"\\"}","key":-1,"rank":0.'
+)
+
+
+def packed(unit: Unit) -> bytes:
+    packer = zlib.compressobj(wbits=-12, memLevel=4, zdict=_USUAL)
+    return packer.compress(unit.model_dump_json(exclude_defaults=True).encode()) + packer.flush()
+
+
+def unpacked(value: bytes) -> Unit:
+    return Unit.model_validate_json(zlib.decompressobj(wbits=-12, zdict=_USUAL).decompress(value))
 
 
 class Database:
@@ -49,7 +69,7 @@ class Database:
                     self._connect()
                 assert self._db
                 yield self._db
-            except (sqlite3.Error, OSError, ValidationError) as error:
+            except (sqlite3.Error, OSError, ValidationError, zlib.error) as error:
                 if not _is_damage(error):
                     self.close()
                     raise Unavailable(f"cannot use the search index {self._path or ''}: {error}") from error
@@ -106,7 +126,7 @@ class Database:
 
 
 def _is_damage(error: Exception) -> bool:
-    if isinstance(error, ValidationError) or str(error).startswith(
+    if isinstance(error, ValidationError | zlib.error) or str(error).startswith(
         ("no such table", "no such column", "Could not dec")
     ):
         return True

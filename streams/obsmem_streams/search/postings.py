@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from obsmem_processors.search.question import Question
-from obsmem_processors.search.units import Unit
+from obsmem_streams.search.database import unpacked
 from obsmem_streams.search.index import UNITS_OF_A_KIND, Candidates, Scope
 
 _POSTINGS_PER_CANDIDATE = 4
@@ -77,7 +77,7 @@ class Postings:
         chosen = self._varied(best[: self._most])
         rows = self._by_id("value", chosen[: self._limit])
         is_complete = len(best) < self._most and len(chosen) <= self._limit
-        units = [Unit.model_validate_json(value) for _, value in rows]
+        units = [unpacked(value) for _, value in rows]
         return Candidates(units, is_complete, self._searched, frequencies)
 
     def _newest(self, count: int, *expressions: str) -> list[int]:

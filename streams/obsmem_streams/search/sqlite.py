@@ -8,7 +8,7 @@ from typing import Any
 
 from obsmem_processors.search.question import Question
 from obsmem_processors.search.units import Part, Unit
-from obsmem_streams.search.database import Database
+from obsmem_streams.search.database import Database, packed, unpacked
 from obsmem_streams.search.index import Candidates, Checkpoint, Scope, Update
 from obsmem_streams.search.postings import Postings, conditions, session_term
 
@@ -85,7 +85,7 @@ class SqliteIndex:
             order = "ASC" if scope.filters.since else "DESC"
             where = " AND ".join([f"part = {Part.LISTED}", *found])
             sql = f"SELECT value FROM units WHERE {where} ORDER BY time {order}, id {order} LIMIT {limit + 1}"
-            units = [Unit.model_validate_json(value) for (value,) in db.execute(sql, values).fetchall()]
+            units = [unpacked(value) for (value,) in db.execute(sql, values).fetchall()]
         return Candidates(units[:limit], len(units) <= limit)
 
     def units(self, keys: Collection[int]) -> list[Unit]:
@@ -110,7 +110,7 @@ class SqliteIndex:
     def _units(self, where: str, *values: object) -> list[Unit]:
         with self._database.connected() as db:
             rows = db.execute(f"SELECT value FROM units WHERE {where}", values).fetchall()
-            return [Unit.model_validate_json(value) for (value,) in rows]
+            return [unpacked(value) for (value,) in rows]
 
     def _query(self, sql: str, *values: object) -> list[Any]:
         with self._database.connected() as db:
@@ -121,7 +121,7 @@ def _insert(db: sqlite3.Connection, session: int, rows: list[tuple[Unit, str, in
     for unit, terms, likeness in rows:
         place = unit.key, session, unit.span.entry, unit.part, unit.time.timestamp()
         names = unit.tool, unit.thread, unit.source
-        value = unit.model_dump_json(exclude_defaults=True)
+        value = packed(unit)
         number = db.execute(f"INSERT INTO units VALUES (NULL{', ?' * 10})", (*place, *names, likeness, value)).lastrowid
         db.execute("INSERT INTO terms (rowid, words) VALUES (?, ?)", (number, f"{terms} {session_term(session)}"))
 
@@ -130,7 +130,7 @@ def _delete(db: sqlite3.Connection, where: str, *values: object) -> int:
     """FTS5 keeps no copy of a unit's terms, so it must be told them again."""
     rows = db.execute(f"SELECT id, key, session, value FROM units WHERE {where} ORDER BY id", values).fetchall()
     for number, key, session, value in rows:
-        terms = f"{Unit.model_validate_json(value).indexed_terms()} {session_term(session)}"
+        terms = f"{unpacked(value).indexed_terms()} {session_term(session)}"
         db.execute("INSERT INTO terms (terms, rowid, words) VALUES ('delete', ?, ?)", (number, terms))
         db.execute("DELETE FROM units WHERE id = ?", (number,))
         db.execute("DELETE FROM vectors WHERE key = ?", (key,))
