@@ -26,9 +26,6 @@ _MISSES = 8
 _PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
 _LAYOUT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[-=_*─━]{5,}|^std(?:out|err):\s*?$", re.MULTILINE)
 _WORD = re.compile(r"^[^\[]*[^\W\d_]{3}|^\[")
-_WORDS = re.compile(r"\w+")
-_COMPARED = 3
-_MOSTLY = 0.7
 _LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")
 _LISTING_CHARS = 3_000
 _LISTING_LINES = 5
@@ -97,9 +94,7 @@ def _best(found: Sequence[Finding], raw_tokens: int) -> list[Finding]:
     notable = [each for each in found if is_notable(each)]
     kept, spent = _within(notable, max(min(6 * root, raw_tokens / 4), raw_tokens / 40, 150))
     usual = [each for each in found if not is_notable(each) and each.rank >= _FILLER_RANK]
-    # Beside a failure and its cause, what is usual is noise.
-    most = 0 if any(each.reason == "cause" for each in kept) else _MOST_USUAL
-    kept += _within(usual[:most], min(3 * root, _USUAL_TOKENS) - spent)[0]
+    kept += _within(usual[:_MOST_USUAL], min(3 * root, _USUAL_TOKENS) - spent)[0]
     return sorted(kept or found[:1], key=lambda each: each.line)
 
 
@@ -107,7 +102,7 @@ def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
     kept: list[Finding] = []
     spent = misses = 0
     for finding in found:
-        if _restates(finding, kept) or any(each.statement == finding.statement for each in kept[-_COMPARED:]):
+        if kept and kept[-1].statement == finding.statement:
             continue
         if spent + (tokens := count_tokens(finding.statement) + LINE_TOKENS) <= room or (finding.error and not kept):
             kept.append(finding)
@@ -115,21 +110,6 @@ def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
         elif (misses := misses + 1) == _MISSES:
             break
     return kept, spent
-
-
-def _restates(finding: Finding, kept: Sequence[Finding]) -> bool:
-    """Whether its owner's finding quotes most of it. Those of one pattern are different records, however alike."""
-    if finding.count > 1 or not (runs := _runs(finding.statement)):
-        return False
-    others = (
-        each for each in kept[:_COMPARED] if each.pattern != finding.pattern and finding.owner in (None, each.owner)
-    )
-    return any(each.owner and len(runs & _runs(each.statement)) >= _MOSTLY * len(runs) for each in others)
-
-
-def _runs(text: str) -> set[tuple[str, ...]]:
-    words = _WORDS.findall(text)
-    return set(zip(words, words[1:], words[2:], strict=False))
 
 
 def _is_repetitive(text: str, found: Sequence[Finding]) -> bool:
