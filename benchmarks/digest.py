@@ -26,6 +26,7 @@ from obsmem_processors.tokens import count_tokens, encoding
 
 MAX_TIME_GROWTH = 12
 MAX_MEMORY_GROWTH = 10
+MAX_TIMES_TIKTOKEN = 8
 MEBIBYTE = 1 << 20
 
 
@@ -39,20 +40,22 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def speed(paths: list[Path]) -> bool:
-    """Each log is timed once, so that no cache has seen it before."""
+    """Cold is each log's first digest. Warm is its second, when the cache of words has seen it."""
     outputs = [event["content"] for event in mixed_workload() if event["role"] == "tool"]
     small = [output for output in outputs if count_tokens(output) < 5_000]
     logs = [path.read_bytes().decode(errors="replace") for path in paths] or [o for o in outputs if o not in small]
     encode, redact = encoding().encode_ordinary, Redactor().redact
     digest(redact(small[0]))
-    bare = redaction = counting = digesting = 0.0
+    bare = redaction = counting = digesting = warm = 0.0
     for log in logs:
         bare += seconds(partial(encode, log))
         redaction += seconds(partial(redact, log))
         counting += seconds(partial(count_tokens, log))
-        digesting += seconds(partial(digest, log, raw_tokens=count_tokens(log)))
+        digesting += seconds(once := partial(digest, log, raw_tokens=count_tokens(log)))
+        warm += seconds(once)
     print(f"{len(logs)} logs, {sum(map(len, logs)) / 1e6:.1f} MB; tiktoken takes {bare:.2f} s. As shares of that:")
     print(f"  digest {digesting / bare:.2f} + redaction {redaction / bare:.2f} = {(digesting + redaction) / bare:.2f}")
+    print(f"  the same, warm: {(warm + redaction) / bare:.2f}")
     print(f"  counting the input's tokens, which intake does anyway: {counting / bare:.2f}")
     finding = sum(seconds(partial(findings, log)) for log in small)
     print(f"findings() on 2k-token logs: {finding / sum(seconds(partial(encode, log)) for log in small):.1f}x tiktoken")
@@ -140,14 +143,22 @@ def _grow(case: Case, size: int) -> tuple[float, float, int]:
 
 def growth(size: int) -> bool:
     met = True
-    print(f"{'input':22}{'a tenth':>9}{'whole':>9}{'growth':>8}{'memory':>8}  (whole: {size / MEBIBYTE:g} MiB)")
+    usual = "".join(_parts(CASES["a usual log"], size))
+    bare = seconds(partial(encoding().encode_ordinary, usual))
+    del usual
+    print(f"tiktoken takes {bare:.1f} s for the usual log")
+    print(
+        f"{'input':22}{'a tenth':>9}{'whole':>9}{'growth':>8}{'memory':>8}{'tiktoken':>9}  (whole: {size / MEBIBYTE:g} MiB)"
+    )
     for name, case in CASES.items():
         short, long, memory = _grow(case, size)
         if long > MAX_TIME_GROWTH * short:  # A busy machine moves one timing by more than the margin.
             again = _grow(case, size)
             short, long = (short + again[0]) / 2, (long + again[1]) / 2
         within = long <= MAX_TIME_GROWTH * short and memory <= MAX_MEMORY_GROWTH * size
-        print(f"{name:22}{short:8.2f}s{long:8.2f}s{long / short:7.1f}x{memory / size:7.1f}x", "" if within else "MISS")
+        within &= long <= MAX_TIMES_TIKTOKEN * bare
+        figures = f"{short:8.2f}s{long:8.2f}s{long / short:7.1f}x{memory / size:7.1f}x{long / bare:8.1f}x"
+        print(f"{name:22}{figures}", "" if within else "MISS")
         met &= within
     return met
 

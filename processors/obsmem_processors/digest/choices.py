@@ -8,7 +8,7 @@ from heapq import nlargest
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import MOST_CANDIDATES, Contrasted, contrast
-from obsmem_processors.digest.contrast.candidates import Candidate, Said
+from obsmem_processors.digest.contrast.candidates import NOTABLE, Candidate, Said
 from obsmem_processors.digest.records import Lines, Place, Records, Rows
 from obsmem_processors.digest.text import storable
 from obsmem_schemas.findings import Finding, Span
@@ -44,7 +44,8 @@ class Choice:
         self.run = run
         self.rank, self.reason, self.members = candidate.rank, candidate.reason, candidate.members
         self.count = candidate.count
-        self.is_full = False
+        self.is_full = candidate.reason == "change" and candidate.rank >= NOTABLE
+        """A change means little without its time."""
         self._source: tuple[Records, Candidate] | None = records, candidate
         self._pattern = candidate.pattern
         self._said: dict[bool, Said] = {}
@@ -53,8 +54,7 @@ class Choice:
     def said(self) -> Said:
         if self.is_full not in self._said:
             assert self._source
-            said = self._said[self.is_full] = self._source[1].say(self.is_full)
-            said.text, said.owner = storable(said.text), storable(said.owner)
+            self._said[self.is_full] = _storable(self._source[1].say(self.is_full))
         return self._said[self.is_full]
 
     @cached_property
@@ -78,7 +78,7 @@ class Choice:
         """What to give `recall` to open it."""
         place = self.place
         if place.within:
-            return f"{place.path} L{place.within.line}"
+            return storable(f"{place.path} L{place.within.line}")
         return storable(place.path) if place.shares_line and place.path else f"L{place.line}"
 
     def line(self, *, owned: bool) -> str:
@@ -89,9 +89,9 @@ class Choice:
 
     def settle(self) -> None:
         """Makes both forms now, and lets go of the records."""
-        for self.is_full in (True, False):
-            _ = self.said, self.place
-        self._source = None
+        if self._source:
+            self._said = {full: _storable(self._source[1].say(full)) for full in (True, False)}
+            self.place, self._source = self.place, None
 
     def finding(self) -> Finding:
         said, place = self.said, self.place
@@ -116,8 +116,14 @@ class Choice:
             pattern=blake2b(ascii(self._pattern).encode(), digest_size=6).hexdigest() if self._pattern else None,
             since=since,
             until=until,
-            fields={storable(name): storable(value) for name, value in said.fields.items()} or None,
+            fields=said.fields or None,
         )
+
+
+def _storable(said: Said) -> Said:
+    """JSON can spell half a surrogate pair, which no record can hold."""
+    fields = {storable(name): storable(value) for name, value in said.fields.items()}
+    return Said(storable(said.text), storable(said.owner), said.period, fields)
 
 
 class Ranking:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from obsmem_processors.pointers import is_deeper
 from obsmem_schemas.errors import EventTooLarge, InvalidEvent, explain
 from obsmem_schemas.events import Event
 from obsmem_schemas.limits import CONTENT_BYTES, NESTING_LEVELS
@@ -47,21 +48,8 @@ def load_json(raw: bytes) -> Any:
         raise InvalidEvent(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
     except ValueError:
         raise InvalidEvent("not valid JSON: a number is too long") from None
-    _check_nesting(value)
+    if is_deeper(value, NESTING_LEVELS):
+        raise InvalidEvent(_TOO_DEEP)
     if _SURROGATE_ESCAPE.search(text):
         return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
     return value
-
-
-def _check_nesting(value: Any) -> None:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(NESTING_LEVELS):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
-            return
-    raise InvalidEvent(_TOO_DEEP)

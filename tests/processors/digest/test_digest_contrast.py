@@ -91,7 +91,7 @@ def test_noise_is_no_change(form):
     [
         (range(0, 1_800, 10), "stops then, though the output goes on to 09:59:50Z"),
         ([*range(0, 1_000, 10), *range(2_000, 3_600, 10)], "none between 09:16:30Z and 09:33:20Z"),
-        ([*range(0, 3_600, 200), *range(1_010, 1_110)], "a burst of 100 from 09:16:50Z to 09:18:29Z"),
+        ([*range(0, 3_600, 200), *range(1_001, 1_100)], "a burst of 100 from 09:16:40Z to 09:18:19Z"),
     ],
 )
 def test_lines_that_stop_pause_or_burst(seconds, told):
@@ -194,7 +194,7 @@ def test_a_large_deletion_is_counted_in_lines():
 def test_in_a_diff_of_charts_an_indented_dash_is_no_removal():
     def changed(name, replicas):
         edit = "    replicas: 3" if replicas == 3 else f"-   replicas: 3\n+   replicas: {replicas}"
-        return f"{name}, Deployment has changed:\n  spec:\n{edit}\n    ports:\n    - port: 80\n-   tag: 1.1\n+   tag: 1.2\n"
+        return f"{name}, Deployment has changed:\n  spec:\n{edit}\n    - port: 80\n-   tag: 1.1\n+   tag: 1.2\n"
 
     found = findings("".join(changed(f"app{n}", 0 if n == 11 else 3) for n in range(30)))
     assert found[0].statement == "app11, Deployment › spec: replicas: 3 -> replicas: 0"

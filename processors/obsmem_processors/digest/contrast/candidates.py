@@ -44,6 +44,11 @@ class Candidate:
         return 1 if self.adjacent else self.series or len(self.members)
 
 
+def odd_rank(strength: float) -> float:
+    """The oddest record ranks just under a failure."""
+    return ORDINARY + (FAILURE - ORDINARY - 0.01) * strength
+
+
 def note(*words: str) -> str:
     """What the digest adds to the source's words stands in square brackets."""
     text = " ".join(filter(None, words)).replace("[", "(").replace("]", ")")

@@ -18,7 +18,7 @@ _VERDICT = (
     r"|exited with [1-9]|##\[error\]|: \*\*\* |Finished: |Job (?:failed|succeeded)|^Successfully |^Ran [0-9]+ tests"
 )
 _TITLE = r"^(?i:[a-z ]{0,12}(?:job|workflow|stage|pipeline)(?: name)?): [^ ]"
-_DIAGNOSTIC = r"^ *(?:\[[A-Za-z]+\] )?[A-Za-z0-9_.][A-Za-z0-9_./-]*\.[a-z]+(?::[0-9]+:|\([0-9]+,[0-9]+\):)"
+_DIAGNOSTIC = r"^ *(?:\[[A-Za-z]+\] )?[A-Za-z0-9_./][A-Za-z0-9_./-]*\.[a-z]+(?::[0-9]+:|\([0-9]+,[0-9]+\):)"
 
 is_landmark = finder("|".join([_VERDICT, _TITLE, _DIAGNOSTIC]))
 """Whether a line of a build is worth a look although it tells of no failure."""
@@ -27,6 +27,7 @@ _explains = finder(
     r"(?i)^[ \t]*(?:expected|received|actual|got|want|left|right|but was|-->|>|[-+] )|[a-z]\.[a-z]+[:(][0-9]"
 )
 _is_aside = finder(r"(?:warning|note):")
+_is_note = finder(r": note: ")
 _is_warning = finder(r"^(?:[^ ]+: )?warning[:\[]")
 _is_located = finder(r"^ +(?:--> |[0-9]+ \| )")
 _DIGITS = re.compile(r"\d+")
@@ -36,6 +37,7 @@ _LEADING = 4
 _VAGUE = 12
 _LINES_BEFORE, _LINES_BEFORE_VERDICT, _LINES_AFTER = 6, 24, 16
 _RUN_LINES = 4
+_MOST_NOTES = 2
 _LINE_CHARS = 240
 
 
@@ -52,7 +54,7 @@ def rank_in_build(lines: Lines, members: Sequence[int], severity: Severity, unus
         return NOTABLE + 0.15 * lateness
     if _is_diagnostic(text) and not _is_aside(text):
         return 0.25 + 0.04 * lateness
-    if severity and len(members) >= 8:
+    if severity and len(members) >= 8 and not _is_note(text):
         return ORDINARY + 0.01
     return 0.1 * unusual + 0.04 * lateness + (0.1 if severity or len(members) >= 20 else 0)
 
@@ -135,11 +137,14 @@ class _Surroundings:
         """Ends where the step does or, outside a build, where the indentation does."""
         lines = self._lines
         step = lines.owners(min(anchor, len(lines.texts) - 1)) if lines.owners else None
+        notes = 0
         for index in indexes:
             if not 0 <= index < len(lines.texts) or (lines.owners and lines.owners(index) != step):
                 return
             text = lines.texts[index]
             if index > anchor and (_is_warning(text) or (lines.layout != "build" and not text[:1].isspace())):
+                return
+            if index > anchor and (notes := notes + _is_note(text)) > _MOST_NOTES:
                 return
             if index < anchor and not text and _is_located(lines.texts[min(anchor + 1, len(lines.texts) - 1)]):
                 return  # A compiler's message is whole, and what stands before it is another.

@@ -113,17 +113,21 @@ class Column:
         if not room and not is_wordy:
             if 4 * uses > len(self.values) > 20 and not self.sizes and _WORDY.search(counts.most_common(1)[0][0]):
                 return f"<{listing(counts, 1)}>"
-            return "<*>" if _NUMBER.fullmatch(self.values[0]) else self._shapes(room)
+            return "<*>" if _NUMBER.fullmatch(self.values[0]) else self._shapes(room) or self._start()
         if self.sizes:
             return self._numbers(names=names)
         repeats = uses >= max(2, len(self.values) / 8)
+        if len(counts) > 4 * _FEW and not (is_wordy or names) and (shapes := self._shapes(room)):
+            return shapes
         if is_wordy or names or ((len(counts) <= _FEW or repeats) and not self.is_filler):
             folder = _shared_start(counts).rpartition("/")[0] if self.values[0].count("/") > 2 else ""
             if len(folder) > 16:
                 counts = Counter({value[len(folder) + 1 :]: count for value, count in counts.items()})
                 return f"{folder}/<{listing(counts, max(room, 80))}>"
-            return f"<{listing(counts, max(room, 60 * _FEW * is_wordy))}>"
-        return self._shapes(room)
+            return f"<{listing(counts, max(room, 60 * _FEW * (is_wordy or len(counts) <= _FEW)))}>"
+        if room and 20 * uses >= len(self.values) > 2 * len(counts):
+            return f"<{listing(counts, room)}>"
+        return self._shapes(room) or self._start()
 
     @property
     def is_filler(self) -> bool:
@@ -139,28 +143,27 @@ class Column:
         return f"<{spread}, and {listing(others, 60)}>" if others else f"<{spread}>"
 
     def _shapes(self, room: int) -> str:
-        """What many different values have in common."""
-        counts = self.counts
-        first = _ID_PART.sub("*", " ".join(islice(counts, 3)))
-        if len(counts) > _MOST_SHAPED or not _WORDY.search(first):
-            return f"<{listing(counts, room)}>" if room and 3 * len(counts) <= len(self.values) else "<*>"
+        """The few forms that many different values have, with their ids as stars. Empty if there are many."""
+        if len(self.counts) > _MOST_SHAPED or not _WORDY.search(_ID_PART.sub("*", " ".join(islice(self.counts, 3)))):
+            return ""
         rough = Counter(zeroed("\0".join(self.values)).split("\0"))
+        if rough.total() != len(self.values) or "*" in self.values[0]:
+            return ""
         shaped = _IDS.sub("*", _ID_PART.sub("*", "\0".join(rough))).split("\0")
         shapes: Counter[str] = Counter()
         for shape, count in zip(shaped, rough.values(), strict=True):
             shapes[shape] += count
-        is_whole = rough.total() == len(self.values)
-        if is_whole and len(shapes) == 1 and "*" not in self.values[0]:
+        if len(shapes) == 1:
             return f"<{spelled(shaped[0], 200).translate(_INNER_BRACKETS)}>"
-        is_few = len(shapes) <= _FEW * (1 + bool(room)) and (2 * len(shapes) <= len(counts) or not room)
-        if is_whole and is_few and all(_WORDY.search(shape) for shape, count in shapes.items() if count > 1):
-            once = {text for text, shape in zip(rough, shaped, strict=True) if shapes[shape] == 1}
-            alone = Counter(value for value in counts if zeroed(value) in once) if once else Counter[str]()
-            shapes = Counter({shape: count for shape, count in shapes.items() if count > 1}) + alone
-            return f"<{listing(shapes, 60 * _FEW)}>"
-        start = re.sub(r"[^/:_ -]*$", "", _shared_start(counts))
-        if room and 3 * len(counts) <= len(self.values):
-            return f"<{listing(counts, room)}>"
+        repeated = Counter({shape: count for shape, count in shapes.items() if count > 1})
+        if len(shapes) > _FEW * (1 + bool(room)) or not all(map(_WORDY.search, repeated)):
+            return ""
+        once = {text for text, shape in zip(rough, shaped, strict=True) if shape not in repeated}
+        alone = Counter(value for value in (self.counts if once else ()) if zeroed(value) in once)
+        return f"<{listing(repeated + alone, 60 * _FEW)}>"
+
+    def _start(self) -> str:
+        start = re.sub(r"[^/:_ -]*$", "", _shared_start(self.counts))
         return f"<{start.translate(_INNER_BRACKETS)}*>"
 
 

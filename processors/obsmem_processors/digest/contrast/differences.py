@@ -31,7 +31,7 @@ class Differences:
     def __init__(
         self, table: Table, groups: Sequence[Sequence[int]], changed: Mapping[int, Mapping[Name, Column]]
     ) -> None:
-        """`changed` has the columns of each group, by its id, whose change in time explains their far values."""
+        """`changed` has, by each group's first record, the columns whose change in time explains their far values."""
         self._table = table
         self.troubles: dict[int, dict[Name, Severity]] = defaultdict(dict)
         """By record, the worst first."""
@@ -43,7 +43,7 @@ class Differences:
         self._find_troubles(rare)
         for members in sorted(groups, key=len, reverse=True)[:_MOST_GROUPS]:
             if len(members) >= LEAST_PEERS:
-                self._find_odd_values(members, changed.get(id(members), {}))
+                self._find_odd_values(members, changed.get(members[0], {}))
                 self._find_rare_fields(members, rare)
         self._find_slowest_leaf()
 

@@ -5,8 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from obsmem_processors.digest.contrast import changes, fields, kinds, lone, series
-from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said, fade, note
+from obsmem_processors.digest.contrast import changes, lone, peers, series
+from obsmem_processors.digest.contrast.candidates import (
+    FAILURE,
+    NOTABLE,
+    ORDINARY,
+    Candidate,
+    Said,
+    fade,
+    note,
+    odd_rank,
+)
 from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.contrast.differences import Differences
 from obsmem_processors.digest.contrast.fields import Role, distinct, names_of_parts, role_of
@@ -20,8 +29,6 @@ _FIELDS_PER_LINE = 8
 _MOST_LISTED = 300
 _MOST_READ = 60
 _MOST_CLASSES = 500
-_LARGE_RECORD_FIELDS = 20
-_SORTS = frozenset({"kind", "type", "level", "severity", "event", "op"})
 
 
 def contrast(rows: Rows) -> list[Candidate]:
@@ -36,10 +43,11 @@ def contrast(rows: Rows) -> list[Candidate]:
 class _Contrast:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._split_by, self._groups = _groups(table)
+        self._split_by, self._groups = peers.groups(table)
         rare = sum(len(members) <= 2 for members in self._groups)
         self._are_rare_groups_few = rare <= min(len(table.rows) / 10, 10)
         self._told: dict[int, dict[Name, Column]] = {}
+        """The columns that changed in time, by the first record of their group."""
         self._rhythms: dict[int, str] = {}
         self._columns = sorted(
             (name for name in table.names if role_of(name) != Role.NOISE),
@@ -47,9 +55,8 @@ class _Contrast:
         )
         depth = min((len(name) for name in table.names if role_of(name) == Role.STATE), default=0)
         self._states = [name for name in table.names if role_of(name) == Role.STATE and len(name) == depth][:4]
-        self._states += [name for name in table.names if name[-1].lower() == "namespace" and not table.is_shared(name)][
-            :1
-        ]
+        namespaces = [name for name in table.names if name[-1].lower() == "namespace" and not table.is_shared(name)]
+        self._states += namespaces[:1]
 
     def candidates(self) -> list[Candidate]:
         table = self._table
@@ -88,27 +95,29 @@ class _Contrast:
             columns = {name: table.column(name, members) for name in self._columns[:_FULL_FIELDS]}
             for column in columns.values():
                 column.story = changes.story(column, when)
-            self._told[id(members)] = told = {name: column for name, column in columns.items() if column.story}
-            self._rhythms[id(members)] = changes.rhythm(stamps, table.rows[-1].get(table.time or (), ""))
-            if told or self._rhythms[id(members)]:
+            self._told[members[0]] = told = {name: column for name, column in columns.items() if column.story}
+            self._rhythms[members[0]] = changes.rhythm(stamps, table.rows[-1].get(table.time or (), ""))
+            if told or self._rhythms[members[0]]:
                 each.rank, each.reason = 0.69 if any(each.is_measure for each in told.values()) else 0.6, "change"
         return each
 
     def _say_group(self, members: Sequence[int], full: bool) -> Said:
-        table, told = self._table, self._told.get(id(members), {})
+        table, told = self._table, self._told.get(members[0], {})
         varying = [name for name in self._columns if table.is_narrow or not table.is_shared(name)]
         varying = [name for name in varying if 2 * table.holders[name] >= len(members)]
         limit = _FULL_FIELDS if full or (table.is_narrow and len(self._groups) == 1) else _BRIEF_FIELDS
         brief = [*self._states, *self._split_by, *told]
-        more = islice((name for name in varying if name not in brief and _tells(table.column(name, members))), limit)
-        is_large = len(table.rows[members[0]]) >= _LARGE_RECORD_FIELDS
+        more = list(
+            islice((each for each in varying if each not in brief and _tells(table.column(each, members))), limit)
+        )
+        is_large = len(table.rows[members[0]]) >= peers.LARGE_RECORD_FIELDS
         if len(self._groups) > 1 and is_large:
-            more = islice(more, 3 * full)
+            del more[3 * full :]
         names = [*brief, *more]
         names.sort(key=lambda name: table.names.index(name) if table.is_narrow else 0)
-        owners_room = self._room_for_names(members) if is_large or len(members) <= LEAST_PEERS else 0
+        owners_room = self._room_for_names(members) if is_large or len(members) <= LEAST_PEERS or not more else 0
         said = table.say(members, names, 100 if full else 60, owners_room=owners_room, told=told)
-        if rhythm := self._rhythms.get(id(members)):
+        if rhythm := self._rhythms.get(members[0]):
             said.text += note(rhythm)
         return said
 
@@ -154,7 +163,7 @@ class _Contrast:
             strength = min(1.0, max(mark.strength for mark in marks.values()) + 0.02 * (len(marks) - 1))
             for members in [[index] for index in alike] if len(alike) <= 3 else [alike]:
                 say = partial(self._say_marked, members, differences)
-                yield Candidate(ORDINARY + 0.39 * strength, "odd", members, say, key)
+                yield Candidate(odd_rank(strength), "odd", members, say, key)
 
     def _say_marked(self, members: Sequence[int], differences: Differences, full: bool) -> Said:
         """What is wrong or odd first; then what else is not as in most records."""
@@ -172,6 +181,11 @@ class _Contrast:
         if table.is_narrow:
             names.sort(key=list(table.holders).index)
         remarks = {name: marks[name].remark for name in odd[: 1 if troubles else 2] if name not in troubles}
+        remarks = {
+            name: remark
+            for name, remark in remarks.items()
+            if all(name in differences.oddities.get(index, ()) for index in members)
+        }
         said = table.say(
             members, names, 160 if full else 80, owners_room=self._room_for_names(members) + 240 * full, remarks=remarks
         )
@@ -187,7 +201,8 @@ class _Contrast:
         has_news = any(2 * len(set(map(wording, values))) > len(values) for values in worded)
         wanted = _MOST_READ // 2 if has_news else LEAST_PEERS * (len(table.rows) < LEAST_PEERS)
         listed = _MOST_LISTED if has_news or len(table.rows) <= _MOST_READ else int(len(self._groups) == 1)
-        for index in table.everyone[:_MOST_LISTED]:
+        has_fields = any(name != table.owner and not table.is_shared(name) for name in self._columns)
+        for index in table.everyone[:_MOST_LISTED] if has_fields or not table.owner else ():
             rank = (ORDINARY + 0.02 if index < wanted else 0.22 if index < listed else 0.05) - index / 10_000
             if index not in shown:
                 yield Candidate(rank, "usual", [index], partial(self._say_row, index), table.source.under)
@@ -198,33 +213,6 @@ class _Contrast:
         names = [name for name in names if table.is_narrow or not _echoes(table, table.rows[index], name)]
         names = names[: _FULL_FIELDS if full or table.is_narrow else _BRIEF_FIELDS]
         return table.say([index], names, 100 if full else 0)
-
-
-def _groups(table: Table) -> tuple[list[Name], list[Sequence[int]]]:
-    """Records that are of different sorts, or carry different messages, are no peers."""
-    rows = table.rows
-    sorts: list[Name] = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
-    split_by = [name for name in sorts if 1 < len(table.columns[name].counts) <= 12][:2]
-    keys: list[object] = list(zip(*(table.columns[name].values for name in split_by), strict=True)) or [()] * len(rows)
-    messages = [name for name in table.names if role_of(name) == Role.MESSAGE and not table.is_shared(name)]
-    messages = [name for name in messages if len(name) <= 2 and name not in split_by and not fields.is_setting(name)]
-    named = max((name for name in messages if name[-1]), key=lambda name: (-len(name), table.holders[name]), default=())
-    for name in [name for name in messages if name == named or not name[-1]]:
-        kind_of = _kinds_of(list(table.columns[name].counts))
-        if len(set(kind_of.values())) <= max(len(rows) / 3, 30 if len(rows[0]) >= _LARGE_RECORD_FIELDS else 12):
-            keys = list(zip(keys, map(kind_of.get, table.columns[name].values), strict=True))
-            split_by.append(name)
-    groups: dict[object, list[int]] = defaultdict(list)
-    for index, key in enumerate(keys):
-        groups[key].append(index)
-    return split_by, list(groups.values())
-
-
-def _kinds_of(texts: list[str]) -> dict[str, object]:
-    """A text of several lines, such as a stack, is like another only if all but its numbers is."""
-    kind_of: dict[str, object] = {text: kinds.without_numbers(text) for text in texts if "\n" in text}
-    single = [index for index, text in enumerate(texts) if text not in kind_of]
-    return kind_of | {texts[index]: kind.members[0] for kind in kinds.group(texts, single) for index in kind.members}
 
 
 def _worth(table: Table, name: Name) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from obsmem_processors.digest.readers.nested import Item, Node, Passage
+from obsmem_processors.digest.readers.flattening import Item, Node, Passage
 from obsmem_processors.digest.records import Place, Records
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from obsmem_processors import pointers
 from obsmem_processors.digest.readers import logs, nested
-from obsmem_processors.digest.readers.nested import Item
+from obsmem_processors.digest.readers.flattening import MOST_DEPTH, Item
 from obsmem_processors.digest.records import Place, Records
 from obsmem_processors.digest.text import clean
 
@@ -28,6 +28,8 @@ def read(text: str, read_text: Callable[[str], Iterable[Records]]) -> Iterator[R
         return None
     documents = list(pointers.documents(text))
     if 2 * sum(each.end - each.start for each in documents) < len(text.strip()) or not documents:
+        return None
+    if pointers.is_deeper([each.value for each in documents], MOST_DEPTH):
         return None
     return _Json(text, documents, read_text).runs()
 

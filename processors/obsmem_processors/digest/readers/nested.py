@@ -1,49 +1,19 @@
 """Cuts nested values, from JSON, XML or indented text, into runs of look-alike records, series and long texts."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from obsmem_processors.digest import times
+from obsmem_processors.digest.readers import flattening
+from obsmem_processors.digest.readers.flattening import MANY, Flattener, Item, Node, Row, cell
 from obsmem_processors.digest.records import CHILDREN, KEY, MOST_ROWS, PARENT, TIME, VALUE, Name, Place, Records, Rows
 from obsmem_processors.pointers import escape
 
-MOST_DEPTH = 60
-OWN = "#text"
-"""The key of an object's own value, as in an XML element that also has attributes."""
-
-_LONG_CHARS = 600
-_MANY = 12
 _MOST_TEXTS = 20
-_WIDE = 60
-_BOOKKEEPING = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
-_TAGS = ("key", "Key", "name", "Name", "type")
-
-Row = dict[Name, str]
-
-
-class Node(dict[str, Any]):
-    """An object that knows its lines."""
-
-    __slots__ = ("last_line", "line")
-    line: int
-    last_line: int
-
-
-class Passage(str):
-    """A text that knows its first line."""
-
-    __slots__ = ("line",)
-    line: int
-
-
-class Item(NamedTuple):
-    value: Any
-    pointer: str
-    holder: Any
-    """The nearest object, which has the place of a value that knows none."""
-    labels: Row
+_HUGE_CHARS = 5_000
+_MOST_LABELS = 12
 
 
 class Document(Protocol):
@@ -56,170 +26,90 @@ class Document(Protocol):
 
 
 def read(root: Any, document: Document) -> Iterator[Records]:
-    if isinstance(root, list) or _is_map(root):
-        return _Cutter(document).collection([Item(root, "", root, {})], ())
-    return _Cutter(document).records([Item(root, "", root, {})], ())
+    items = [Item(root, "", root, {})]
+    is_collection = isinstance(root, list) or flattening.is_map(root)
+    return _collection(document, items, ()) if is_collection else _records(document, items, ())
 
 
-class _Cutter:
-    def __init__(self, document: Document) -> None:
-        self._document = document
-
-    def records(self, items: Sequence[Item], under: Name) -> Iterator[Records]:
-        for start in range(0, len(items), MOST_ROWS):
-            yield from self._run(items[start : start + MOST_ROWS], under)
-
-    def _run(self, items: Sequence[Item], under: Name) -> Iterator[Records]:
-        """Objects as rows. What is too large for a field is gathered from all of them, and read as a run of its own."""
-        rows = [dict(item.labels) for item in items]
-        pending: dict[Name, list[tuple[Row, Item]]] = defaultdict(list)
-        for row, item in zip(rows, items, strict=True):
-            _flatten(item.value, (), item.pointer, item.value, row, pending)
-        large: dict[Name, list[tuple[Row, Item]]] = {}
-        texts: list[str] = []
-        while pending:
-            name, parts = pending.popitem()
-            if any(_is_large(item.value, name, peers=len(items) - 1) for _, item in parts):
-                large[name] = parts
-                texts += [row.pop(name) for row, _ in parts if name in row and len(parts) <= _MOST_TEXTS]
-                continue
-            for row, item in parts:
-                _inline(item, name, row, pending)
+def _records(document: Document, items: Sequence[Item], under: Name) -> Iterator[Records]:
+    """Objects as rows. What is too large for a field is gathered from all of them, and read as a run of its own."""
+    rows = [dict(item.labels) for item in items]
+    flattener = Flattener()
+    for row, item in zip(rows, items, strict=True):
+        flattener.add(row, (), item.value, item.pointer, item.holder)
+    large: dict[Name, list[tuple[Row, Item]]] = {}
+    texts: list[str] = []
+    while flattener.pending:
+        name, parts = flattener.pending.popitem()
+        if any(_is_large(item.value, name, peers=len(items) - 1) for _, item in parts):
+            large[name] = parts
+            texts += [row.pop(name) for row, _ in parts if name in row and len(parts) <= _MOST_TEXTS]
+            continue
+        for row, item in parts:
+            if isinstance(item.value, list):
+                flattener.add_list(row, name, item)
+    if any(rows):
         owner = KEY if KEY in items[0].labels else None
-        is_labels = bool(large) and all(_is_series(item.value) for parts in large.values() for _, item in parts)
-        if any(rows) and not (is_labels and len(items) > 1):
-            place: Callable[[int], Place] = lambda index: self._document.place(items[index])  # noqa: E731
-            yield Rows(rows, place, joint=self._document.joint, owner=owner, under=under, texts=texts)
-        for name, parts in reversed(large.items()):
-            labelled = [
-                item._replace(labels=row if is_labels else _parent(row) if len(items) > 1 else {})
-                for row, item in parts
-            ]
-            yield from self.collection(labelled, (*under, *name))
-
-    def collection(self, items: list[Item], under: Name) -> Iterator[Records]:
-        """The parts of these lists, maps and texts, which stand at one path in look-alike records."""
-        texts = sorted((item for item in items if isinstance(item.value, str)), key=lambda item: -len(item.value))
-        for item in texts[:_MOST_TEXTS]:
-            yield from self._document.read_text(item)
-        yield from self._points([item for item in items if _is_series(item.value)], under)
-        members = [
-            part
-            for item in items
-            if not isinstance(item.value, str) and not _is_series(item.value)
-            for member in _members(item)
-            for part in _with_descendants(member, under[-1] if under else "children")
-        ]
-        if members and len(under) < MOST_DEPTH:
-            yield from self.records(members, under)
-
-    def _points(self, series: list[Item], under: Name) -> Iterator[Rows]:
-        rows: list[Row] = []
-        sources: list[tuple[Item, int]] = []
-
-        def run(rows: list[Row], sources: list[tuple[Item, int]]) -> Rows:
-            def place(index: int) -> Place:
-                item, number = sources[index]
-                return self._document.place(item._replace(pointer=f"{item.pointer}/{number}"))
-
-            return Rows(rows, place, "points", "", under=under, are_points=True)
-
-        value_name = (under[-1],) if under and under[-1] != "time" else VALUE
-        for item in series:
-            labels = {name: value for name, value in item.labels.items() if name not in (value_name, TIME)}
-            for number, point in enumerate(item.value):
-                if not isinstance(point, list):
-                    rows.append({**labels, value_name: _cell(point) or "null"})
-                else:
-                    time, value = point if _is_time(point[0]) or not _is_time(point[1]) else reversed(point)
-                    rows.append({**labels, TIME: _cell(time), value_name: _cell(value) or "null"})
-                sources.append((item, number))
-                if len(rows) == 4 * MOST_ROWS:
-                    yield run(rows, sources)
-                    rows, sources = [], []
-        if rows:
-            yield run(rows, sources)
+        yield Rows(
+            rows, lambda at: document.place(items[at]), joint=document.joint, owner=owner, under=under, texts=texts
+        )
+    for name, parts in reversed(large.items()):
+        labelled = [item._replace(labels=_labels(row, item) if len(items) > 1 or under else {}) for row, item in parts]
+        yield from _collection(document, labelled, (*under, *name))
 
 
-def _flatten(
-    value: Any, name: Name, pointer: str, holder: Any, row: Row, pending: dict[Name, list[tuple[Row, Item]]]
-) -> None:
-    if not isinstance(value, dict):
-        value = {OWN: value}
-    elif isinstance(value, Node):
-        holder = value
-    for key, part in value.items():
-        path = (*name, key) if key != OWN else name or VALUE
-        if isinstance(part, str) and len(part) <= (_LONG_CHARS // 3 if part.startswith(("[{", '{"')) else _LONG_CHARS):
-            if part := part.strip():
-                row[path] = part
-        elif isinstance(part, bool):
-            row[path] = "true" if part else "false"
-        elif part and key not in _BOOKKEEPING:
-            at = pointer if key == OWN else f"{pointer}/{escape(key)}"
-            if isinstance(part, dict) and not _is_map(part) and len(path) < MOST_DEPTH:
-                _flatten(part, path, at, holder, row, pending)
-                continue
-            if isinstance(part, str):
-                row[path] = part.strip()
-            pending[path].append((row, Item(part, at, holder, {})))
+def _collection(document: Document, items: list[Item], under: Name) -> Iterator[Records]:
+    """The parts of these lists, maps and texts, which stand at one path in look-alike records."""
+    texts = sorted((item for item in items if isinstance(item.value, str)), key=lambda item: -len(item.value))
+    for item in texts[:_MOST_TEXTS]:
+        yield from document.read_text(item)
+    yield from _points(document, [item for item in items if _is_series(item.value)], under)
+    members = [
+        part
+        for item in items
+        if not isinstance(item.value, str) and not _is_series(item.value)
+        for member in _members(item)
+        for part in _with_descendants(member, under[-1] if under else "children")
+    ]
+    for start in range(0, len(members), MOST_ROWS):
+        yield from _records(document, members[start : start + MOST_ROWS], under)
 
 
-def _inline(item: Item, name: Name, row: Row, pending: dict[Name, list[tuple[Row, Item]]]) -> None:
-    """A short list as fields of its record."""
-    if isinstance(item.value, str):
-        return
-    if not any(isinstance(part, dict | list) for part in item.value):
-        row[name] = ", ".join(map(_cell, item.value))
-        return
-    if all(isinstance(part, list) and not any(isinstance(cell, dict | list) for cell in part) for part in item.value):
-        row[(*name, "")] = "\n".join(", ".join(map(_cell, part)) for part in item.value)
-        return
-    for place, part in enumerate(item.value):
-        at = f"{item.pointer}/{place}"
-        # Conditions, tags and variables are told apart by a field of theirs, and not by their order.
-        tag = next((key for key in _TAGS if isinstance(part, dict) and isinstance(part.get(key), str)), None)
-        if tag and (len(part) <= 3 and any(key.lower() == "value" for key in part)):
-            value = next(value for key, value in part.items() if key.lower() == "value")
-            value = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
-            _flatten(value, (*name, part[tag]), at, item.holder, row, pending)
-        elif tag == "type" and "status" in part:
-            rest = {key: value for key, value in part.items() if key != tag}
-            _flatten(rest, (*name, part[tag]), at, item.holder, row, pending)
-        elif len(name) < MOST_DEPTH:
-            numbered = (*name[:-1], f"{name[-1]}[{place}]") if place else name
-            _flatten(
-                part,
-                numbered if isinstance(part, dict) else (*numbered, "0")[: len(name) + isinstance(part, list)],
-                at,
-                item.holder,
-                row,
-                pending,
-            )
+def _points(document: Document, series: list[Item], under: Name) -> Iterator[Rows]:
+    rows: list[Row] = []
+    sources: list[tuple[Item, int]] = []
+    reading = (under[-1],) if under and under[-1:] != TIME else VALUE
+    for item in series:
+        labels = {name: value for name, value in item.labels.items() if name not in (reading, TIME)}
+        for number, point in enumerate(item.value):
+            if isinstance(point, list):
+                time, value = reversed(point) if _is_time(point[1]) and not _is_time(point[0]) else point
+                rows.append({**labels, TIME: cell(time), reading: cell(value) or "null"})
+            else:
+                rows.append({**labels, reading: cell(point) or "null"})
+            sources.append((item, number))
+            if len(rows) == 2 * MOST_ROWS or (item is series[-1] and number == len(item.value) - 1):
+                yield Rows(rows, partial(_point_place, document, sources), "points", "", under=under, are_points=True)
+                rows, sources = [], []
+
+
+def _point_place(document: Document, sources: list[tuple[Item, int]], index: int) -> Place:
+    item, number = sources[index]
+    return document.place(item._replace(pointer=f"{item.pointer}/{number}"))
 
 
 def _is_large(value: Any, name: Name, *, peers: int) -> bool:
-    alone = not peers
+    """A record with many peers keeps more as its own fields, since they are compared with theirs."""
     if isinstance(value, str):
-        return peers < _MANY // 2 or len(value) > 8 * _LONG_CHARS
+        return peers < MANY // 2 or len(value) > _HUGE_CHARS
     if isinstance(value, dict) or _is_series(value):
         return True
     if not isinstance(value[0], dict):
-        return len(value) > 4 * _MANY and (alone or len(value) > 40 * _MANY)
-    is_tags = len(value[0]) <= 3 and any(key.lower() == "value" for key in value[0])
-    if is_tags or ("type" in value[0] and "status" in value[0] and "name" not in value[0]):
-        return len(value) > 8 * _MANY
-    is_tree = any(isinstance(part, dict) and isinstance(part.get(name[-1]), list) for part in value[:_MANY])
-    return is_tree or len(value) > (_MANY if not alone else 1 if len(name) <= 2 else 3)
-
-
-def _is_map(value: dict[str, Any]) -> bool:
-    """An object whose keys are data, such as the names of packages."""
-    if len(value) <= _MANY:
-        return False
-    objects = [part for part in value.values() if isinstance(part, dict)]
-    alike = sum(not part.keys().isdisjoint(objects[0]) for part in objects)
-    return alike > 0.8 * len(value) or len(value) > 4 * _WIDE
+        return len(value) > (40 if peers else 4) * MANY
+    if flattening.is_tag(value[0]) or flattening.is_condition(value[0]):
+        return len(value) > 8 * MANY
+    is_tree = any(isinstance(part, dict) and isinstance(part.get(name[-1]), list) for part in value[:MANY])
+    return is_tree or len(value) > (MANY if peers else 1 if len(name) <= 2 else 3)
 
 
 def _members(item: Item) -> Iterator[Item]:
@@ -245,13 +135,14 @@ def _with_descendants(root: Item, key: str) -> Iterator[Item]:
         pending += reversed(list(_members(Item(children, f"{item.pointer}/{escape(key)}", holder, parent))))
 
 
+def _labels(row: Row, part: Item) -> Row:
+    """A series is known by all its labels, and any other part by its record's name."""
+    return row if len(row) <= _MOST_LABELS and _is_series(part.value) else _parent(row)
+
+
 def _parent(row: Row) -> Row:
     named = (value for name, value in row.items() if name[-1].lower().endswith(("name", "key", "title", "id")))
     return {PARENT: name} if (name := next(named, "")) else {}
-
-
-def _cell(value: Any) -> str:
-    return ("true" if value else "false") if isinstance(value, bool) else "" if value is None else str(value)
 
 
 def _is_time(value: Any) -> bool:
@@ -260,13 +151,13 @@ def _is_time(value: Any) -> bool:
 
 def _is_series(value: Any) -> bool:
     """A long list of numbers, or of pairs of a time and a number."""
-    if not isinstance(value, list) or len(value) <= _MANY:
+    if not isinstance(value, list) or len(value) <= MANY:
         return False
     paired = isinstance(value[0], list)
-    if paired and not all(isinstance(point, list) and len(point) == 2 for point in value):
+    if paired and (set(map(type, value)) != {list} or set(map(len, value)) != {2}):
         return False
     cells = list(chain.from_iterable(value)) if paired else value
-    if any(isinstance(cell, dict | list) for cell in cells):
-        return False
     spread = cells[:: len(cells) // 20 * 2 + 1]
-    return all(cell in (None, "NaN") or _is_time(cell) or not str(cell).strip("0123456789.-+eE") for cell in spread)
+    return flattening.is_flat(cells) and all(
+        each in (None, "NaN") or _is_time(each) or not str(each).strip("0123456789.-+eE") for each in spread
+    )

@@ -10,7 +10,7 @@ from typing import Any
 from obsmem_processors.digest import traces
 from obsmem_processors.digest.readers import nested
 from obsmem_processors.digest.readers.by_line import LinedDocument, add, node, passage
-from obsmem_processors.digest.readers.nested import MOST_DEPTH, OWN, Node
+from obsmem_processors.digest.readers.flattening import MOST_DEPTH, OWN, Node
 from obsmem_processors.digest.records import Records
 from obsmem_processors.digest.text import numbered
 

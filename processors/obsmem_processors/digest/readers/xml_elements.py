@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 from obsmem_processors.digest.readers import nested
 from obsmem_processors.digest.readers.by_line import LinedDocument, add, node, passage
-from obsmem_processors.digest.readers.nested import MOST_DEPTH, OWN
+from obsmem_processors.digest.readers.flattening import MOST_DEPTH, OWN
 from obsmem_processors.digest.records import Records
 
 _MOST_TAGS = 1_500_000
