@@ -12,6 +12,10 @@ CLOCK = re.compile(
 )
 """In lower-case text."""
 _LOOSE_CLOCK = re.compile(r"(?:\b(?:at|um|à|las|alle|às|в) |\b(?=\d\d?h\b|\d\d?h\d\d\b))([012]?\d)(?:[h.]([0-5]\d))?")
+_PART_OF_AN_HOUR = re.compile(
+    r"(\d\d?)(?:[点時]0\.5| y 0\.5| heures et demie)"
+    r"|(?:halb|0\.5 past|quarter (?:past|to)|viertel (?:vor|nach)) (\d\d?)"
+)
 _NAMED = {"noon": 12, "midday": 12, "midnight": 0}
 _HALF_DAY_SECONDS = 12 * 3_600
 
@@ -35,6 +39,11 @@ def _times_in(source: Evidence) -> set[int]:
     times = {seconds for found in CLOCK.finditer(source.with_digits) for seconds in _readings(found)}
     for hour, minute in _LOOSE_CLOCK.findall(source.with_digits):
         times |= {int(hour) * 3_600 + int(minute or 0) * 60 + later for later in (0, _HALF_DAY_SECONDS)}
+    for before, after in _PART_OF_AN_HOUR.findall(source.with_digits):
+        hour = int(before or after)
+        times |= {
+            hour * 3_600 + quarters * 900 + later for quarters in (-2, -1, 1, 2) for later in (0, _HALF_DAY_SECONDS)
+        }
     return times | {hour * 3_600 for name, hour in _NAMED.items() if name in source.text}
 
 

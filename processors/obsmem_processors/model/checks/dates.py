@@ -12,7 +12,10 @@ from obsmem_schemas.observations import Period
 
 _ISO = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?!\d|[.,]\d)")
+_SHORT_YEAR = re.compile(r"(?<!\w)['’](\d\d)\b")
 _ALSO_WORDS = ("may", "march", "mar", "dec", "mars", "august", "sep", "marco")
+_FEASTS = {"new year": (1, 1), "new year's eve": (12, 31), "valentine": (2, 14), "halloween": (10, 31)}
+_FEASTS |= {"christmas": (12, 25), "christmas eve": (12, 24), "silvester": (12, 31), "heiligabend": (12, 24)}
 _AS_OF = re.compile(r"\b(?:as of|by|stand)\b")
 _UNREAD_DAYS = 400
 """How far words that can't be read are believed to reach."""
@@ -119,8 +122,15 @@ def _windows(sources: Sequence[Evidence]) -> list[Window]:
 def _windows_in(source: Evidence) -> list[Window]:
     days = [source.said_on] if source.said_on else []
     years = {Written(int(year), None, None) for year in _YEAR.findall(source.body)}
+    years |= {
+        Written(century + int(year), None, None)
+        for year in _SHORT_YEAR.findall(source.body)
+        for century in (1900, 2000)
+    }
     years -= {Written(each.year, None, None) for each in source.read(_dates_in)}
-    written = [each for stated in source.read(_dates_in) | years for each in _placed(stated, days)]
+    stated = source.read(_dates_in) | years
+    stated |= {each._replace(year=year.year) for each in stated if not each.year for year in years}
+    written = [window for each in stated for window in _placed(each, days)]
     return written + [each for day in days for each in windows(source.with_digits, day)]
 
 
@@ -128,6 +138,7 @@ def _dates_in(source: Evidence) -> set[Written]:
     dates = {each for _, readings in written_dates(source.with_digits) for each in readings}
     # `3/14` may as well be a fraction, so it bears a date out but is never held to be one.
     pairs = [(int(a), int(b)) for a, b in re.findall(r"(?<![\d/.])(\d\d?)[/.](\d\d?)(?![\d/])", source.body)]
+    dates |= {Written(None, *day) for name, day in _FEASTS.items() if name in source.text}
     return dates | {Written(None, month, day) for pair in pairs[:10] for month, day in (pair, pair[::-1])}
 
 

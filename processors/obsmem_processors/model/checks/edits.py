@@ -54,7 +54,7 @@ def change_of(edit: Edit, lines: Mapping[int, Line]) -> Change:
     check_facts(
         text,
         Grounds(cited, (), elsewhere, [sum(each.count for each in old)]),
-        is_order=len(old) == 1 and old[0].kind in LASTING,
+        is_order=old[-1].kind in LASTING,
     )
     merged = _merged(text, old)
     if (saved := saved - count_tokens(f"{merged.text} {date_of(merged) or ''}") - LINE_TOKENS) <= 0:
@@ -81,13 +81,18 @@ def _check_meaning(new: Wording, lines: Sequence[Line]) -> None:
         raise Dropped("merges instructions that hold for different times or threads")
     if new.share_in(*(Wording(line.evidence.text) for line in lines)) < (0.6 if "user" in actors else 0.3):
         raise Dropped("says something else than its lines")
-    if all(each.kind == "plan" for each in old) and all(each.intends for each in wordings) and not new.intends:
+    if (
+        old[-1].kind == "plan"
+        and wordings[-1].intends
+        and not new.intends
+        and (len(old) == 1 or wordings[-1].share_in(new) >= 0.5)
+    ):
         raise Dropped("reports a plan as done")
     staying = [(each, wording) for each, wording in zip(old, wordings, strict=True) if must_stay(each)]
     for each, wording in staying:
         # What was superseded need only leave a trace.
         is_current = each is staying[-1][0] and each.kind in LASTING
-        if wording.share_in(new) < (0.6 if each.kind == "instruction" else 0.4) / (1 if is_current else 2):
+        if wording.share_in(new) < (0.6 if is_current else 0.3):
             raise Dropped("loses an instruction, a decision or a line of high priority")
 
 

@@ -13,6 +13,7 @@ _VERSION = re.compile(r"v(\d+(?:\.\d+)*)|(?!\d{1,3}(?:\.\d{3})+\Z|\d\d?\.\d\d?\.
 _NAMED_VERSION = re.compile(r"(?:[Vv]ersion|(?<=[\w,] )[A-Z][A-Za-z]+) (\d+\.\d\d?)(?![\d.]?\d| ?[%a-zA-Z]{1,3}\b)")
 _STATUS_CLASS = re.compile(r"\b[1-5]xx\b")
 _HYPHENATED = re.compile(r"\b[a-z]++(?:-[a-z]++)+")
+_HASH = re.compile(r"[0-9a-f]{7,}")
 _PARTS = re.compile(r"[-._/]")
 
 
@@ -49,6 +50,8 @@ def _is_held(token: str, sources: Sequence[Evidence]) -> bool:
         spellings = [f"{mark}{version[1] or version[2]}" for mark in ("v", "")]
     if any(source.holds(each) for each in spellings for source in sources):
         return True
+    if _HASH.fullmatch(token):  # Which is known by its start.
+        return any(re.search(rf"\b{token}", source.text) for source in sources)
     # The model may join what the source gives apart: `namespace/pod`, `image:tag`.
     parts = [part for part in re.split("[/:]", token) if part]
     return len(parts) > 1 and not token.startswith("/") and all(_is_held(part, sources) for part in parts)

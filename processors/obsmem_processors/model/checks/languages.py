@@ -17,7 +17,9 @@ _SMALL_WORDS = {
     "fr": listed("""
         le la les un une des du de et ou est sont était je j'ai mon ma mes nous notre il elle avec pour dans sur au aux
         que qui ne pas suis ce cette très"""),
-    "es": listed("el la los las un una unos de del y es son está están soy yo mi mis con para por en que se al su muy"),
+    "es": listed("""
+        el la los las un una unos de del y es son está están soy yo mi mis con para por en que se al su muy tengo
+        tiene hay"""),
     "it": listed("il lo la gli le un una di del della e è sono ho ha io mio mia con per che non nel alla molto"),
     "pt": listed("o a os as um uma de do da dos e é são está sou eu meu minha com para em na que não tem tenho muito"),
 }

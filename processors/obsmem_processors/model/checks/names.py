@@ -16,6 +16,7 @@ _BEFORE_A_GERMAN_NAME = re.compile(r"\b(?:in|nach|aus|bei|heißt|namens|Herrn?|F
 _GERMAN_NOUN = re.compile(r"(?:ung|heit|keit|schaft|ion|zeit|nis|tät)(?:en)?\Z")
 _NATIONALITY = re.compile(r"(?:ish|ese|an|ch)\Z")
 _COMMON_RARITY = 0.35
+_NAME_RARITY = 0.9
 
 
 def has_false_name(claim: str, language: str, grounds: Grounds) -> bool:
@@ -30,7 +31,9 @@ def _names(claim: str) -> list[str]:
         word = found[0]
         if word.istitle():
             is_inside = _INSIDE_A_SENTENCE.search(claim, max(0, found.start() - 5), found.start())
-            if _is_mostly_capitalised(word) or (is_inside and rarity(word.lower()) > _COMMON_RARITY):
+            # "None" and "Failed" mostly have a capital too, but they are common without one.
+            least = _COMMON_RARITY if is_inside else _NAME_RARITY if _is_mostly_capitalised(word) else 1
+            if rarity(word.lower()) > least:
                 names.append(word)
     return names
 

@@ -15,13 +15,13 @@ from obsmem_processors.model.checks.likeness import stem
 _NOT = r"not|never|no|none|nobody|nothing|neither|nor|cannot|\w+n't|dont|cant"
 _NOT_ELSEWHERE = {
     "de": r"nicht|nichts|nie|niemals|kein\w*",
-    "fr": r"pas|jamais|aucun\w?|rien|ne|n(?=')",
+    "fr": r"pas|jamais|aucun\w?|rien|(?:ne|n(?='))(?!.* qu[e'])",
     "es": r"nunca|jamás|ning[uú]n\w?|nada|tampoco|ni",
     "it": r"non|mai|nessun\w?|niente",
     "pt": r"não|nunca|jamais|nenhum\w?|nada",
     "ru": r"не|нет|никогда|нельзя",
 }
-_NOT_UNSPACED = r"[不没沒别勿]|禁止|(?<!少)ない|ません|なかっ|なく|않|못|없|(?<!\w)안 |마세요|말 것|금지"
+_NOT_UNSPACED = r"[不没沒别勿]|禁止|(?<!少)ない|ません|なかっ|なく|않\w*|못|없\w*|(?<!\w)안 |마세요|말 것|금지"
 _DENIAL = {
     language: re.compile(rf"\b(?:{_NOT}|{_NOT_ELSEWHERE.get(language, _NOT)})\b|{_NOT_UNSPACED}")
     for language in ("en", *_NOT_ELSEWHERE)
@@ -34,7 +34,7 @@ _MAY_DENY = re.compile(
     r"|absent|off|down|out|lost|gave up|used to|former\w*|previous\w*|ruled|against|hardly|barely|rarely|too|yet"
     r"|until|before|i[nm](?:valid|correct|compatible|sufficient|active|complete|possible|accessible|tolerant)|un[a-z]{4,}|wrong"
     r"|vermeid\w+|verbot\w*|verzicht\w*|statt|nur|évit\w+|interdi\w+|evit\w+|prohib\w+|dej[óoa]\w*|запре\w+|отказ\w*)\b"
-    r"|[无無未非免戒拒停忌]|失败|禁|ず|避け|やめ|嫌|苦手|싫|불가"
+    r"|intoleran|frei\b|[无無未非免戒拒停忌]|失败|禁|ず|避け|やめ|嫌|苦手|싫|불가"
 )
 _ZERO = re.compile(r"(?<![\w./:-])(?:0|zero|false)(?![\w./:-])")
 _SUPPOSES = re.compile(r"\b(?:if|unless|whether|wants?|hop\w+|wish\w*|wenn|falls|si|если)\b|[?？]|如果")
@@ -42,9 +42,12 @@ _IDIOM = re.compile(
     r"\b(?:can(?:'t|not) (?:wait|believe|help|thank|stop|imagine)|couldn't (?:be|agree|have)|why not"
     r"|not (?:only|just|to mention|(?:so |too )?long ago)|no (?:doubt|wonder|worries|problem|matter)"
     r"|never (?:forget|been (?:so|\w+er))|(?:don't|not) forget|nothing (?:like|beats|but)|nicht nur|no solo)\b"
-    r"|^(?:no|nein|non|нет)$|不[错过仅但少久管]|[特分区告类级]别|别[人的]|没问题"
+    r"|(?<=\w )\w+n't (?:you|i|we|it|they|s?he)$|^(?:no|nein|non|нет)$"
+    r"|不[错过仅但少久管]|[特分区告类级]别|别[人的]|没问题"
     r"|なければ(?:ならない|なりません|いけない)|かもしれ(?:ない|ません)"
 )
+_ELLIPSIS = re.compile(r",? but \w+(?: \w+)? (?:do|does|did|am|is|are|can|has|have)(?=[.!,;]|$)")
+"""In "she doesn't drive, but I do", the denial holds for only one of them."""
 _UN = re.compile(r"\b(?:un(?!der|i[tqfvo]|til|less)|non-?)(?=[a-z]{2,}(?:[ai]ble|ed|y|ful|ive|ant|ent|afe|own)\b)")
 _BREAK = re.compile(
     r"(?<=[?？])|[.!,;:](?:\s|$)(?!\s*(?:false|0|<?none|no\b))|[\n。！，；、()—–|]| - "
@@ -52,6 +55,8 @@ _BREAK = re.compile(
     r"|aber|sondern|und|weil|mais|et|pero|porque|но|а)\b"
 )
 _TERM = re.compile(r"[\u3400-\u9fff]|[\u30a0-\u30ff]+|[^\W\u3000-\u9fff](?:[^\W\u3000-\u9fff]|['.-])*")
+_AFFIX = re.compile(r"(?<=[\uac00-\ud7af]{2})[\uac00-\ud7af]+|(?<!\w)(?:[djlmnst]|qu)?'")
+"""A Korean ending, or a French word that is joined to the next."""
 _FILLERS = SMALL_WORDS | {
     "user",
     "assistant",
@@ -71,7 +76,7 @@ _MOST_SHARE = 0.6
 class Clause:
     terms: frozenset[str]
     denied: frozenset[str]
-    """The words that its "not" stands next to."""
+    """The word that its "not" stands next to."""
     denies: bool
     prevents: bool
     is_unsure: bool
@@ -112,7 +117,7 @@ def _clauses_in(source: Evidence) -> list[Clause]:
 
 def _clauses(text: str, language: str) -> Iterator[Clause]:
     denial = _DENIAL.get(language, _DENIAL["en"])
-    for part in _BREAK.split(text.lower().replace("’", "'")):
+    for part in _BREAK.split(_ELLIPSIS.sub(" if ", text.lower().replace("’", "'"))):
         words = _UN.sub("not ", plain := _IDIOM.sub(" ", part.strip()))
         found = list(denial.finditer(words))
         # "Not unhappy", "0 unavailable" and "can't work without" affirm, but "ne … pas" and "no … nunca" deny.
@@ -127,8 +132,8 @@ def _clauses(text: str, language: str) -> Iterator[Clause]:
         before, after = (
             _terms(each, denial) for each in ((words[: mark.start()], words[mark.end() :]) if mark else (words, ""))
         )
-        # Only in English does the word that is denied always follow.
-        denied = after[:1] if language == "en" and after else [*before[-1:], *after[:1]]
+        # Elsewhere the next word is often a verb, whose form changes with the person.
+        denied = after[: 1 if language == "en" else 2] or before[-1:]
         yield Clause(
             terms=frozenset(before + after),
             denied=frozenset(denied if mark else ()),
@@ -139,5 +144,5 @@ def _clauses(text: str, language: str) -> Iterator[Clause]:
 
 
 def _terms(text: str, denial: re.Pattern[str]) -> list[str]:
-    text = re.sub(r"(?<=[\uac00-\ud7af]{2})[\uac00-\ud7af]+", "", denial.sub(" ", text))  # Korean endings.
+    text = _AFFIX.sub("", denial.sub(" ", text))
     return [stem(term.rstrip(".")) for term in _TERM.findall(text) if term.rstrip(".") not in _FILLERS]

@@ -7,22 +7,12 @@ from obsmem_processors.model.checks.languages import LANGUAGES
 
 _SCALES = {"hundred": 100, "thousand": 1_000, "hundert": 100, "tausend": 1_000, "cents": 100, "тысячи": 1_000}
 _SCALES |= {"тысяч": 1_000, "mila": 1_000}
-_LOOSE: dict[str, float] = {
-    "a": 1,
-    "an": 1,
-    "single": 1,
-    "no": 0,
-    "none": 0,
-    "both": 2,
-    "pair": 2,
-    "twins": 2,
-    "twice": 2,
-    "dozen": 12,
-}
-_LOOSE |= {"beide": 2, "half": 0.5, "halbe": 0.5, "demi": 0.5, "media": 0.5}
+_LOOSE: dict[str, float] = {"a": 1, "an": 1, "single": 1, "no": 0, "none": 0, "both": 2, "pair": 2, "twins": 2}
+_LOOSE |= {"twice": 2, "dozen": 12, "beide": 2, "half": 0.5, "halbe": 0.5, "demi": 0.5, "media": 0.5}
 """A source may mean a number by these, but a claim is not held to one."""
 _IDIOMS = {"half an": "0.5", "half a": "0.5", "a dozen": "12", "half a dozen": "6", "a decade": "10 years"}
-_IDIOMS |= {"a fortnight": "2 weeks", "an hour and a half": "1.5 hours", "a year and a half": "1.5 years", "半": "0.5"}
+_IDIOMS |= {"a fortnight": "2 weeks", "a quarter of an": "0.25", "anderthalb": "1.5", "eineinhalb": "1.5", "半": "0.5"}
+_AND_A_PART = re.compile(r"(\d+)( [a-z]+)? and 1 (0\.5|quarter)\b")
 _IDIOM = re.compile("|".join(rf"(?<![a-z]){each}(?![a-z])" for each in sorted(_IDIOMS, key=len, reverse=True)))
 _LINKS = ("and", "und", "et", "y", "e")
 _WORD = re.compile(r"(?<![^\W\u3040-\u9fff])[^\W\d_\u3040-\u9fff]+(?![^\W\u3040-\u9fff])")
@@ -36,7 +26,8 @@ _HAN_COUNTED = rf"(?!一[^十百千万]){_HAN}(?=[个個只次年天月日号周
 def in_digits(text: str) -> str:
     """Whatever may be a number in lower-case text of any language."""
     text = _IDIOM.sub(lambda found: _IDIOMS[found[0]], text)
-    return _replace(text, _all_numbers(), _HAN)
+    text = _replace(text, _all_numbers(), _HAN)
+    return _AND_A_PART.sub(lambda found: f"{found[1]}.{25 if found[3] == 'quarter' else 5}{found[2] or ''}", text)
 
 
 def claimed_in_digits(text: str, language: str) -> str:
@@ -50,6 +41,7 @@ def claimed_in_digits(text: str, language: str) -> str:
 def _replace(text: str, numbers: dict[str, float], han: str) -> str:
     if not text.isascii():
         text = re.sub(han, lambda found: _han_number(found[0]), text)
+    text = text.replace("quatre-vingt", "quatrevingt")
     if "hundert" in text or "tausend" in text:
         text = _COMPOUND.sub(" ", text)
     runs: list[tuple[int, int, list[float]]] = []
@@ -75,7 +67,9 @@ def _continues(last: float, value: float, between: str) -> bool:
         return False
     if value in (100, 1_000) and 0 < last < value:
         return not between.strip(" -")
-    return last >= 20 and last % 10 == 0 and 0 < value < (10 if last < 100 else last) and between != " a "
+    if (last, between) == (10, "-"):  # "dix-sept"
+        return 7 <= value <= 9
+    return last >= 20 and last % 10 == 0 and 0 < value < (20 if last in (60, 80) else 10 if last < 100 else last)
 
 
 def _total(values: list[float], scales: tuple[int, ...] = (1_000, 100)) -> float:
@@ -112,4 +106,4 @@ def _numbers(language: str, *, ordinals: bool) -> dict[str, float]:
                 # Korean's numerals from Chinese are single syllables, which mostly mean something else.
                 if word.isalpha() and (language != "ko" or "native" in rules) and word != "second":
                     numbers.setdefault(word.lower(), value)
-    return numbers
+    return numbers | ({"quatrevingt": 80, "quatrevingts": 80} if language == "fr" else {})

@@ -16,6 +16,9 @@ _ROUGHLY = re.compile(
     r"|ca\.|knapp|fast|über|environ|près de|unos|unas|casi|cerca de|circa|около|почти)) ?\Z"
 )
 _TOTAL = re.compile(r"\b(?:total\w*|in all|altogether|together|combined|insgesamt|всего)\b|共|合計|총")
+_TIMES = re.compile(r"[x×倍]|[ -]?(?:times|fold|mal|fois|veces|раз)")
+_ONE_MORE = re.compile(r"\b(?:another|one more|noch ein)")
+_COUNTED = re.compile(r"(?<![\w.])(\d{1,9}) [a-z]")
 _REPEATS = re.compile(r"(?:×|\bx)(\d{1,9})\b|\b(\d{1,9})(?:×|x\b)")
 _IMPLIED: tuple[Reading, ...] = (("time", 1e-3), ("time", 1), ("bytes", 1), ("share", 1))
 """What a machine may mean by a bare number, whose unit stands in the name of its field."""
@@ -35,7 +38,9 @@ def has_false_quantity(claim: str, grounds: Grounds, known: Collection[float]) -
     stated_kinds = {kind for each in claimed if each not in unstated for kind, _ in each.readings}
     cited_kinds = {kind for source in grounds.cited for each in source.read(amounts_in) for kind, _ in each.readings}
     for each in unstated:
-        if (not each.readings and not each.numbers.isdisjoint(known)) or _is_derived(each, claim, claimed, grounds):
+        if (not each.numbers.isdisjoint(known) and (not each.readings or each.precision < 1e-3)) or _is_derived(
+            each, claim, claimed, grounds
+        ):
             continue
         # An amount from another entry may stand beside the cited one, but not in its place.
         displaces = any(kind in cited_kinds - stated_kinds for kind, _ in each.readings)
@@ -48,8 +53,8 @@ def has_false_quantity(claim: str, grounds: Grounds, known: Collection[float]) -
 def amounts_in(source: Evidence) -> list[Quantity]:
     """A timestamp's digits are no quantities."""
     text = spaced_durations(CLOCK.sub(" ", without_dates(source.with_digits)))
-    # `3,4,5` may be a list, and `200 512` two columns.
-    parted = " ; ".join(re.findall(r"\d+(?=(?:,\d+){2}| \d{3}\b)|(?<=\d[, ])\d+(?![.\d])", text))
+    # `3,4,5` may be a list and `200 512` two columns, and `17.0.2` is of version 17.
+    parted = " ; ".join(re.findall(r"(?<![\d.])\d++(?=(?:[,.]\d+){2}| \d{3}\b)|(?<=\d[, ])\d+(?![.\d])", text))
     return list({(each.numbers, each.readings): each for each in quantities(f"{text}\n{parted}")}.values())
 
 
@@ -93,34 +98,43 @@ def _is_derived(claimed: Quantity, claim: str, beside: Sequence[Quantity], groun
     stated = [each for source in grounds.cited for each in source.read(amounts_in)]
     # A difference may be from an older value, which the claim then states too.
     others = [each for each in beside if each is not claimed and _is_stated(each, claim, grounds.whole)]
+    worked_out = [*_worked_out(stated), *_worked_out(others), *_durations(grounds.cited)]
+    if any(_ONE_MORE.search(source.text) for source in grounds.cited):
+        worked_out += ((None, number + 1) for each in (*stated, *others) for number in each.numbers)
     if claimed.readings:
-        worked_out = [*_worked_out(stated), *_worked_out(others), *_durations(grounds.cited)]
         return _meets(claimed.readings, worked_out, tolerance)
-    if claim[claimed.end : claimed.end + 1] in ("x", "×", "倍") and _meets(
-        [("share", number) for number in claimed.numbers], list(_worked_out(stated)), _ROUGH_SHARE
-    ):
+    ratios = [("share", number) for number in claimed.numbers if _TIMES.match(claim, claimed.end)]
+    if _meets(ratios, worked_out, _ROUGH_SHARE / 2):
         return True
+    if _meets(_bare(claimed), worked_out, tolerance) or _is_count(claimed, claim, grounds):
+        return True
+    # As in "1 of 420 tests", of a line that counts each outcome.
+    lines = (line for source in grounds.cited for line in source.body.split("\n")[-_MOST_TERMS:])
+    totals = [sum(map(int, counts)) for line in lines if len(counts := _COUNTED.findall(line)) > 1]
     terms = [number for each in stated if not each.readings for number in each.numbers]
-    if _TOTAL.search(claim) and not claimed.numbers.isdisjoint(_sums(terms)):
-        return True
-    return _is_count(claimed, claim, grounds)
+    return not claimed.numbers.isdisjoint([*totals, *(_sums(terms) if _TOTAL.search(claim) else ())])
 
 
 def _worked_out(stated: Sequence[Quantity]) -> Iterator[Reading]:
     """Sums, differences, ratios and multiples of a few amounts. Of many, some would match by chance."""
-    by_kind: dict[str, list[float]] = defaultdict(list)
-    for kind, value in (reading for each in stated for reading in each.readings):
-        if kind:
+    # Any "a" may have been read as 1, and would pass a number that is off by one.
+    bare = [number for each in stated if not each.readings for number in each.numbers if number > 1]
+    bare = bare if len(bare) <= _MOST_TERMS // 2 else []
+    by_kind: dict[str | None, list[float]] = defaultdict(list, {None: bare})
+    for each in stated:
+        for kind, value in (reading for reading in each.readings if reading[0]):
             by_kind[kind].append(value)
-    bare = [number for each in stated if not each.readings for number in each.numbers]
+            # A bare number may be a multiplier, or have the unit of its neighbour: "82 kg, down from 90".
+            unit = value / (min(each.numbers) or 1)
+            yield from ((kind, result) for n in bare for result in (value * n, value / (n or 1), abs(value - n * unit)))
     for kind, values in by_kind.items():
-        yield from ((kind, total) for total in _sums(values))
-        if len(values) <= _MOST_TERMS // 2:
-            yield from ((kind, larger - smaller) for larger, smaller in permutations(values, 2))
-            yield from (("share", share) for a, b in permutations(values, 2) if b for share in (a / b, abs(a / b - 1)))
-            yield from ((kind, value * times) for value in values for times in bare if len(bare) <= _MOST_TERMS // 2)
-    if len(bare) <= _MOST_TERMS // 2:
-        yield from (("share", part / whole) for part, whole in permutations(bare, 2) if part < whole)
+        yield from ((kind, total) for total in _sums(values) if values)
+        for a, b in permutations(values, 2) if len(values) <= _MOST_TERMS // 2 else ():
+            yield from ((kind, a - b), ("share", a / (b or 1)), ("share", abs(a / (b or 1) - 1)))
+    # A rate, such as a price a night or a month, times how many of those.
+    periods = [number for each in stated for number in each.numbers if any(kind == "time" for kind, _ in each.readings)]
+    for kind, values in by_kind.items() if len(stated) <= _MOST_TERMS // 2 else ():
+        yield from ((kind, value * times) for value in values for times in (*periods, 12) if kind and kind in "$€£¥")
 
 
 def _sums(values: Sequence[float]) -> list[float]:

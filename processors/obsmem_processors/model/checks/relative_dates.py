@@ -37,7 +37,7 @@ _UNITS = CALENDAR_UNITS | {
 _BEFORE = {
     -1: r"last|past|previous|letzte.?|vergangene.?|vorige.?|vor|il y a|hace|há|pasad[oa]|scors[oa]|прошл\w+",
     1: r"next|coming|nächste.?|kommende.?|dans|dentro de|pr[oó]xim[oa]|prossim[oa]|следующ\w+|через",
-    0: r"this|diese.?|cette|ce|est[ea]|quest[oa']|эт\w+",
+    0: r"this|of the|diese.?|cette|ce|est[ea]|quest[oa']|эт\w+",
 }
 _AFTER = {
     -1: r"ago|back|earlier|derni[eè]re?|pa[s]+ad[oa]|scors[oa]|fa|atrás|назад|[之以]?前|전",

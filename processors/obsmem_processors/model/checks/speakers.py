@@ -57,7 +57,7 @@ def check_origin(
         _check_user(claim, kind, cited, request)
     new = claim.stems.difference(*(source.stems for source in sources))
     # The assistant reads the outputs, and may rightly be said to act on what they hold.
-    if len(new) < 2 or (actor == "assistant" and len(new) < _MOST_SHARE * len(claim.stems)):
+    if len(new) < 2 or (actor == "assistant" and kind != "decision" and len(new) < _MOST_SHARE * len(claim.stems)):
         return
     outputs = [excerpt.evidence.wording for excerpt in request if excerpt.actor == "tool"]
     borrowed = sum(any(stem in output.stems for output in outputs) for stem in new)
@@ -69,7 +69,7 @@ def check_origin(
 def _check_user(claim: Wording, kind: Kind, cited: Sequence[Excerpt], request: Sequence[Excerpt]) -> None:
     own = [each for each in cited if each.actor == "user"]
     share = claim.share_in(*(each.evidence.wording for each in own))
-    if kind == "instruction" and share < 0.4:
+    if kind == "instruction" and share < 0.5:
         raise Dropped("is an instruction that the user did not give")
     if share > _LITTLE_SHARE or any(_ASSENT.search(each.text[:200].lower()) for each in own):
         return

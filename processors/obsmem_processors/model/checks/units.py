@@ -28,7 +28,7 @@ _UNITS: tuple[tuple[str | None, float, str], ...] = (
     ("bytes", 1, "b|bytes?"),
     # People write MB for MiB and the reverse, so each may be either.
     *(
-        ("bytes", base**power, f"{name[0]}(?:i?b|i)|{name}bytes?|{russian}б")
+        ("bytes", base**power, f"{name[0]}(?:i?b|i)?|{name}bytes?|{russian}б")
         for power, (name, russian) in enumerate(zip(("kilo", "mega", "giga", "tera"), "кмгт", strict=True), 1)
         for base in (1_000, 1_024)
     ),
@@ -47,10 +47,11 @@ _UNITS: tuple[tuple[str | None, float, str], ...] = (
     (None, 1e6, "m"),
     (None, 1e9, "b"),
 )
+_BEFORE_MONEY = "(?= ?(?:[$€£]|eur|dollar|usd))"
 _SCALES = {
-    1e3: "thousand|tausend|тыс[а-я]*|千|천",
+    1e3: f"k{_BEFORE_MONEY}|thousand|tausend|тыс[а-я]*|千|천",
     1e4: "万|만",
-    1e6: f"mill?i[oó]n[{LETTER}]*|mill[oó]n(?:es)?|milh[õã][a-z]+|mio|млн|миллион[а-я]*",
+    1e6: f"m{_BEFORE_MONEY}|mill?i[oó]n[{LETTER}]*|mill[oó]n(?:es)?|milh[õã][a-z]+|mio|млн|миллион[а-я]*",
     1e8: "[亿億억]",
     1e9: "billions?|bn|milliard[a-z]*|mrd|млрд",
 }
@@ -83,7 +84,7 @@ def quantities(text: str) -> Iterator[Quantity]:
     """Those of lower-case text, in which `spaced_durations` has parted `1h30m`."""
     for found in _QUANTITY.finditer(text):
         scale = (
-            next((size for size, names in _SCALES.items() if re.fullmatch(names, found["scale"])), 1)
+            next((size for size, names in _SCALES.items() if re.match(names, text[found.start("scale") :][:20])), 1)
             if found["scale"]
             else 1
         )

@@ -10,6 +10,7 @@ from obsmem_processors.model.checks.units import LETTER
 
 _CONTEXTS: tuple[Literal["format", "stand-alone"], ...] = ("format", "stand-alone")
 _DAY = r"(?:[0-2]?\d|3[01])(?!\d|[:.,]\d(?!\d{3}))"
+_TO = "(?: ?[-–] ?| (?:to|bis|au|al) )"
 _YEAR = r"(?:19|20)\d\d(?!\d|:\d)"
 
 
@@ -27,7 +28,7 @@ class Written(NamedTuple):
 
 
 def written_dates(text: str) -> Iterator[tuple[re.Match[str], list[Written]]]:
-    """Each date in lower-case text, with its readings: `3/4/2026` has two."""
+    """Each date in lower-case text, with its readings: `3/4/2026` and `3-5 May` have two."""
     for found in _date_pattern().finditer(text):
         parts = {name.rstrip("_"): value for name, value in found.groupdict().items() if value}
         numbers = {name: months().get(value) or int(value) for name, value in parts.items()}
@@ -38,7 +39,8 @@ def written_dates(text: str) -> Iterator[tuple[re.Match[str], list[Written]]]:
             orders = [(second, first)] if "." in found[0] else [(second, first), (first, second)]
             yield found, [Written(year, month, day) for month, day in orders]
         else:
-            yield found, [Written(year, numbers.get("month"), numbers.get("day"))]
+            days = [numbers.get("day"), *([numbers["other"]] if "other" in numbers else [])]
+            yield found, [Written(year, numbers.get("month"), day) for day in days]
 
 
 def without_dates(text: str) -> str:
@@ -81,9 +83,10 @@ def _date_pattern() -> re.Pattern[str]:
         rf"(?P<year__>{_YEAR})[年년]",
         r"(?P<first>\d\d?)[./](?P<second>\d\d?)"
         r"(?:[./](?P<year___>\d{4})|/(?P<year____>\d\d)|(?<=\.\d\d)\.(?= [a-z]))(?![\d.]\d)",
-        rf"(?P<day__>{_DAY}){ordinal}[ -](?:day )?(?:of |de )?(?P<month__>{month})"
+        rf"(?:(?P<other>{_DAY}){ordinal}{_TO})?(?P<day__>{_DAY}){ordinal}[ -](?:day )?(?:of |de )?(?P<month__>{month})"
         rf"(?:\.?,?[ -](?:de )?(?P<year_____>{_YEAR}))?",
-        rf"(?P<month___>{month})(?:\.?  ?(?:the )?(?P<day___>{_DAY})(?:st|nd|rd|th)?)?"
+        rf"(?P<month___>{month})(?:\.?  ?(?:the )?(?P<day___>{_DAY})(?:st|nd|rd|th)?"
+        rf"(?:{_TO}(?P<other_>{_DAY})(?:st|nd|rd|th)?(?! ?[ap]m| {month}))?)?"
         rf"(?:\.?,? (?:de |of )?(?P<year______>{_YEAR}))?",
     )
     return re.compile(rf"(?<![\d_{LETTER}])(?<!\d\.)(?:{'|'.join(forms)})")
