@@ -147,9 +147,7 @@ def growth(size: int) -> bool:
     bare = seconds(partial(encoding().encode_ordinary, usual))
     del usual
     print(f"tiktoken takes {bare:.1f} s for the usual log")
-    print(
-        f"{'input':22}{'a tenth':>9}{'whole':>9}{'growth':>8}{'memory':>8}{'tiktoken':>9}  (whole: {size / MEBIBYTE:g} MiB)"
-    )
+    print(f"{'input':22}{'a tenth':>9}{f'{size / MEBIBYTE:g} MiB':>9}{'growth':>8}{'memory':>8}{'tiktoken':>9}")
     for name, case in CASES.items():
         short, long, memory = _grow(case, size)
         if long > MAX_TIME_GROWTH * short:  # A busy machine moves one timing by more than the margin.
