@@ -44,6 +44,9 @@ class Context:
         self._unobserved = tuple(entry for entry in snapshot.tail if entry.seq > log.observed_through)
         note = wording.note(blocks, log.task, now, untouched(log, self._unobserved, now)) if blocks else None
         view = View(log.system, blocks, arrange(visible(snapshot.tail, thread), changed_at), note)
+        if note and max_tokens is not None and view.tokens() > max_tokens:
+            # The log says what is open too, and must not give way to a repeat of itself.
+            view = replace(view, note=wording.note(blocks, log.task, now))
         self._view = view if max_tokens is None else fit(view, max_tokens)
 
     @property

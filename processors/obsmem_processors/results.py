@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import accumulate
-from typing import TypeVar
 
 from obsmem_processors.blocks import make_block, stands_at
 from obsmem_processors.observer import Survey
@@ -11,19 +9,21 @@ from obsmem_processors.observer.notes import withdrawn
 from obsmem_processors.reflector import reflect
 from obsmem_processors.reflector.folding import fold, kept_current
 from obsmem_processors.session.cuts import weight
-from obsmem_schemas.base import Value
+from obsmem_processors.subjects.bounds import last_within
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob
 from obsmem_schemas.limits import STATES_BYTES
 from obsmem_schemas.observations import Author, Block, Observation
 
 Written = Sequence[Observation] | None
-_Part = TypeVar("_Part", bound=Value)
 
 
 def observed(job: ObserverJob, time: datetime, written: Written = None, author: Author = "extractive") -> Observed:
     survey = Survey(job)
     lines = survey.extracted() if written is None else survey.beside(written)
-    states = {"alerts": _newest(survey.parts.alerts), "readings": _newest(survey.outputs.readings)}
+    states = {
+        "alerts": tuple(last_within(survey.parts.alerts, STATES_BYTES)),
+        "readings": tuple(last_within(survey.outputs.readings, STATES_BYTES)),
+    }
     return _observed(job, time, make_block(*extent(job), lines, author)).model_copy(update=states)
 
 
@@ -76,8 +76,3 @@ def _lines(job: ReflectorJob) -> list[Observation]:
 def _now(job: ReflectorJob) -> datetime:
     """By the events' own clock, so that a history that is sent late ages as it would have."""
     return max(map(stands_at, _lines(job)), default=job.time)
-
-
-def _newest(parts: Sequence[_Part]) -> tuple[_Part, ...]:
-    sizes = accumulate(len(each.to_json()) for each in reversed(parts))
-    return tuple(parts[len(parts) - sum(size <= STATES_BYTES for size in sizes) :])

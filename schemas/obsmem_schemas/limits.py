@@ -15,6 +15,8 @@ JOB_BYTES = 3 * MIB
 BLOCK_BYTES = 1 * MIB
 STATES_BYTES = 3 * MIB
 """Of the alerts in one job's result, and the same again for its readings."""
+ALERT_TABLE_BYTES = 3 * MIB // 4
+LOOK_TABLE_BYTES = MIB // 4
 
 LOG_BYTES = 2 * MIB
 """A log this large is reflected whatever its tokens. At twice this, results wait."""

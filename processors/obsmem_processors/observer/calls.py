@@ -80,6 +80,10 @@ class Call:
         said = [*_NAME_PARTS.findall(self.call.name), *command.split()[:6]]
         return next((word in _CHANGING for word in map(str.lower, said) if word in _CHANGING | _READING), False)
 
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return frozenset(_leaves(self._arguments))
+
     def is_echo(self, text: str) -> bool:
         """Many tools repeat their arguments."""
         rest = text

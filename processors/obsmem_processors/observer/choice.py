@@ -26,6 +26,8 @@ _MISSES = 8
 _PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
 _LAYOUT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[-=_*─━]{5,}|^std(?:out|err):\s*?$", re.MULTILINE)
 _WORD = re.compile(r"^[^\[]*[^\W\d_]{3}|^\[")
+_BANNER_LINES = 10
+_STARTING = re.compile(r"(?i)\b(?:listening|running|serving) (?:on|at)\b")
 _LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")
 _LISTING_CHARS = 3_000
 _LISTING_LINES = 5
@@ -53,6 +55,8 @@ class Chooser:
         telling = [each for each in found if each.error or not (call and call.is_echo(each.statement))]
         # Next to words, a line of bare numbers is a progress bar.
         telling = [each for each in telling if each.error or _WORD.search(each.statement)] or telling
+        if max((each.count for each in found), default=0) > _BANNER_LINES:
+            telling = [each for each in telling if not _is_banner(each)]
         return Choice(found, _best(telling, entry.raw_tokens), whole=False)
 
     def _findings(self, entry: Entry) -> Sequence[Finding]:
@@ -91,6 +95,10 @@ def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
 def _best(found: Sequence[Finding], raw_tokens: int) -> list[Finding]:
     """What is notable gets room that grows with the root of the output's size. What is usual gets a part of it."""
     root = math.sqrt(raw_tokens)
+    if {"failure", "cause"} <= {each.reason for each in found if is_notable(each)}:
+        # Beside a failure and its cause, what is merely rare or usual in one thing's description is noise.
+        owners = {each.owner for each in found if each.error} - {None}
+        found = [each for each in found if each.owner not in owners or each.reason not in ("rare", "usual")]
     notable = [each for each in found if is_notable(each)]
     kept, spent = _within(notable, max(min(6 * root, raw_tokens / 4), raw_tokens / 40, 150))
     usual = [each for each in found if not is_notable(each) and each.rank >= _FILLER_RANK]
@@ -110,6 +118,11 @@ def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
         elif (misses := misses + 1) == _MISSES:
             break
     return kept, spent
+
+
+def _is_banner(finding: Finding) -> bool:
+    """What a program says as it starts is rare in its log, and no news."""
+    return finding.reason == "rare" and finding.line <= _BANNER_LINES and _STARTING.search(finding.text) is not None
 
 
 def _is_repetitive(text: str, found: Sequence[Finding]) -> bool:

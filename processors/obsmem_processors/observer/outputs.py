@@ -50,15 +50,17 @@ class _Output:
 def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
     observed, chooser = Outputs(), Chooser()
     histories: dict[str, list[_Output]] = defaultdict(list)
-    first_seen: dict[str, tuple[int, str | None]] = {}
+    first_seen: dict[str, tuple[int, Call]] = {}
     for entry, call in outputs:
         output = _Output(entry, call, chooser.choose(entry, call))
         look = None if entry.role != "tool" or (call and call.changes_something) else look_of(entry, call)
         lines = [_line(output, finding, look) for finding in output.choice.kept]
         if call and look and not entry.digested and entry.raw_tokens > _LEAST_REFERRED_TOKENS:
-            seq, its_look = first_seen.setdefault(entry.content, (entry.seq, look))
-            if its_look != look:
-                lines = [_same_as(seq, max(lines, key=lambda line: line.rank))] if lines else []
+            seq, first = first_seen.setdefault(entry.content, (entry.seq, call))
+            if first.look != look:
+                # The same thing, asked for in another way, adds nothing at all.
+                is_other_thing = not (call.values <= first.values or first.values <= call.values)
+                lines = [_same_as(seq, max(lines, key=lambda line: line.rank))] if lines and is_other_thing else []
         observed.lines += _ranked(lines) if len(lines) > 1 else lines
         if look:
             histories[look].append(output)

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from obsmem_processors.blocks import moment
+from obsmem_processors.prose.words import shorten
 from obsmem_schemas.subjects import Alert
 
 _NAMED_FIRING = 12
 _NAMED_RESOLVED = 4
+_MEMBER_CHARS = 120
+_LABELS_CHARS = 400
 
 
 def title(alert: Alert) -> str:
@@ -72,11 +75,12 @@ def _describe_one(alert: Alert, now: datetime) -> str:
 
 def _member(alert: Alert, shared: dict[str, str], *, with_name: bool) -> str:
     own = [value for name, value in alert.labels.items() if name not in shared]
-    return "/".join([alert.name] * with_name + own)
+    return shorten("/".join([alert.name] * with_name + own), _MEMBER_CHARS)
 
 
 def _braced(labels: dict[str, str]) -> str:
-    return " {" + ", ".join(f"{name}={value}" for name, value in labels.items()) + "}" if labels else ""
+    listed = ", ".join(f"{name}={value}" for name, value in labels.items())
+    return f" {{{shorten(listed, _LABELS_CHARS)}}}" if labels else ""
 
 
 def _lasting(lead: str, start: datetime, end: datetime) -> str:

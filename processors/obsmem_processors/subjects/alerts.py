@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from obsmem_processors.sources import sourced
 from obsmem_processors.subjects.alert_wording import describe, describe_flapping
+from obsmem_processors.subjects.bounds import last_within
 from obsmem_processors.subjects.senders import truncated_alerts
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.limits import ALERT_TABLE_BYTES
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Alert, State, Subjects
 
@@ -22,8 +24,10 @@ def subject_of(alert: Alert) -> str:
     return _MINOR if alert.level == "minor" else hashlib.sha256(alert.name.encode()).hexdigest()[:16]
 
 
-def follow_alerts(table: Subjects, reports: Iterable[Alert]) -> tuple[Subjects, list[Observation]]:
+def follow_alerts(table: Subjects, reports: Sequence[Alert]) -> tuple[Subjects, list[Observation]]:
     """The table after these reports, and a line for each subject of which they tell something new."""
+    if not reports:
+        return table, []
     alerts, untracked = {alert.key: alert for alert in table.alerts}, table.untracked_alerts
     news: dict[str, list[Alert]] = defaultdict(list)
     for report in reports:
@@ -33,9 +37,6 @@ def follow_alerts(table: Subjects, reports: Iterable[Alert]) -> tuple[Subjects, 
             untracked = max(untracked - 1, 0)
         if known is None or (known.firing, known.summary, known.since) != (alert.firing, alert.summary, alert.since):
             news[subject_of(alert)].append(alert)
-    if not news:
-        return table.model_copy(update={"alerts": tuple(alerts.values())}), []
-
     groups: dict[str, list[Alert]] = defaultdict(list)
     for alert in alerts.values():
         groups[subject_of(alert)].append(alert)
@@ -43,9 +44,9 @@ def follow_alerts(table: Subjects, reports: Iterable[Alert]) -> tuple[Subjects, 
 
     firing = sorted((each for each in alerts.values() if each.firing), key=lambda each: each.level == "urgent")
     resolved = [each for each in alerts.values() if not each.firing]
-    gone = {each.key for each in (*firing[:-_MOST_FIRING], *resolved[:-_MOST_RESOLVED])}
-    kept = tuple(each for each in alerts.values() if each.key not in gone)
-    untracked += len(firing[:-_MOST_FIRING])
+    keys = {each.key for each in last_within(resolved[-_MOST_RESOLVED:] + firing[-_MOST_FIRING:], ALERT_TABLE_BYTES)}
+    kept = tuple(each for each in alerts.values() if each.key in keys)
+    untracked += sum(each.key not in keys for each in firing)
     return table.model_copy(update={"alerts": kept, "untracked_alerts": untracked}), lines
 
 
@@ -86,7 +87,7 @@ def _after(known: Alert | None, report: Alert) -> Alert:
 def _line(subject: str, told: Sequence[Alert], group: Sequence[Alert], incomplete: bool) -> Observation:
     firing = [each for each in group if each.firing]
     keys = {each.key for each in told}
-    began = min(each.since for each in group if each.key in keys) if keys & {e.key for e in group} else told[0].since
+    began = min(each.since for each in told)
     # Those that ended before any of these began belong to another outage.
     resolved = [each for each in group if each.ended and (each.key in keys or each.ended >= began)]
     urgent = any(each.level == "urgent" for each in firing or resolved)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from obsmem_processors.sources import sourced
+from obsmem_processors.subjects.bounds import last_within
 from obsmem_processors.subjects.merging import covers, is_counted, records
 from obsmem_processors.subjects.values import timeless
 from obsmem_schemas.findings import Span
+from obsmem_schemas.limits import LOOK_TABLE_BYTES
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Reading, State
 
@@ -57,7 +59,8 @@ def follow_look(
 
 def bounded(looks: Sequence[Reading]) -> tuple[Reading, ...]:
     troubled, clean = [each for each in looks if each.trouble], [each for each in looks if not each.trouble]
-    return tuple(sorted(troubled[-_MOST_TROUBLED:] + clean[-_MOST_CLEAN:], key=lambda each: each.entry))
+    kept = last_within(clean[-_MOST_CLEAN:] + troubled[-_MOST_TROUBLED:], LOOK_TABLE_BYTES)
+    return tuple(sorted(kept, key=lambda each: each.entry))
 
 
 def _is_repeat(line: Observation, alike: Sequence[Observation], is_called: bool) -> bool:

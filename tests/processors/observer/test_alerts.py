@@ -5,6 +5,7 @@ import pytest
 
 from obsmem import Memory
 from obsmem_processors.alerts import alert_events
+from obsmem_schemas.limits import MIB
 from tests.processors.observer.support import alert, block_of, holding, made_up_words, shrinkage, tool, user
 
 FIRING = {"status": "firing", "labels": {"alertname": "Down"}, "startsAt": "2026-03-02T09:00:00Z", "fingerprint": "f1"}
@@ -82,6 +83,16 @@ def test_a_storm_beyond_the_table_is_counted_as_at_least(tmp_path):
         context = memory.context("s")
     assert "at least 999 still firing" in context.blocks[-1].text
     assert len(context.state) == 200
+
+
+def test_alerts_with_vast_labels_leave_the_log_record_small(tmp_path):
+    labels = {f"{'é' * 70}{number}": "é" * 90 for number in range(16)}
+    with Memory(data_dir=tmp_path) as memory:
+        memory.append("s", *(alert("firing", f"Down{number}", **labels) for number in range(250)))
+        memory.flush("s")
+        log = memory._backend.snapshot("s", 5).log
+    assert len(log.subjects.to_json()) < MIB
+    assert len(log.subjects.alerts) + log.subjects.untracked_alerts == 250
 
 
 def test_a_decision_outlasts_five_thousand_alerts(tmp_path):
