@@ -61,6 +61,9 @@ class Excerpt:
 
     def span_of(self, claim: Wording) -> Span:
         """The line or the finding that has the most of the claim's words."""
+        start = self.evidence.text.find(claim.text, 0, len(self.text))
+        if self.first_line and start >= 0 and "\n" in self.entry.content and not self.entry.tool_calls:
+            return Span(entry=self.entry.seq, line=self.first_line + self.evidence.text.count("\n", 0, start))
         shared, span = max(self._places, key=lambda place: len(place[0] & claim.stems), default=(set(), None))
         if span is None or shared.isdisjoint(claim.stems):
             return Span(entry=self.entry.seq)

@@ -23,6 +23,8 @@ def load_extractors(declared: Mapping[str, Any]) -> list[Extractor]:
     for name, form in declared.items():
         try:
             extractors.append(_load(name, form))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"cannot load {name!r}: {form} is not JSON: {error}") from None
         except (
             ValueError,
             TypeError,

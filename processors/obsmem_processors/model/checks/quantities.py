@@ -73,6 +73,12 @@ def _tolerance(claimed: Quantity, claim: str) -> float:
 def _means(claimed: Quantity, stated: Quantity, tolerance: float) -> bool:
     if claimed.readings and stated.readings:
         return _meets(claimed.readings, stated.readings, tolerance)
+    # A measurement may be rounded, but 3.12 to 3.1 is more likely a wrong version.
+    is_measured = any(
+        number < 1 or stated.precision < claimed.precision / 50 for number in claimed.numbers if number % 1
+    )
+    if is_measured and _meets(_bare(claimed), _bare(stated), max(tolerance, min(claimed.precision / 2, _ROUGH_SHARE))):
+        return True
     if _meets(_bare(claimed), _bare(stated), tolerance if claimed.precision < 0.1 or claimed.is_scaled else 0):
         return True
     if stated.readings or claimed.precision > 0.1:
