@@ -32,7 +32,7 @@ def texts(found):
 
 
 def held_in(folder, word):
-    """The files of the index that hold these bytes. Units are packed, so it finds terms, names and what is beside them."""
+    """The files of the index that hold this word. FTS5 omits a start that it shares with the term before."""
     files = [*folder.glob("search.sqlite*"), *folder.glob("search/*")]
     assert files
-    return [file.name for file in files if word.encode() in file.read_bytes().lower()]
+    return [file.name for file in files if word[2:].encode() in file.read_bytes().lower()]

@@ -16,7 +16,7 @@ def test_a_servers_file_follows_an_erasure_by_any_client(deployment):
     with serving(**deployment.settings) as server, Memory(url=server.url) as near, Memory(**deployment.settings) as far:
         near.append("a", user("zanzibar"))
         near.append("b", user("gargoyl"))
-        assert len(near.search("zanzibar gargoyl").hits) == 2
+        assert len(near.search("zanzibar gargoyl").hits) == 2 and held_in(deployment.folder, "zanzibar")
         near.forget("a")
         assert not held_in(deployment.folder, "zanzibar") and held_in(deployment.folder, "gargoyl")
         far.forget("b")

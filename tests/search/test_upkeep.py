@@ -66,6 +66,7 @@ def test_forget_during_a_build_leaves_nothing(folder, monkeypatch):
 def test_an_expired_session_leaves_the_file_without_a_search(folder):
     with Memory() as memory:
         fill(memory)
+    assert held_in(folder, WORD)
     with Memory(expire_seconds=0.2) as memory:
         memory.append("gone", user("Bye."))
         wait_for(lambda: not held_in(folder, WORD), "the erasure")
@@ -83,7 +84,7 @@ def test_expired_originals_leave_the_file_and_observations_stay(folder):
         for file in folder.glob("archives/**/*.zst"):
             os.utime(file, (0, 0))
         memory.append("s", user("The gargoyle is new."))
-        assert memory.search(WORD).hits
+        assert memory.search(WORD).hits and held_in(folder, WORD)
     with Memory(originals_seconds=3_600) as memory:
         wait_for(lambda: not held_in(folder, WORD), "the expiry")
         assert [hit.kind for hit in memory.search("ledger").hits] == ["observation"] and memory.search("gargoyle").hits
