@@ -164,6 +164,14 @@ def test_a_word_in_one_of_many_like_lines_or_deep_in_json_is_found(memory, s):
             assert word in memory.recall(s, hit.span.entry, path=hit.span.path, lines=lines).text
 
 
+def test_an_id_that_the_index_leaves_out_is_not_passed_off_as_absent(memory, s):
+    log = service_log(3_000)
+    order = log.splitlines()[1_500].split("/")[2].split()[0]
+    memory.append(s, {"role": "tool", "content": log}, user("Look at node-17."))
+    assert f"No hit has {order}, but" in memory.search(f"order {order}", s).text and memory.recall(s, grep=order).text
+    assert not memory.search("node-17", s).warnings
+
+
 def test_an_event_is_found_at_once_and_after_its_observation_has_been_reflected_away(memory, s):
     memory.append(s, user("The spare key is under the gargoyle."))
     assert "gargoyle" in memory.search("spare keys", s).text

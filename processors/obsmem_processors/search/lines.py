@@ -21,13 +21,16 @@ _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r"(?![0-9a-fA-F_-]+$).*?[^\W\d_]{3}")
 _ID = re.compile(r"[0-9]{5}|(?:[0-9][a-f]+[0-9]|[a-f][0-9]+[a-f])[0-9a-f]{3}")
 _CLOCK = re.compile(r"^.{0,100}?(?:\d:\d\d?:\d\d?|\d\d\.\d\d\.\d\d\.\d{3}|\d{6} \d{6})", re.MULTILINE)
+_PAGE = re.compile(r"\W{0,20}(?:doctype html|html\b[^<>]*>)", re.IGNORECASE)
 _PIECE = re.compile(rf"\S(?:.{{0,{_LINE_CHARS}}}(?:$|[,\s])|.{{0,{_LINE_CHARS}}})")
 
 
 def lines_of(text: str, tool: str | None) -> Iterator[Finding]:
-    """Best first. Every word of the text stands in at least one."""
+    """Best first. Every word of the text, but for a web page's markup, stands in at least one."""
     found = findings(text, tool=tool)
     yield from found
+    if _PAGE.match(text):  # Its findings are its sentences, and the rest is markup.
+        return
     parts = list(_parts(text))
     new = _tokens(" ".join(part for _, part in parts)) - _tokens(" ".join(each.statement for each in found))
     words = {token for token in new if not _DIGIT.search(token) and token.strip("-_")}

@@ -1,6 +1,7 @@
 """Reads a query. Only double quotes have a meaning, and what comes out are terms, never an engine's syntax."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -9,6 +10,7 @@ from obsmem_processors.search.english import FUNCTION_WORDS
 from obsmem_processors.search.terms import is_unspaced, names_in, terms_of
 
 MOST_TERMS = 64
+_ID_CHARS = range(5, 80)
 _PHRASE = re.compile(r'(?<![\w:=\\])["“„«「]([^"“”«»「」]+)["“”»」](?!:)')
 
 
@@ -21,6 +23,15 @@ class Question:
     pairs: frozenset[tuple[str, str]] = frozenset()
     """Terms that follow each other in the query, and count for more where they do so in a hit."""
     is_cut: bool = False
+    ids: tuple[str, ...] = ()
+    """The words that look like ids, which the index may lack though an original has them."""
+
+    def missing_id(self, frequencies: Mapping[str, int]) -> str | None:
+        for name in self.ids:
+            parts, wholes = terms_of(name)
+            if any(term in self.terms and not frequencies.get(term) for term in parts + wholes[-1:]):
+                return name
+        return None
 
 
 def read_question(query: str) -> Question:
@@ -29,7 +40,8 @@ def read_question(query: str) -> Question:
     parts, wholes = terms_of(" ".join(telling) if telling else query)
     terms = dict.fromkeys([*parts, *(whole for whole in wholes if not is_unspaced(whole))])
     pairs = frozenset(pairwise(terms_of(query).parts))
-    return Question(tuple(terms)[:MOST_TERMS], phrases, pairs, is_cut=len(terms) > MOST_TERMS)
+    ids = tuple(name for name in telling if len(name) in _ID_CHARS and any(map(str.isdigit, name)))
+    return Question(tuple(terms)[:MOST_TERMS], phrases, pairs, len(terms) > MOST_TERMS, ids)
 
 
 def _is_acronym(name: str) -> bool:

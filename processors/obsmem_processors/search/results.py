@@ -16,6 +16,7 @@ _WEAK = 0.12
 _MISFITS = 5
 _ENDINGS_OF_A_KIND = 3
 _CONTAINED = 0.85
+_COMPARED = 50
 _INDENT_TOKENS = 3
 _COUNT_TOKENS = 22  # For the line that counts the rest.
 
@@ -89,7 +90,7 @@ class _Page:
         terms = set(terms_of(unit.text).parts)
         return any(
             len(terms & other) >= len(terms) * (_CONTAINED if is_observed or unit.observation else 1)
-            for is_observed, other in said
+            for is_observed, other in said[:_COMPARED]
         )
 
     def add(self, hit: Hit) -> bool:

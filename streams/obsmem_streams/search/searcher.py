@@ -21,7 +21,7 @@ from obsmem_streams.backend import Progress
 from obsmem_streams.logger import logger
 from obsmem_streams.search.aftermath import Aftermath
 from obsmem_streams.search.follower import Follower
-from obsmem_streams.search.index import Index, IndexLost, Scope
+from obsmem_streams.search.index import Candidates, Index, IndexLost, Scope
 from obsmem_streams.search.keeper import Keeper, Sessions
 from obsmem_streams.search.meaning import Meaning
 from obsmem_streams.search.sqlite import SqliteIndex
@@ -83,17 +83,22 @@ class Searcher:
         if question.is_cut:
             warnings.append(f"Only the first {MOST_TERMS} words of the query were used.")
         if question.terms:
-            ranked, is_complete = self._ranked(question, scope, limit)
+            found = self._index.candidates(question, scope, limit)
+            ranked = self._ranked(question, scope, found)
+            if found.searched and (missing := question.missing_id(found.frequencies)):
+                warnings.append(
+                    f"No hit has {missing}, but ids in repeated lines are not indexed: recall's grep has all."
+                )
         else:
-            units, is_complete, *_ = self._index.listing(scope, limit)
-            ranked = [Scored(0, unit) for unit in units]
+            found = self._index.listing(scope, limit)
+            ranked = [Scored(0, unit) for unit in found.units]
         if self._meaning and question.terms and ranked:
             try:
                 ranked = self._meaning.rerank(query.query, ranked)
             except Unavailable as error:
                 warnings.append(f"Ranked by words alone: {error}.")
         describe = Aftermath(self._index, with_endings=bool(question.terms)).describe
-        options = {"is_complete": is_complete, "is_listing": not question.terms}
+        options = {"is_complete": found.is_complete, "is_listing": not question.terms}
         return results(ranked, describe, query.max_tokens, now=datetime.now(UTC), warnings=warnings, **options)
 
     def _prepare(self, query: SearchQuery, deadline: float, progress: Progress | None) -> tuple[Scope, list[str]]:
@@ -115,12 +120,11 @@ class Searcher:
         is_everything = query.sessions == "*" and not skipped
         return Scope(None if is_everything else [each for each in names if each not in skipped], query), warnings
 
-    def _ranked(self, question: Question, scope: Scope, limit: int) -> tuple[list[Scored], bool]:
-        found = self._index.candidates(question, scope, limit)
+    def _ranked(self, question: Question, scope: Scope, found: Candidates) -> list[Scored]:
         ranker = Ranker(question, found.searched, found.frequencies)
         keys = ranker.neighbour_keys(found.units)
         neighbours = [unit for unit in self._index.units(keys) if _passes(unit, scope.filters)] if keys else []
-        return ranker.rank(found.units + neighbours), found.is_complete
+        return ranker.rank(found.units + neighbours)
 
     def _remove(self, removal: Callable[[], None]) -> None:
         def remove() -> None:
