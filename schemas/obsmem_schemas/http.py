@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import ConfigDict
+
 from obsmem_schemas.base import Value
 from obsmem_schemas.errors import (
     EventTooLarge,
@@ -45,6 +47,8 @@ class Problem(Value):
 
 
 class NewNote(Value):
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a body that is built late.
+
     text: str
     replaces: str | None = None
     """An observation's id, or an entry such as `#12`."""
