@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ _ROUNDS = 5
 _MOST_CUT = 0.35
 """Asked for more at once, a model deletes what it could have merged."""
 _MARGIN = 0.05
+"""Asked for beyond the need, so that one more round is seldom wanted."""
 _MOST_FAILURES_TOLD = 10
 
 
@@ -44,7 +46,7 @@ async def reflect_with_model(job: ReflectorJob, asker: Asker) -> list[Observatio
     failures: list[Failure] = []
     for round_number in range(_ROUNDS):
         lines = _numbered(log, job.pinned)
-        tokens = count_tokens(blocks.render(log))
+        tokens = _tokens(log)
         if tokens <= job.max_tokens:
             break
         cut = min(1 - job.max_tokens / tokens + _MARGIN, _MOST_CUT)
@@ -56,7 +58,7 @@ async def reflect_with_model(job: ReflectorJob, asker: Asker) -> list[Observatio
             break  # It has no more to offer, and its earlier edits were sound.
         if not (changes := [change for verdict in verdicts for change in verdict.changes]):
             break
-        log = _edited(log, changes, tokens - int(job.max_tokens * (1 - _MARGIN)))
+        log = _edited(log, changes, job.max_tokens)
         failures = [failure for verdict in verdicts for failure in verdict.failures]
     fitted = await asyncio.to_thread(reflect, log, job.max_tokens, job.pinned)
     asker.tally.evicted += len(log) - len(fitted)
@@ -72,18 +74,25 @@ def _numbered(log: Sequence[Observation], pinned: Collection[str]) -> list[Line]
     ]
 
 
-def _edited(log: Sequence[Observation], changes: Sequence[Change], excess_tokens: int) -> list[Observation]:
+def _edited(log: Sequence[Observation], changes: Sequence[Change], max_tokens: int) -> list[Observation]:
     """What is outdated goes first. Then the oldest, and only to the target, so an eager model can't empty the log."""
-    edited = dict(enumerate(log, 1))
-    for change in sorted(changes, key=lambda each: (not each.outdated_by, each.numbers[-1])):
-        if excess_tokens <= 0 and not change.outdated_by:
-            break
-        excess_tokens -= change.saved_tokens
-        for number in change.numbers:
-            del edited[number]
-        if change.replacement:
-            edited[change.numbers[0]] = change.replacement
-    return [edited[number] for number in sorted(edited)]
+    ordered = sorted(changes, key=lambda each: (not each.outdated_by, each.numbers[-1]))
+
+    def after(count: int) -> list[Observation]:
+        edited = dict(enumerate(log, 1))
+        for change in ordered[:count]:
+            for number in change.numbers:
+                del edited[number]
+            if change.replacement:
+                edited[change.numbers[-1]] = change.replacement
+        return blocks.in_order(edited[number] for number in sorted(edited))
+
+    outdated = sum(bool(change.outdated_by) for change in ordered)
+    return after(bisect_left(range(len(ordered)), True, outdated, key=lambda n: _tokens(after(n)) <= max_tokens))
+
+
+def _tokens(log: Sequence[Observation]) -> int:
+    return count_tokens(blocks.render(log))
 
 
 def _question(

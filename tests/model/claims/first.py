@@ -64,6 +64,7 @@ TRUE = [
     Case("tool> done in 5.00 seconds\ndone in 10.01 seconds", "Calls take 5.00 to 10.01 seconds"),
     Case("tool> Replicas: 1 desired, 1 available 0 unavailable\nAvailable True", "It is 1/1 available"),
     Case('tool> {"idle": 0.95871, "user": 0.02413}', "CPU is about 0.96 idle and 0.024 user"),
+    Case("He color-codes his notes.", "Keeps color-coded notes"),
     Case(OUTPUT, "Version 2.4.1 of checkout went to checkout-7d9f-x2k (10.0.4.17) at 09:41 on 2026-03-02."),
     Case(OUTPUT, "Deployed v2.4.1 at 2026-03-02T09:41:07Z."),
     Case(OUTPUT, "billing-db timed out after 30 seconds, then after 45s; a 30-second limit needs a follow-up."),

@@ -25,7 +25,6 @@ _CLAUSE_END = re.compile(r"(?=;|(?<![A-Z][a-z])(?<!\b\w)\.(?: [^a-z]|\Z)|[。；
 class Change:
     numbers: list[int]
     replacement: Observation | None
-    saved_tokens: int
     outdated_by: int | None = None
 
 
@@ -35,14 +34,13 @@ def change_of(edit: Edit, lines: Mapping[int, Line]) -> Change:
         raise Dropped("names a line that is unknown or pinned")
     named = [lines[number] for number in edit.lines]
     old = [line.observation for line in named]
-    saved = sum(line.log_tokens for line in named)
     if not edit.text:
         newer = lines.get(edit.outdated_by or 0)
         if newer and all(_outdates(newer, line) for line in named):
-            return Change(edit.lines, None, saved, newer.number)
+            return Change(edit.lines, None, newer.number)
         if any(map(must_stay, old)):
             raise Dropped("deletes an instruction, a decision or a line of high priority that no later line outdates")
-        return Change(edit.lines, None, saved)
+        return Change(edit.lines, None)
     if any(each.subject and (each.kind == "alert" or each.remark) for each in old):
         raise Dropped("rewords a line that is marked fixed")
     if len({each.subject and (each.subject, each.sources[-1]) for each in old}) > 1:
@@ -57,9 +55,9 @@ def change_of(edit: Edit, lines: Mapping[int, Line]) -> Change:
         is_order=old[-1].kind in LASTING,
     )
     merged = _merged(text, old)
-    if (saved := saved - count_tokens(f"{merged.text} {date_of(merged) or ''}") - LINE_TOKENS) <= 0:
+    if count_tokens(f"{merged.text} {date_of(merged) or ''}") + LINE_TOKENS >= sum(line.log_tokens for line in named):
         raise Dropped("shortens nothing")
-    return Change(edit.lines, merged, saved)
+    return Change(edit.lines, merged)
 
 
 def must_stay(observation: Observation) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from obsmem_processors.model.checks.evidence import Evidence, Grounds
+from obsmem_processors.model.checks.likeness import stem
 
 _TOKEN = re.compile(r"(?<![\w/])/?\w++(?:(?:[-./:@]|(?<=\d),(?=\d))\w++)*+", re.ASCII)
 _AMOUNT = r"x?\d++(?:[.,]\d++)*+(?:[a-z]{1,7}|(?:[dhm]\d+)+[hms])?"
@@ -73,7 +74,7 @@ def _are_alike(token: str, other: str) -> bool:
 def _is_mistaken_name(token: str, claim: str, grounds: Grounds) -> bool:
     """`orders-db` where the source has `billing-db`. With no such sibling it is taken for a word like "follow-up"."""
     parts = token.split("-")
-    if all(_is_held(part, grounds.cited) for part in parts):
+    if all(any(re.search(rf"\b{stem(part)}", source.text) for source in grounds.cited) for part in parts):
         return False
     if all(_is_held(part, grounds.whole) for part in parts):
         return _is_held(token, grounds.whole) and _displaces(token, claim, grounds.cited)
