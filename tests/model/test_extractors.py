@@ -121,6 +121,13 @@ def test_a_value_must_fit_its_schema_and_its_source(model, run, form, name, give
     assert result.model.dropped_fields == (kept is None)
 
 
+@pytest.mark.parametrize(("given", "kept"), [("db-certs", True), ("the certs service", True), ("billing", False)])
+def test_a_value_may_be_a_part_of_a_name_but_not_other_words(model, run, given, kept):
+    model.next = [with_fields("It crashed.", 1, field("incident.service", given, "db-certs-757f crashed"))]
+    result = run(job_of(("tool", "Service pod db-certs-757f crashed")), extractors={"incident": Incident})
+    assert result.fields[0].value == (given if kept else None)
+
+
 def test_a_models_own_validators_run(model, run):
     model.next = [with_fields("A supply agreement.", 1, field("contract.code", "x9", "ref x9"))]
     assert run(job_of(("tool", CONTRACT)), extractors={"contract": Contract}).model.dropped_fields == 1

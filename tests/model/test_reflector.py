@@ -103,7 +103,14 @@ def test_the_model_is_asked_for_a_part_of_a_deep_cut_and_told_what_failed(model,
     assert "The edit of lines [4] deletes an instruction, a decision or a line of high priority" in second
 
 
-def test_a_merge_keeps_each_events_own_date(model, run):
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("Ran a charity race; painted a sunrise.", "Ran a charity race (2026-02-28); painted a sunrise (2025)."),
+        ("Ran a race 28 Feb 2026; painted a sunrise.", "Ran a race 28 Feb 2026; painted a sunrise (2025)."),
+    ],
+)
+def test_a_merge_keeps_each_events_own_date(model, run, given, kept):
     lines = [
         ("user", "statement", "medium", "Ran the charity race along the river with some friends from the office."),
         ("user", "statement", "medium", "Painted a sunrise over the lake, which took a great many weekends."),
@@ -112,9 +119,9 @@ def test_a_merge_keeps_each_events_own_date(model, run):
     race, painting = job.blocks[0].observations
     year = Period(first=date(2025, 1, 1), last=date(2025, 12, 31))
     dated = (race.model_copy(update={"refers_to": date(2026, 2, 28)}), painting.model_copy(update={"period": year}))
-    model.next = [edits(([1, 2], "Ran a charity race; painted a sunrise."))]
+    model.next = [edits(([1, 2], given))]
     [merged] = run(job.model_copy(update={"blocks": (make_block("b", 1, 2, dated, "model"),)})).block.observations
-    assert merged.text == "Ran a charity race (2026-02-28); painted a sunrise (2025)."
+    assert merged.text == kept
     assert (merged.refers_to, merged.period) == (None, None)
 
 

@@ -9,6 +9,7 @@ from obsmem_processors.model.checks.evidence import Dropped, Grounds
 from obsmem_processors.model.checks.facts import check_facts, one_line
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.observations import may_outdate
+from obsmem_processors.model.checks.written_dates import Written, without_dates, written_dates
 from obsmem_processors.model.lines import Line
 from obsmem_processors.model.replies import Edit
 from obsmem_processors.observer.budget import LINE_TOKENS
@@ -18,6 +19,7 @@ from obsmem_schemas.observations import LASTING, Observation
 
 _PRIORITIES = ("low", "medium", "high")
 _MOST_SPANS = 8
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _CLAUSE_END = re.compile(r"(?=;|(?<![A-Z][a-z])(?<!\b\w)\.(?: [^a-z]|\Z)|[。；]|,? (?:and|then|but|und) |, (?!\d{4}))")
 
 
@@ -77,7 +79,9 @@ def _check_meaning(new: Wording, lines: Sequence[Line]) -> None:
         raise Dropped("merges one speaker's words into another's")
     if len({(each.thread, each.valid_until) for each in old if each.kind == "instruction"}) > 1:
         raise Dropped("merges instructions that hold for different times or threads")
-    if new.share_in(*(Wording(line.evidence.text) for line in lines)) < (0.6 if "user" in actors else 0.3):
+    if Wording(without_dates(new.text)).share_in(*(Wording(line.evidence.text) for line in lines)) < (
+        0.6 if "user" in actors else 0.3
+    ):
         raise Dropped("says something else than its lines")
     if (
         old[-1].kind == "plan"
@@ -123,17 +127,25 @@ def _merged(text: str, old: Sequence[Observation]) -> Observation:
     )
 
 
+def _states(text: str, observation: Observation) -> bool:
+    """Whether the text has its date, or the first day of that."""
+    first = observation.period.first if observation.period else observation.refers_to
+    dates = (each for _, readings in written_dates(text.lower()) for each in readings)
+    is_written = first and any(each.day and each.may_be(Written(first.year, first.month, first.day)) for each in dates)
+    return bool(is_written) or str(date_of(observation)) in text
+
+
 def _with_dates(text: str, old: Sequence[Observation]) -> str:
     """Each event keeps its own date. One that the model left out goes after the clause that tells of the event."""
     clauses = _CLAUSE_END.split(text)
     wordings = [Wording(clause) for clause in clauses]
     for each in old:
-        if (day := date_of(each)) and day not in text:
+        if (day := date_of(each)) and not _states(text, each):
             own = Wording(each.text).stems.difference(
                 *(Wording(other.text).stems for other in old if date_of(other) != day)
             )
             shared = [len(own & wording.stems) for wording in wordings]
             at = shared.index(max(shared))
-            if shared[at] and not re.search(r"\b(?:19|20)\d\d\b", clauses[at]):
+            if shared[at] and not _YEAR.search(clauses[at]) and not any(written_dates(clauses[at].lower())):
                 clauses[at] += f" ({day})"
     return "".join(clauses)

@@ -20,7 +20,7 @@ from obsmem_schemas.fields import Extracted
 
 VALUE_CHARS = 2_000
 _QUOTE_CHARS = 300
-_LEAST_SHARE = 0.5
+_MOST_NEW_SHARE = 0.5
 
 
 def extracted(given: FieldValue, extractors: Sequence[Extractor], checker: Checker) -> Extracted:
@@ -72,8 +72,10 @@ def _decoded(value: JsonValue) -> JsonValue:
 def _check_leaf(leaf: str, unit: str, cited: Sequence[Excerpt]) -> None:
     """A value stands without a sentence round it, so its own entries must hold it, and most of its words."""
     check_facts(f"{leaf} {unit}".rstrip(), Grounds([each.evidence for each in cited]))
-    words = Wording(" ".join(word for word in leaf.split() if not any(map(str.isdigit, word))))
-    if words.share_in(*(Wording(each.evidence.text) for each in cited)) < _LEAST_SHARE:
+    unheld = (word for word in leaf.lower().split() if not any(each.evidence.holds(word) for each in cited))
+    new = Wording(" ".join(word for word in unheld if not any(map(str.isdigit, word)))).stems
+    new = new.difference(*(Wording(each.evidence.text).stems for each in cited))
+    if len(new) > _MOST_NEW_SHARE * len(Wording(leaf).stems):
         raise Dropped("says something else than its entry")
 
 
