@@ -104,6 +104,10 @@ def say(lines: Lines, run: Sequence[int], full: bool) -> Said:
     return Said(BREAK.join(shown), " › ".join(lines.owners(run[0])) if lines.owners else "")
 
 
+def _is_idle(text: str) -> bool:
+    return has_passed(text) or is_library_frame(text) or text in ("stdout:", "stderr:")
+
+
 class _Surroundings:
     def __init__(self, lines: Lines, shown: set[int]) -> None:
         self._lines = lines
@@ -150,5 +154,5 @@ class _Surroundings:
                 return  # A compiler's message is whole, and what stands before it is another.
             if index < anchor and (_is_aside(text) or _is_located(text)) and _is_diagnostic(lines.texts[anchor]):
                 continue
-            if _WORDY.search(text) and index not in lines.quoted and not (has_passed(text) or is_library_frame(text)):
+            if _WORDY.search(text) and index not in lines.quoted and not _is_idle(text):
                 yield index

@@ -59,9 +59,11 @@ class Differences:
             if bad := fields.severities((*under, *name), column.counts, in_rule=in_rule):
                 for index in compress(members, map(bad.__contains__, column.values)):
                     self.troubles[index][name] = bad[table.rows[index][name]]
-        # Text that stands alone among the stanzas is the tool's own word.
-        for index in (index for index, row in enumerate(table.rows) if len(row) == 1 and ("",) in row):
-            if (severity := judge(table.rows[index]["",])) >= Severity.TROUBLE:
+        # Text that stands alone among the stanzas, or in the only one, is the tool's own word.
+        for index in (
+            index for index, row in enumerate(table.rows) if 1 in (len(row), len(table.rows)) and ("",) in row
+        ):
+            if (severity := max(map(judge, table.rows[index]["",].split("\n")))) >= Severity.TROUBLE:
                 self.troubles[index]["",] = severity
         for index, troubles in list(self.troubles.items()):
             row = table.rows[index]

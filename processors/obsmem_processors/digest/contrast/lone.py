@@ -20,7 +20,7 @@ _EMPTY_WORDS = frozenset(
     {"the", "not", "for", "and", "are", "was", "has", "container", "pod", "node", "state", "statu", "reason", "name"}
     | {"message", "type", "last", "ready", "start", "started", "time", "code", "default", "data", "source", "from"}
 )
-_RELATED = {"oom": "memory", "killed": "memory"}
+_RELATED = {"oom": "memory"}
 _AMOUNT = re.compile(r"\d[\d.]* ?(?:[KMGT]i?B?|m|%)")
 _HEADLINE = re.compile(r"(?i)image|replicas|(?:start|end)s?_?(?:at|time)")
 _SENTENCE = re.compile(r"[A-Z]\S* [^\d\s]")
@@ -67,10 +67,11 @@ def _band(name: Name, value: str, failure_words: set[str], *, is_small: bool) ->
         return "cause"
     if value.count(" ") >= 5 and "\n" not in value and _SENTENCE.match(value) and not is_setting(name[:-1]):
         return "sentence" if not name[-1].lower().startswith("type") else "other"
+    is_amount = _AMOUNT.fullmatch(value) or (len(name) > 1 and name[-2].lower() == "limits")
     is_state = role in (Role.STATE, Role.NAME) and (
         len(name) == 1 or value.isdigit() or name[-2] in ("status", "labels")
     )
-    return "headline" if is_small or is_state or _AMOUNT.fullmatch(value) or _HEADLINE.fullmatch(name[-1]) else "other"
+    return "headline" if is_small or is_state or is_amount or _HEADLINE.fullmatch(name[-1]) else "other"
 
 
 def _words(text: str) -> set[str]:

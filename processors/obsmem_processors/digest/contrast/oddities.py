@@ -53,7 +53,7 @@ def _far_numbers(column: Column) -> Iterator[Oddity]:
     widest = max(map(sub, sizes[1:], sizes))
     if widest <= (sizes[-1] - sizes[0]) / (8 if sizes[0] > 0 else 21) and widest < sizes[-1] / 2:
         return  # The usual case, told quickly.
-    for is_high in (True, False):
+    for is_high in (False,) if column.label.lower() == "age" else (True, False):  # What is new is news.
         end = ordered[::-1] if is_high else ordered
         opposite, beyond, cut = column.sizes[end[-1]], 0, 0
         for place in range(1, len(end)):
@@ -80,7 +80,7 @@ def _far_numbers(column: Column) -> Iterator[Oddity]:
 
 def highest(column: Column) -> list[str]:
     """The greatest values, if they are many times the middle one. A long tail has no gap to set them apart."""
-    if column.is_time or len(column.sizes) < LEAST_PEERS:
+    if column.is_time or len(column.sizes) < LEAST_PEERS or column.label.lower() == "age":
         return []
     ordered = sorted(filter(column.sizes.__contains__, column.values), key=column.sizes.__getitem__)
     middle = column.sizes[ordered[len(ordered) // 2]]

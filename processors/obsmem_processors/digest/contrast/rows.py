@@ -177,6 +177,7 @@ class _Contrast:
         others = [name for name in self._columns if is_narrow or not table.is_usual(name, row.get(name, ""))]
         others = [name for name in others if name not in leading and _tells(table.column(name, members))]
         others = [name for name in others if is_narrow or not _echoes(table, row, name)]
+        others = [name for name in others if len(row.get(name, "")) < 100 or role_of(name) == Role.MESSAGE]
         names = leading + distinct(row, others)[: 12 if is_narrow else 6 if full else 2]
         if table.is_narrow:
             names.sort(key=list(table.holders).index)

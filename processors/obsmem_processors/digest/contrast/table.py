@@ -119,7 +119,10 @@ class Table:
             return Said(excerpt(self.source.sources[members[0]].strip(), _MESSAGE_CHARS))
         counted = counted and len(members) > 1
         owner = self.column(self.owner, members) if self.owner else None
-        said = Said("", spelled(owner.values[0], 120) if owner and len(owner.counts) == 1 and owner.values[0] else "")
+        said = Said(
+            "",
+            spelled(owner.values[0].rstrip("."), 120) if owner and len(owner.counts) == 1 and owner.values[0] else "",
+        )
         pairs = []
         if owner and self.owner and len(owner.counts) > 1 and not brief:
             named = owner.summary(owners_room or room, names=owners_room > 0)

@@ -12,6 +12,7 @@ _JUDGED_ROWS = 40
 _LINE_CHARS = 400
 _NUMBER = re.compile(r"[-+]?\d[\d.,:]*[%A-Za-z]{0,3}|-")
 _NOT_A_NAME = re.compile(r"(?:^| )\d+(?: |$)|[={}\"]|[.:,]$|: .*: |\b(?:INFO|DEBUG|WARN)\b")
+_WIDE_GAP = re.compile(r"\s{2,}")
 _WRITTEN = re.compile(r"x+")
 
 
@@ -20,14 +21,18 @@ class Columns:
     names: list[str]
     starts: list[int]
     """Empty if each row's words are its cells, the last taking all that is left."""
+    has_phrases: bool = False
 
     def cut(self, line: str) -> list[str]:
-        if self.starts and all(line[start - 1 : start] in ("", " ") for start in self.starts[1:]):
-            return [line[start:end].strip() for start, end in pairwise([*self.starts, len(line)])]
-        # A wide value has pushed the rest aside.
-        spaced = re.split(r"\s{2,}", line.strip()) if self.starts else []
-        words = line.split(None, len(self.names) - 1)
-        return spaced if len(spaced) == len(self.names) or (self.starts and len(line.split()) != len(words)) else words
+        if not self.starts:
+            return line.split(None, len(self.names) - 1)
+        if len(spaced := _WIDE_GAP.split(line.strip())) == len(self.names):
+            return spaced
+        if all(line[start - 1 : start] in ("", " ") for start in self.starts[1:]):
+            cells = [line[start:end].strip() for start, end in pairwise([*self.starts, len(line)])]
+            if not any("  " in cell for cell in cells[:-1]):
+                return cells
+        return [line] if self.has_phrases else line.split()  # A wide value has pushed the rest aside.
 
 
 def columns(header: str, below: list[str]) -> Columns | None:
@@ -75,4 +80,5 @@ def _by_gaps(header: str, rows: list[str]) -> Columns | None:
         if header[start:end].strip() and not (starts and goes_on):
             starts.append(start if starts else 0)
     names = [header[start:end].strip() for start, end in pairwise([*starts, len(header)])]
-    return Columns(names, starts) if names and max(map(len, names)) < 40 else None
+    has_phrases = 2 * sum(len(row.split()) != len(names) for row in rows) > len(rows)
+    return Columns(names, starts, has_phrases) if names and max(map(len, names)) < 40 else None

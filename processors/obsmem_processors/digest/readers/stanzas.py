@@ -15,7 +15,8 @@ from obsmem_processors.digest.records import Records
 from obsmem_processors.digest.text import numbered
 
 _MOST_LINES = 700_000
-_KEY = r"""(?:"([^"]{1,100})"|((?!at |Caused by)[^\s:="'{#-][^\s:=]{0,99}(?: [^\s:=]{1,30}){0,3}?))"""
+_LATER_WORD = r"(?:[^\s:=(]{1,30}|\([^\s:=()]{1,30}\))"
+_KEY = rf"""(?:"([^"]{{1,100}})"|((?!at |Caused by)[^\s:="'{{#-][^\s:=]{{0,99}}(?: {_LATER_WORD}){{0,3}}?))"""
 _PAIR = re.compile(rf"{_KEY}(?: *:(?: +|\t+|$)| += +|=(?=[^=]*$))(.*)")
 _TWO_CELLS = re.compile(r"([A-Za-z][\w.-]*) {2,}(\S+)")
 _NOTHING = re.compile(r"[\s\]\[}{,=-]*|#(?: .*)?|\.\.\.")
@@ -47,7 +48,7 @@ def recognises(lines: list[str]) -> bool:
     indented = sum(line[0] in " \t" for line in written)
     blocks = sum(not before.strip() and line[:1].strip() != "" for before, line in pairwise(lines))
     terse = sum(len(found[3]) < 60 for found in pairs)
-    if is_one_label or len(written) < 4:
+    if is_one_label or len(written) < 6:
         return False
     return terse >= 0.5 * len(written) or (
         indented >= 0.3 * len(written) and (blocks >= 3 or terse >= 0.25 * len(written))
@@ -173,7 +174,9 @@ def _value(line: _Line, spelled: str) -> Any:
     is_open = own[:1] in ("'", '"') and own == spelled.rstrip(",")
     if is_open or (own and not any(_PAIR.fullmatch(text) or traces.is_frame(f" {text}") for text in rest)):
         is_wrapped = is_open or line.children[0].indent == line.indent + 2
-        return (" " if is_wrapped else "\n").join([own, *rest]).strip("'\"" if is_open else None)
+        return (
+            (" " if is_wrapped else "\n").join([spelled if is_open else own, *rest]).strip("'\"" if is_open else None)
+        )
     inner = _object(line.children)
     if own:
         fields = list(inner.items())
