@@ -61,6 +61,8 @@ class Choice:
     def place(self) -> Place:
         assert self._source
         records, candidate = self._source
+        if candidate.part and isinstance(records, Rows) and records.place_of_part:
+            return records.place_of_part(candidate.part)
         first = records.place(self.members[0])
         if not candidate.adjacent or len(self.members) == 1:
             return first

@@ -65,6 +65,8 @@ class Rows:
     """Where the records stand in their document."""
     sources: Sequence[str] = ()
     """Each record's own line, if that is clearer than its fields."""
+    place_of_part: Callable[[Name], Place] | None = None
+    """Of a part of the first record, or else of the nearest part around it that has a place."""
     texts: Sequence[str] = ()
     """Long texts of the records, which are runs of their own."""
     are_points: bool = False

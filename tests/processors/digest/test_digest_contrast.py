@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from obsmem_processors.digest import digest, findings, quantity, without_times
+from obsmem_processors.digest import digest, findings, is_document, quantity, without_times
 from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.times import period
 from obsmem_processors.pointers import JsonText
@@ -236,3 +236,40 @@ def test_readings_of_one_thing_are_equal_without_their_times():
     assert without_times("web-1 Running 3d4h at 2026-03-02T09:00:00Z") == without_times("web-1 Running 5d at 10:00:01")
     assert without_times("limit 500m") != without_times("limit 250m")
     assert (quantity("20ms"), quantity("2Ki"), quantity("web-1")) == (0.02, 2048, None)
+
+
+@pytest.mark.parametrize("form", ["log", "table"])
+@pytest.mark.parametrize("disorder", [list.reverse, random.Random(0).shuffle], ids=["newest first", "shuffled"])
+def test_a_change_is_told_in_order_of_time(form, disorder):
+    lines = readings(lambda n: 10 if n < 400 else 900, form).split("\n")
+    header, rest = lines[: form == "table"], lines[form == "table" :]
+    disorder(rest)
+    assert re.search(r"<9.7 to 10.3, then \S+ to \S+ from L\d+, 09:06:40Z>", findings("\n".join(header + rest))[0].text)
+
+
+def test_one_deep_setting_among_look_alikes():
+    def manifest(number):
+        host = "staging-db" if number == 21 else "prod-db"
+        return f"---\nkind: Job\nmetadata:\n  name: job{number}\nspec:\n  env:\n  - name: DB\n    value: {host}\n"
+
+    best = findings("".join(map(manifest, range(30))))[0]
+    assert (best.owner, best.fields["spec.env.DB"]) == ("job21", "staging-db")
+
+
+def test_a_dump_of_calls_is_no_source_code():
+    dump = "".join(
+        f"goroutine {n} [IO wait]:\nnet.Read(0x{n * 977:x})\n\t/app/net/conn.go:12 +0x1f\n\n" for n in range(99)
+    )
+    assert not is_document(dump)
+    assert findings(dump)[0].count == 99
+
+
+def test_a_number_within_a_message_is_compared_too():
+    rows = ({"host": f"web{n}", "msg": f"served in {9_000 if n == 77 else 20 + n % 30}ms"} for n in range(200))
+    best = findings("\n".join(map(json.dumps, rows)))[0]
+    assert best.statement == "web77: msg=served in 9000ms [usually 20ms to 49ms]"
+
+
+def test_a_finding_in_one_large_object_opens_to_its_own_part():
+    text = json.dumps({f"count{n}": n for n in range(900)} | {"disk": {"status": "failed", "size": 7}})
+    assert findings(text)[0].span.path == "/disk/status"

@@ -7,7 +7,7 @@ from functools import cached_property
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import changes
 from obsmem_processors.digest.contrast.candidates import Said, note
-from obsmem_processors.digest.contrast.columns import say
+from obsmem_processors.digest.contrast.columns import Column, say
 from obsmem_processors.digest.contrast.templates import Template, message, time_extent
 from obsmem_processors.digest.records import Lines
 from obsmem_processors.digest.severity import alarm_at
@@ -34,16 +34,22 @@ class Alike:
         return Template(self.lines.texts, self.members, timed=self._timed)
 
     def find_changes(self, *, with_rhythm: bool) -> None:
-        for column in self.template.columns:
-            column.story = changes.story(column, self._when)
-        if self.template.stamps and with_rhythm:
-            ending = (extent[0][0] for extent in map(time_extent, reversed(self.lines.texts[-20:])) if extent)
-            self.rhythm = changes.rhythm(self.template.stamps, next(ending, ""))
+        stamps = self.template.stamps
+        order = changes.time_order(stamps) if stamps else range(len(self.members))
+        is_in_order = isinstance(order, range)
+        stamps = stamps if is_in_order else [stamps[place] for place in order]
 
-    def _when(self, position: int) -> str:
-        place, stamps = self.lines.place(self.members[position]), self.template.stamps
-        time = f", {times.shown(stamps[position], after=stamps[0])}" if stamps else ""
-        return f"L{(place.within or place).line}{time}"
+        def when(position: int) -> str:
+            place = self.lines.place(self.members[order[position]])
+            time = f", {times.shown(stamps[position], after=stamps[0])}" if stamps else ""
+            return f"L{(place.within or place).line}{time}"
+
+        for column in self.template.columns:
+            ordered = column if is_in_order else Column(column.label, [column.values[place] for place in order])
+            column.story = "" if column.is_filler else changes.story(ordered, when)
+        if stamps and with_rhythm:
+            ending = (extent[0][0] for extent in map(time_extent, reversed(self.lines.texts[-20:])) if extent)
+            self.rhythm = changes.rhythm(stamps, next(ending, ""))
 
     def say(self, full: bool, focus: str = "") -> Said:
         """A long line is cut around `focus`, or else around its word of failure."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from obsmem_processors.digest.records import Name
 from obsmem_processors.digest.times import Period
 from obsmem_schemas.findings import Reason
 
@@ -38,6 +39,8 @@ class Candidate:
     """The members are lines that follow each other, and not repeats."""
     series: int = 0
     """How many series the members are the points of."""
+    part: Name = ()
+    """The part of a lone record that it tells of."""
 
     @property
     def count(self) -> int:

@@ -19,6 +19,15 @@ _MOST_LEVELS = 5
 _BREAK_SECONDS = 30
 
 
+def time_order(stamps: Sequence[str]) -> Sequence[int]:
+    """The positions of records, earliest first. Many tools list the newest first, and some in no order."""
+    spread = [times.seconds(stamp) or 0.0 for stamp in stamps[:: len(stamps) // 8 + 1]]
+    if spread == sorted(spread):
+        return range(len(stamps))
+    moments = {stamp: times.seconds(stamp) or 0.0 for stamp in set(stamps)}
+    return sorted(range(len(stamps)), key=lambda place: moments[stamps[place]])
+
+
 def story(column: Column, when: When) -> str:
     """How the column changed, with ranges that hold for each stretch. Empty if it did not."""
     if len(column.values) < LEAST_POINTS or len(column.counts) == 1 or column.is_time:

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from obsmem_processors.digest.contrast import fields
+from obsmem_processors.digest.contrast import fields, kinds
 from obsmem_processors.digest.contrast.columns import ABSENT, Column
 from obsmem_processors.digest.contrast.fields import Role, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, highest, oddities
 from obsmem_processors.digest.contrast.table import Table
+from obsmem_processors.digest.contrast.templates import Template
 from obsmem_processors.digest.records import CHILDREN, Name
 from obsmem_processors.digest.severity import Severity, judge
 
@@ -81,16 +82,15 @@ class Differences:
             if table.is_shared(name) or role_of(name) == Role.NOISE or name in changed:
                 continue
             column = table.column(name, members)
-            depth = 0.9 ** max(0, len(name) - 3)
+            depth = 0.97 ** max(0, len(name) - 3)
             found = [(column, each) for each in oddities(column)]
-            if not found and len(column.counts) > 4 and not column.counts[""] and not column.sizes:
-                pieces = (piece for piece in column.pieces() if isinstance(piece, Column) and piece is not column)
-                found = [(piece, each) for piece in pieces for each in oddities(piece)]
+            if len(column.counts) > 4 and not column.counts[""] and not column.sizes:
+                found += [(piece, each) for piece in _pieces(column) for each in oddities(piece)]
             if not found and (column.is_measure or not table.source.joint) and role_of(name) == Role.OTHER:
                 for place, value in enumerate(highest(column)):
                     mark = Mark(value, "" if place else "the highest", (0.4 - 0.1 * place) * depth)
                     self.oddities[members[column.values.index(value)]][name] = mark
-            for source, oddity in found:
+            for source, oddity in sorted(found, key=lambda pair: pair[1].strength):
                 mark = Mark(
                     oddity.values[0],
                     "" if oddity.usual in ("", ABSENT) else f"usually {oddity.usual}",
@@ -124,6 +124,21 @@ class Differences:
             if column.sizes[slowest] > 2 * column.sizes[others[len(others) // 2]]:
                 remark = f"the slowest leaf; the others are {column.range_of(others)}"
                 self.oddities[leaves[-1]][durations[0]] = Mark(leaves[-1], remark, 1.0)
+
+
+def _pieces(column: Column) -> list[Column]:
+    """The parts that vary within a field's values, such as a number in a message or the tag of an image."""
+    values = column.values
+    if " " not in values[0] or any("\n" in value for value in column.counts):
+        return [piece for piece in column.pieces() if isinstance(piece, Column) and piece is not column]
+    alike = max(kinds.group(values, range(len(values))), key=lambda kind: len(kind.members)).members
+    if len(alike) < 0.9 * len(values):
+        return []
+    # The few that are of another kind stand in as the first, which is no oddity.
+    stand_ins = [alike[0]] * len(values)
+    for index in alike:
+        stand_ins[index] = index
+    return Template(values, stand_ins).columns
 
 
 def _leaves(table: Table) -> list[int]:

@@ -18,7 +18,9 @@ class Role(IntEnum):
     MESSAGE = 2
     TIME = 3
     OTHER = 4
-    NOISE = 5
+    DETAIL = 5
+    """A deep setting, worth showing only where it differs from its peers'."""
+    NOISE = 6
 
 
 _ROLES = {
@@ -28,13 +30,15 @@ _ROLES = {
     r"|title|id|key|pod|host|instance|service|test|address|path|file|unit|command|names|namespace",
     Role.STATE: r"status|state|laststate|phase|reason|errors?|level|levelname|severity|type|result|conclusion|outcome"
     r"|health|ready|(?:exit|status|return|error)code|restarts|restartcount|actions?|active|sub"
-    r"|(?:new|current|run|job|health|instance|thread|.*\.)stat(?:e|us)(?:value|reason)?",
+    r"|(?!desired|target).*stat(?:e|us)(?:value|reason)?",
     Role.MESSAGE: r"|msg|message|output|log|text|line|body|event|summary|stderr|errormessage|(?:.*status)?description",
     Role.TIME: r"t|ts|time|@?timestamp|date|datetime|created(?:at)?|(?:event|start|log|last|realtime)time(?:stamp)?",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _NOT_LETTERS = re.compile(r"[\s_-]")
-_COUNTS_FAILURES = re.compile(r"(?:exit|return)(?:code|status)|rc|errors?|failed|failures|unavailablereplicas")
+_COUNTS_FAILURES = re.compile(
+    r"(?:exit|return)(?:code|status)|rc|(?!max|allow|on|ignore).*(?:errors|failures|failed)(?:total|count)?|error|rejected.*|unavailablereplicas"
+)
 _HOLDS_FAILURE = re.compile(r"(?:last)?(?:err|errors?|exception|failure|fault)(?:code|message|msg|type|reason)?")
 _SHOULD_BE_TRUE = re.compile(r"ready|healthy|success(?:ful)?|ok|available|passed|up|running|podscheduled")
 _SHOULD_BE_FALSE = re.compile(
@@ -44,6 +48,7 @@ _BAD_STATES = frozenset(
     {"warning", "pending", "unknown", "terminating", "critical", "down", "degraded", "red", "alarm", "alerting"}
     | {"timeout", "lost", "outofsync", "blocked", "crit"}
 )
+_BAD_ENDING = re.compile(r"(?:exited|restarting) \([1-9]")
 _NOTHING = frozenset({"none", "null", "nil", "<nil>", "<none>", "-", "0", "no", "ok", "n/a"})
 _SETTINGS = re.compile(
     r"spec|args|command|cmd|env|environment|labels|annotations|tolerations|config|settings|options|parameters|rules"
@@ -65,9 +70,12 @@ def _plain(part: str) -> str:
 @lru_cache(maxsize=8_192)
 def role_of(name: Name) -> Role:
     leaf = _plain(name[-1])
-    is_detail = "annotations" in name[1:-1] or (name[0] == "spec" and len(name) > 2)
-    if is_detail and leaf != "image" and "resources" not in name:
+    if "annotations" in name[1:-1]:
         return Role.NOISE
+    if name[0] == "spec" and len(name) > 2 and leaf != "image" and "resources" not in name:
+        return Role.DETAIL
+    if leaf == "name" and len(name) > 1 and _plain(name[-2]) in ("state", "status"):
+        return Role.STATE
     return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(leaf)), Role.OTHER)
 
 
@@ -89,7 +97,7 @@ def is_quiet(row: dict[Name, str]) -> bool:
 def severities(name: Name, values: Collection[str], *, in_rule: bool) -> dict[str, Severity]:
     """For those of a field's distinct values that tell of a failure."""
     role, leaf = role_of(name), _plain(name[-1])
-    if is_setting(name) or role == Role.NOISE or (in_rule and leaf not in ("state", "health", "lasterror", "status")):
+    if is_setting(name) or role >= Role.DETAIL or (in_rule and leaf not in ("state", "health", "lasterror", "status")):
         return {}
     subject = _plain(name[-2]) if leaf == "status" and len(name) > 1 else leaf
     named_for_it = any(_HOLDS_FAILURE.fullmatch(_plain(part)) for part in name[-2:])
@@ -116,12 +124,16 @@ def _severity(role: Role, leaf: str, subject: str, value: str, *, named_for_it: 
         return Severity.NONE if lower in _NOTHING else max(severity, Severity.ERROR)
     if role == Role.STATE:
         fraction = _FRACTION.fullmatch(value) if leaf == "ready" else None
-        is_bad = lower.partition(" (")[0] in _BAD_STATES or (fraction and fraction[1] != fraction[2])
+        is_bad = (
+            lower.partition(" (")[0] in _BAD_STATES
+            or _BAD_ENDING.match(lower)
+            or (fraction and fraction[1] != fraction[2])
+        )
         return max(severity, Severity.TROUBLE if is_bad else Severity.NONE)
     if role == Role.MESSAGE and (leaf or re.search(r"(?m)(?:^|, )Warning[ ,]", value)):
         return severity
     # Elsewhere, as in a title or a commit's message, people write about failures.
-    return severity if severity >= Severity.ERROR and role != Role.NAME else Severity.NONE
+    return severity if severity >= Severity.ERROR and (role != Role.NAME or " " in value) else Severity.NONE
 
 
 def distinct(row: dict[Name, str], names: Iterable[Name]) -> list[Name]:

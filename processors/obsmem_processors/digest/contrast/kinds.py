@@ -107,7 +107,11 @@ def _merged(kinds: list[Kind], least: int) -> Iterator[Kind]:
         telling = [place for place in varying if len(places[place]) < 20 and any(map(_tells, places[place]))]
         # Neighbouring words that differ are a phrase, and so a message of its own.
         apart = all(after - before > 1 for before, after in pairwise(varying))
-        is_list = len(varying) == 1 and len(kinds) >= (5 if fixed > 1 else _LIST) and (fixed or len(places) == 1)
+        is_list = (
+            len(varying) == 1
+            and len(kinds) >= (5 if fixed > 1 else _LIST)
+            and (fixed or (len(places) == 1 and b":" not in kinds[0].words[0]))
+        )
         enough = fixed >= 3 * len(varying) or is_list
         if apart and enough and not telling and (len(varying) == 1 or len(kinds) > 2 * len(varying)):
             words = tuple(_ANY if place in varying else word for place, word in enumerate(kinds[0].words))

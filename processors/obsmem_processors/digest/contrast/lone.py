@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 
 from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said
 from obsmem_processors.digest.contrast.differences import Differences
@@ -40,7 +41,9 @@ def contrast(table: Table) -> Iterator[Candidate]:
     told = [*names_of_parts(row, troubles), *distinct(row, troubles)[:6]]
     if troubles:
         rank = FAILURE + 0.1 + 0.03 * max(troubles.values())
-        yield Candidate(rank, "failure", [0], partial(_say, table, told), (table.source.under, *troubles))
+        yield Candidate(
+            rank, "failure", [0], partial(_say, table, told), (table.source.under, *troubles), part=_around(row, told)
+        )
     lines = (line for text in table.source.texts for line in text.split("\n", 2_000)[:2_000])
     wrong = "\n".join([*(row[name] for name in troubles), *(line for line in lines if judge(line) >= Severity.TROUBLE)])
     words = _words(wrong[:20_000]) - _EMPTY_WORDS
@@ -56,12 +59,19 @@ def contrast(table: Table) -> Iterator[Candidate]:
         for number, start in enumerate(range(0, len(alike), size)):
             part = alike[start : start + size]
             step = 0.05 if rank > NOTABLE else 0.004
-            yield Candidate(max(rank - step * number, 0.07), reason, [0], partial(_say, table, part), tuple(part))
+            yield Candidate(
+                max(rank - step * number, 0.07),
+                reason,
+                [0],
+                partial(_say, table, part),
+                tuple(part),
+                part=_around(row, part),
+            )
 
 
 def _band(name: Name, value: str, failure_words: set[str], *, is_small: bool) -> str:
     role = role_of(name)
-    if role == Role.NOISE or (_ID.search(name[-1]) and not is_small):
+    if role >= Role.DETAIL or (_ID.search(name[-1]) and not is_small):
         return "filler"
     if not failure_words.isdisjoint(_words(name[-1])) and value.lower() not in ("true", "false"):
         return "cause"
@@ -72,6 +82,12 @@ def _band(name: Name, value: str, failure_words: set[str], *, is_small: bool) ->
         len(name) == 1 or value.isdigit() or name[-2] in ("status", "labels")
     )
     return "headline" if is_small or is_state or is_amount or _HEADLINE.fullmatch(name[-1]) else "other"
+
+
+def _around(row: dict[Name, str], names: Sequence[Name]) -> Name:
+    """The part that holds all these fields. In a record too large to open whole, at worst the first of them."""
+    shared = tuple(part[0] for part in takewhile(lambda part: len(set(part)) == 1, zip(*names, strict=False)))
+    return shared or (names[0] if len(row) > _MOST_FIELDS / 2 else ())
 
 
 def _words(text: str) -> set[str]:

@@ -1,5 +1,6 @@
 """Contrast for records of named fields: what they share once, then those that fail or differ."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -50,7 +51,7 @@ class _Contrast:
         """The columns that changed in time, by the first record of their group."""
         self._rhythms: dict[int, str] = {}
         self._columns = sorted(
-            (name for name in table.names if role_of(name) != Role.NOISE),
+            (name for name in table.names if role_of(name) < Role.DETAIL),
             key=lambda name: 0 if table.is_narrow else _worth(table, name),
         )
         depth = min((len(name) for name in table.names if role_of(name) == Role.STATE), default=0)
@@ -75,7 +76,7 @@ class _Contrast:
         fade(odd, after=6, step=0.025, floor=ORDINARY - 0.1)
         shown = {each.members[0] for each in (*failing, *odd, *kept) if each.count == 1}
         routine = [*kept, *self._shared(), *self._one_by_one(shown)]
-        if role_of((*table.source.under, "", "")) == Role.NOISE and table.source.under:
+        if role_of((*table.source.under, "", "")) >= Role.DETAIL and table.source.under:
             for each in (*routine, *odd):
                 each.rank /= 5
         return [*routine, *failing, *odd]
@@ -91,12 +92,14 @@ class _Contrast:
         each = Candidate(rank, "rare" if is_rare else "usual", members, partial(self._say_group, members), pattern)
         stamps = table.stamps(members) if len(members) >= changes.LEAST_POINTS else []
         if stamps:
-            when = partial(series.when, table, members, stamps)
-            columns = {name: table.column(name, members) for name in self._columns[:_FULL_FIELDS]}
+            ordered = [members[place] for place in changes.time_order(stamps)]
+            stamps = table.stamps(ordered)
+            when = partial(series.when, table, ordered, stamps)
+            columns = {name: table.column(name, ordered) for name in self._columns[:_FULL_FIELDS]}
             for column in columns.values():
                 column.story = changes.story(column, when)
             self._told[members[0]] = told = {name: column for name, column in columns.items() if column.story}
-            self._rhythms[members[0]] = changes.rhythm(stamps, table.rows[-1].get(table.time or (), ""))
+            self._rhythms[members[0]] = changes.rhythm(stamps, table.end)
             if told or self._rhythms[members[0]]:
                 each.rank, each.reason = 0.69 if any(each.is_measure for each in told.values()) else 0.6, "change"
         return each
@@ -116,6 +119,8 @@ class _Contrast:
         names = [*brief, *more]
         names.sort(key=lambda name: table.names.index(name) if table.is_narrow else 0)
         owners_room = self._room_for_names(members) if is_large or len(members) <= LEAST_PEERS or not more else 0
+        if table.owner and len(members) > LEAST_PEERS and _is_numbered(table.column(table.owner, members[:50])):
+            owners_room = 0
         said = table.say(members, names, 100 if full else 60, owners_room=owners_room, told=told)
         if rhythm := self._rhythms.get(members[0]):
             said.text += note(rhythm)
@@ -230,6 +235,11 @@ def _tells(column: Column) -> bool:
     if len(column.values) <= 2:
         return any(column.counts)
     return (bool(column.sizes) or 2 * len(column.counts) <= len(column.values) + 2) and any(column.counts)
+
+
+def _is_numbered(names: Column) -> bool:
+    """As `worker-1` and `worker-2` are, which their form tells as well as a list."""
+    return len({re.sub(r"\d+", "", name) for name in names.counts}) == 1
 
 
 def _echoes(table: Table, row: dict[Name, str], name: Name) -> bool:

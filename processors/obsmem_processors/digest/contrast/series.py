@@ -56,14 +56,14 @@ def when(table: Table, members: Sequence[int], stamps: Sequence[str], position: 
 def contrast(table: Table, series: list[list[int]]) -> Iterator[Candidate]:
     readings = [name for name in table.names if name != table.time and _is_reading(table, name)]
     labels = [name for name in table.names if name not in readings]
-    ends = [stamps[-1] for members in series if (stamps := table.stamps(members[-1:]))]
-    end = max(ends, key=lambda stamp: times.seconds(stamp) or 0, default="")
     apart = _far_from_the_others(table, series, readings)
     notable, quiet = [], []
     for number, members in enumerate(series):
-        stamps = table.stamps(members)
+        if stamps := table.stamps(members):
+            members = [members[place] for place in changes.time_order(stamps)]
+            stamps = table.stamps(members)
         told = {name: table.column(name, members) for name in readings}
-        notes = [changes.rhythm(stamps, end)]
+        notes = [changes.rhythm(stamps, table.end)]
         for name, column in told.items():
             column.is_measure = True
             column.story = changes.story(column, partial(when, table, members, stamps))
@@ -90,8 +90,9 @@ def contrast(table: Table, series: list[list[int]]) -> Iterator[Candidate]:
             )
     fade(notable, after=8, step=0.02, floor=ORDINARY - 0.05)
     if quiet:
+        once = {name: table.column(name, [each.members[0] for each in quiet]) for name in labels if name != table.time}
         members = sorted(chain.from_iterable(each.members for each in quiet))
-        say = partial(_say, table, members, [*labels, *readings], {}, "no step, climb or spike", len(quiet))
+        say = partial(_say, table, members, [*labels, *readings], once, "no step, climb or spike", len(quiet))
         yield Candidate(NOTABLE + 0.02, "usual", members, say, table.source.under, series=len(quiet))
     yield from notable + (quiet if len(quiet) > 1 else [])
 

@@ -39,7 +39,7 @@ class Table:
         self.time = next((name for name in self.names if self._is_time(name)), None)
 
     def column(self, name: Name, members: Sequence[int]) -> Column:
-        if len(members) == len(self.rows) and name in self.columns:
+        if name in self.columns and len(members) == len(self.rows) and list(members) == list(self.everyone):
             return self.columns[name]
         return self._gather(name, map(self.rows.__getitem__, members))
 
@@ -81,8 +81,18 @@ class Table:
         )
         if not worded:
             return next(chain(unique, named), None)
-        owner, first = min(worded, key=lambda name: (name[-1].lower() in ("id", "key"), len(name))), self.rows[0]
+        owner, first = min(worded, key=self._worth_as_owner), self.rows[0]
         return next((name for name in worded if first.get(owner, "").startswith(first.get(name, "\0") + ".")), owner)
+
+    def _worth_as_owner(self, name: Name) -> tuple[bool, bool, int]:
+        """Lowest for the best."""
+        return 20 * len(self.columns[name].counts) < len(self.rows), name[-1].lower() in ("id", "key"), len(name)
+
+    @cached_property
+    def end(self) -> str:
+        """The latest time of any record."""
+        stamps = self.stamps(self.everyone)
+        return times.period(stamps).last if stamps else ""
 
     @cached_property
     def labels(self) -> dict[Name, str]:
@@ -118,7 +128,7 @@ class Table:
         if len(members) == 1 and self.source.sources:
             return Said(excerpt(self.source.sources[members[0]].strip(), _MESSAGE_CHARS))
         counted = counted and len(members) > 1
-        owner = self.column(self.owner, members) if self.owner else None
+        owner = (told or {}).get(self.owner) or self.column(self.owner, members) if self.owner else None
         said = Said(
             "",
             spelled(owner.values[0].rstrip("."), 120) if owner and len(owner.counts) == 1 and owner.values[0] else "",

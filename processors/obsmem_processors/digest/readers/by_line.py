@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from obsmem_processors.digest.readers.flattening import Item, Node, Passage
-from obsmem_processors.digest.records import Place, Records
+from obsmem_processors.digest.records import Place, Records, Rows
 
 
 @dataclass
@@ -24,6 +24,8 @@ class LinedDocument:
             records.place = (
                 _shifted(records.place, start.line - 1) if isinstance(item.value, Passage) else lambda _: start
             )
+            if isinstance(records, Rows):
+                records.place_of_part = None
             yield records
 
 

@@ -21,6 +21,7 @@ _STATEMENT = re.compile(
 )
 _SETTING = re.compile(r"\s*[\w.-]+ = [^(]*")
 _FIELD = re.compile(r"\s*[\w ./-]{1,30}:\s{2,}\S|\s+[\w./-]{1,40}:(?: \S*)?$|\S+(?: {2,}\S+){3}")
+_DIGITS_AND_HEX = re.compile(r"\d[\da-fx]*")
 _COMMENT = re.compile(r"\s*(?:#(?![a-z!])|//|/?\*|--|\"\"\")")
 _SOURCE_START = re.compile(
     r"#!/|(?:\s|#(?: .*+|\n))*+(?:/\*|//|<\?php|r?\"\"\"|package [\w.:]+;?\n|from [\w.]+ import |import \w+\n"
@@ -57,7 +58,9 @@ def is_mostly_code(lines: list[str]) -> bool:
 def is_code(sample: str, lines: list[str]) -> bool:
     starts = _starts(lines)
     logged, share = _logged(starts) / (len(starts) or 1), _statement_share(starts)
-    if logged > 0.2:
+    # Programs repeat themselves far more than the people who write them.
+    forms = {_DIGITS_AND_HEX.sub("", line) for line in lines if len(line) > 20}
+    if logged > 0.2 or 3 * len(forms) < sum(len(line) > 20 for line in lines) - 20:
         return False
     if starts_as_source(sample) or (share >= max(0.25, 4 * logged) and "\n```" not in sample):
         return True

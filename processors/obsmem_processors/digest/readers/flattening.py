@@ -10,7 +10,7 @@ MOST_DEPTH = 60
 MANY = 12
 
 _LONG_CHARS = 600
-_WIDE = 240
+_WIDE = 2_000
 _BOOKKEEPING = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
 _TAGS = ("key", "Key", "name", "Name", "type")
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from obsmem_processors import pointers
 from obsmem_processors.digest.readers import logs, nested
 from obsmem_processors.digest.readers.flattening import MOST_DEPTH, Item
-from obsmem_processors.digest.records import Place, Records
+from obsmem_processors.digest.records import Place, Records, Rows
 from obsmem_processors.digest.text import clean
 
 _MOST_VALUES = 2_500_000
@@ -74,6 +74,8 @@ class _Json:
         outer = self.place(item)._replace(path=item.pointer)
         for records in self._read_text(clean(item.value)):
             records.place = self._within(outer, records.place)
+            if isinstance(records, Rows):
+                records.place_of_part = None
             yield records
 
     @staticmethod

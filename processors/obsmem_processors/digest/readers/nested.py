@@ -51,7 +51,13 @@ def _records(document: Document, items: Sequence[Item], under: Name) -> Iterator
     if any(rows):
         owner = KEY if KEY in items[0].labels else None
         yield Rows(
-            rows, lambda at: document.place(items[at]), joint=document.joint, owner=owner, under=under, texts=texts
+            rows,
+            lambda at: document.place(items[at]),
+            joint=document.joint,
+            owner=owner,
+            under=under,
+            texts=texts,
+            place_of_part=partial(_part_place, document, items[0]),
         )
     for name, parts in reversed(large.items()):
         labelled = [item._replace(labels=_labels(row, item) if len(items) > 1 or under else {}) for row, item in parts]
@@ -91,6 +97,15 @@ def _points(document: Document, series: list[Item], under: Name) -> Iterator[Row
             if len(rows) == 2 * MOST_ROWS or (item is series[-1] and number == len(item.value) - 1):
                 yield Rows(rows, partial(_point_place, document, sources), "points", "", under=under, are_points=True)
                 rows, sources = [], []
+
+
+def _part_place(document: Document, item: Item, name: Name) -> Place:
+    for key in name:
+        if not isinstance(item.value, dict) or key not in item.value:
+            break
+        holder = item.value if isinstance(item.value, Node) else item.holder
+        item = Item(item.value[key], f"{item.pointer}/{escape(key)}", holder, {})
+    return document.place(item)
 
 
 def _point_place(document: Document, sources: list[tuple[Item, int]], index: int) -> Place:

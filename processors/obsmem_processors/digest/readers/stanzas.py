@@ -14,10 +14,11 @@ from obsmem_processors.digest.readers.flattening import MOST_DEPTH, OWN, Node
 from obsmem_processors.digest.records import Records
 from obsmem_processors.digest.text import numbered
 
+_NAME_WORDS = 7
 _MOST_LINES = 700_000
 _LATER_WORD = r"(?:[^\s:=(]{1,30}|\([^\s:=()]{1,30}\))"
-_KEY = rf"""(?:"([^"]{{1,100}})"|((?!at |Caused by)[^\s:="'{{#-][^\s:=]{{0,99}}(?: {_LATER_WORD}){{0,3}}?))"""
-_PAIR = re.compile(rf"{_KEY}(?: *:(?: +|\t+|$)| += +|=(?=[^=]*$))(.*)")
+_KEY = rf"""(?:"([^"]{{1,100}})"|((?!at |Caused by|\d+:)[^\s:="'{{#-][^\s:=]{{0,99}}(?: {_LATER_WORD}){{0,3}}?))"""
+_PAIR = re.compile(rf"{_KEY}(?: *:(?: +|\t+|$|(?<=[a-z]:)(?=[\w.-]+$))| += +|=(?=[^=]*$))(.*)")
 _TWO_CELLS = re.compile(r"([A-Za-z][\w.-]*) {2,}(\S+)")
 _NOTHING = re.compile(r"[\s\]\[}{,=-]*|#(?: .*)?|\.\.\.")
 _BLOCK_TEXT = re.compile(r"[|>][-+]?")
@@ -47,11 +48,13 @@ def recognises(lines: list[str]) -> bool:
     is_one_label = bool(keys) and keys.most_common(3)[0][1] > 0.6 * len(written)  # As in `INFO: ...`.
     indented = sum(line[0] in " \t" for line in written)
     blocks = sum(not before.strip() and line[:1].strip() != "" for before, line in pairwise(lines))
+    heads = sum(not before[:1].isspace() and line[:1].isspace() for before, line in pairwise(written))
+    heads *= indented >= 0.5 * len(written)
     terse = sum(len(found[3]) < 60 for found in pairs)
     if is_one_label or len(written) < 6:
         return False
     return terse >= 0.5 * len(written) or (
-        indented >= 0.3 * len(written) and (blocks >= 3 or terse >= 0.25 * len(written))
+        indented >= 0.3 * len(written) and (blocks >= 3 or heads >= 8 or terse >= 0.25 * len(written))
     )
 
 
@@ -107,7 +110,8 @@ def _blocks(tops: list[_Line]) -> list[list[_Line]]:
         word, uses = words[0], words.count(words[0])
     headed = sum(bool(line.children) for line in tops) > 0.6 * len(tops) and not _PAIR.fullmatch(tops[0].text)
     if uses > 1 and uses >= 0.4 * opening.total() and not (headed and uses < opening.total()):
-        starts = [each == word for each in words]
+        is_title = not _PAIR.fullmatch(tops[words.index(word)].text)
+        starts = [each == word or (is_title and line.opens_block) for each, line in zip(words, tops, strict=True)]
     elif opening.total() > 3 or headed:
         starts = [line.opens_block or (headed and bool(line.children)) for line in tops]
     else:
@@ -130,7 +134,9 @@ def _record(lines: list[_Line]) -> Node:
         return _object(lines)
     record = _object([*head.children, *lines[1:]] or [head])
     quoted = _QUOTED_NAME.fullmatch(head.text)
-    name = quoted[1] if quoted else head.text.rstrip(":{ ")
+    name = quoted[1] if quoted else head.text.rstrip(":{* ")
+    if not quoted and name.count(" ") > _NAME_WORDS and head.children:
+        record["heading"], name = name, " ".join(name.split()[:2]).rstrip(":")
     named = node(head.number)
     named.last_line = lines[-1].last
     named.update({"name": name} if name and (head.children or lines[1:]) else {}, **record)
