@@ -35,7 +35,7 @@ class Digest:
     raw_tokens: int
     shape: str
     findings: tuple[Finding, ...]
-    """What the digest kept, best first."""
+    """The best hundred of what the digest kept, best first."""
 
 
 def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw_tokens: int | None = None) -> Digest:

@@ -124,6 +124,8 @@ class Choice:
 
 def _storable(said: Said) -> Said:
     """JSON can spell half a surrogate pair, which no record can hold."""
+    if said.text.isascii() and said.owner.isascii() and not said.fields:
+        return said
     fields = {storable(name): storable(value) for name, value in said.fields.items()}
     return Said(storable(said.text), storable(said.owner), said.period, fields)
 

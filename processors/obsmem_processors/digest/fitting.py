@@ -9,6 +9,7 @@ from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, TRIV
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.findings import Finding
 
+MOST_FINDINGS = 100
 _FRAME_FROM_TOKENS = 200  # Under this the title would crowd out the content.
 _MOST_MISSES = 12
 _FILLER_TOKENS = 400
@@ -17,7 +18,7 @@ _FOOTER_TOKENS, _SHORT_FOOTER_TOKENS = 24, 8
 
 
 def fit(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[str, int, list[Finding]]:
-    """The digest, its tokens and its findings, best first. Detail and filler stop near `ample` tokens, if given."""
+    """The digest, its tokens and its best findings. Detail and filler stop near `ample` tokens, if given."""
     framed = budget >= _FRAME_FROM_TOKENS
     head = [f"[{title}]"] if framed else []
     room = budget - sum(map(count_tokens, head)) - (_FOOTER_TOKENS if framed else _SHORT_FOOTER_TOKENS)
@@ -31,7 +32,7 @@ def fit(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[s
         kept = sorted(page.chosen, key=lambda each: -each.rank)
         text = "\n".join([*head, *_lines(kept), *_footer(ranking, kept, framed)])
         if (tokens := count_tokens(text)) <= budget:
-            return text, tokens, [each.finding() for each in kept]
+            return text, tokens, [each.finding() for each in kept[:MOST_FINDINGS]]
         page.drop(kept, tokens - budget)
     return _start_of_the_best(title, ranking, budget)
 

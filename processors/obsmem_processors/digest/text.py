@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from obsmem_processors.scanning import finder
+
 # Colours and cursor moves, then titles and links. Some tools write the escape character as "^[".
 _ESCAPE = re.compile(r"\x1b(?:\[[0-9;:?]*[ -/]?[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([AB0])?")
 _CARET_COLOUR = re.compile(r"\^\[\[[0-9;]*[mK]")
 _LONG_ID = re.compile(r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{16,})")
-_PARTICULARS = re.compile(r"\"[^\"]*\"|(?<!\w)'[^']*'|`[^`]*`|(?<!\S)\S*?(?:[\d/_]|\.\w)\S*")
+_may_have_long_id = finder(r"[0-9a-f-]{24}")
+_PARTICULARS = re.compile(r"\"[^\"]*\"|(?<!\w)'[^']*'|`[^`]*`|(?<!\S)(?:[^\s\d/_.]++|\.(?!\w))*+[\d/_.]\S*+")
 _WINDOW_CHARS = 1 << 18
 
 ZEROED = bytes.maketrans(b"123456789", b"000000000")
@@ -61,7 +64,7 @@ def excerpt(text: str, max_chars: int, focus: int = 0) -> str:
 
 def short_ids(text: str) -> str:
     """Eight digits of a hash or UUID are enough to search for it."""
-    return _LONG_ID.sub(r"\1…", text) if len(text) >= 24 else text
+    return _LONG_ID.sub(r"\1…", text) if _may_have_long_id(text) else text
 
 
 def zeroed(text: str) -> str:

@@ -39,12 +39,15 @@ _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d{6} \d{6}|1\d{9}")
 _is_unpadded = finder(r":[0-9](?:[^0-9]|$)|(?:^|[^0-9:])[0-9]:|(?:^|\n)[0-9]{1,9}\.[0-9]{3}")
 _AGE = re.compile(rf"(?<![\w.-])(?:(?:\d+[ydhm])+\d+[dhms]|\d+[dh]|\d+[ms](?= ago)|{_EPOCH})(?![\w.-])")
 _ZONE = re.compile(r"Z$|[+-]\d\d:?\d\d$")
+_may_have_time = finder(r"[0-9]:[0-9]+:[0-9]|[0-9]{6}|[0-9]\.[0-9]{3}s")
 _NO_YEAR = 2000
 _DAY_SECONDS = 86_400
 
 
 def time_in(line: str) -> re.Match[str] | None:
-    return TIME.search(line, 0, _TIME_WITHIN_CHARS)
+    if not _may_have_time(start := line[:_TIME_WITHIN_CHARS]):
+        return None
+    return TIME.search(line, 0, len(start))
 
 
 def without_times(text: str) -> str:
@@ -52,6 +55,7 @@ def without_times(text: str) -> str:
     return _AGE.sub("", DAY.sub("", TIME.sub("", text))) if any(map(str.isdigit, text)) else text
 
 
+@lru_cache(maxsize=4_096)
 def seconds(stamp: str) -> float | None:
     """None if it is no time, or if its date may be read day first or month first."""
     if _ISO.fullmatch(stamp):
@@ -97,6 +101,7 @@ def _day_seconds(spelled: str) -> float | None:
         return None
 
 
+@lru_cache(maxsize=1_024)
 def shown(stamp: str, *, after: str = "") -> str:
     """To the second, an epoch time as a date in UTC, and without a date that it shares with `after`."""
     if EPOCH.fullmatch(stamp):
@@ -137,6 +142,8 @@ def period(stamps: Sequence[str]) -> Period:
 
 def _extremes(stamps: Sequence[str]) -> set[str]:
     """Those that may be the earliest or the latest. Where text sorts as time does, that spares parsing each."""
+    if len(stamps) <= 2:
+        return set(stamps)
     example = stamps[0]
     joined = "\n".join(stamps)
     zone = _ZONE.search(example)

@@ -25,7 +25,6 @@ _OWN_TOOLS = (RECALL_TOOL, "search")
 _FRAME_TOKENS = 4  # What providers add around a message or a call.
 _DIGEST_TOKENS = range(500, 8_001)
 _EDGE_CHARS = 1_000
-_FINDINGS = 100
 _INLINE_FINDINGS = 40
 _SMALL_TOKENS = 250  # The Observer keeps a smaller output whole.
 _FINDINGS_BYTES = MIB // 8
@@ -133,7 +132,7 @@ class Intake:
         if event.role != "tool":
             # People put the question before or after what they paste.
             text = f"{event.content[:_EDGE_CHARS]}\n[…]\n{text}\n[…]\n{event.content[-_EDGE_CHARS:]}"
-        return text, _storable(made.findings[:_FINDINGS])
+        return text, _storable(made.findings)
 
 
 _ONE_VALUE_A_LINE: dict[str, Any] = {"ensure_ascii": False, "separators": (",\n", ":")}

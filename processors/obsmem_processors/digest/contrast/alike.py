@@ -34,6 +34,8 @@ class Alike:
         return Template(self.lines.texts, self.members, timed=self._timed)
 
     def find_changes(self, *, with_rhythm: bool) -> None:
+        if len(self.members) < changes.LEAST_POINTS:
+            return
         stamps = self.template.stamps
         order = changes.time_order(stamps) if stamps else range(len(self.members))
         is_in_order = isinstance(order, range)

@@ -59,6 +59,8 @@ class Column:
     @cached_property
     def is_time(self) -> bool:
         example = next(filter(None, self.counts), "")
+        if len(example) < 8:
+            return False
         if times.EPOCH.fullmatch(example):  # It may as well be a number of bytes.
             return bool(_TIME_LABEL.search(self.label))
         return bool(times.DAY.fullmatch(example) or times.TIME.fullmatch(example))

@@ -146,6 +146,8 @@ class _Contrast:
 
     def _demote_similar(self, failures: list[Candidate]) -> list[Candidate]:
         """Failures that differ only in names give way to other failures. Returns those that lead, worst first."""
+        if len(failures) <= 2:
+            return sorted(failures, key=lambda each: -each.rank)
         seen: Counter[str] = Counter()
         leaders = []
         for each in sorted(failures, key=lambda each: -each.rank):

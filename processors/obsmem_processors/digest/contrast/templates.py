@@ -51,6 +51,7 @@ class Template:
         time, start, end = extent or (None, 0, 0)
         clock = []
         position, label, before = 0, "", list[str]()
+        count = len(members)
         for place, (field, values) in enumerate(
             zip(kinds.FIELD.finditer(example), kinds.columns(texts, members), strict=False)
         ):
@@ -65,12 +66,12 @@ class Template:
                 self._add(" …")
                 position = len(example)
                 break
-            self._add(glue := example[position : field.start()])
-            position = field.end()
-            if values.count(values[0]) == len(values):
-                self._add(values[0])
+            glue, position = example[position : field.start()], field.end()
+            if values[-1] == values[0] and values.count(values[0]) == count:
+                self._add(glue + values[0])
                 label = values[0] if values[0][:1].isalpha() else label * (values[0] == ":")
                 continue
+            self._add(glue)
             label = "" if "(" in glue or "," in glue else label
             is_process = glue == "[" and example[position : position + 1] == "]"
             if values == before or (field.end() <= start and _CALENDAR.fullmatch(values[0])):
