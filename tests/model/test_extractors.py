@@ -11,6 +11,7 @@ from obsmem.cli import app
 from obsmem_processors.fields import updated_fields
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.findings import Span
+from tests.docs import code_blocks
 from tests.model.forms import Contract, Incident
 from tests.model.support import MONDAY, job_of
 from tests.scripted_model import Completion, observation, prompt_of
@@ -126,6 +127,14 @@ def test_a_value_may_be_a_part_of_a_name_but_not_other_words(model, run, given, 
     model.next = [with_fields("It crashed.", 1, field("incident.service", given, "db-certs-757f crashed"))]
     result = run(job_of(("tool", "Service pod db-certs-757f crashed")), extractors={"incident": Incident})
     assert result.fields[0].value == (given if kept else None)
+
+
+def test_the_manuals_example(model):
+    (code,) = code_blocks("docs/models.md", "python")
+    said = "its connection pool is too small"
+    model.next = [with_fields("checkout is slow.", 1, field("incident.cause", said, said))]
+    exec(code, names := {"__name__": __name__})
+    assert names["cause"].value == said
 
 
 def test_a_models_own_validators_run(model, run):
