@@ -18,20 +18,20 @@ from obsmem_processors.search.question import Question
 from obsmem_processors.search.terms import terms_of
 from obsmem_processors.search.units import Unit, place_key
 
-_SATURATION = 0.9
-_LENGTH_EFFECT = 0.3
-_USUAL_TERMS = 30
+_SATURATION, _LENGTH_EFFECT, _USUAL_TERMS = 0.9, 0.3, 30
+"""BM25's k1, b and mean length."""
 _SETTING = 0.5
 """What a term is worth in a unit's heading, tool, arguments or source, and not in its text."""
 _PAIR = 0.25
-_FROM_BEFORE, _FROM_AFTER = 0.45, 0.3
-_FURTHER = 0.6
-_SPEAKER = 0.4
+_FROM_NEIGHBOURS = {-2: 0.27, -1: 0.45, 1: 0.3, 2: 0.18}
+"""The share of its score that a turn lends, by where it stands. A passage lends `_OF_PASSAGES` of that."""
 _OF_PASSAGES = 0.5
+_LEADERS = 40
+"""The neighbours of this many candidates are fetched."""
 _FROM_ENTRY, _FROM_SESSION = 0.3, 0.3
 _OBSERVATION = 0.8
-_DATE = 0.5
-_LEADERS = 40
+_SPEAKER, _DATE = 0.4, 0.5
+"""The gain if the query names who said it, or when."""
 _LABEL = re.compile(r"(\w+(?: \w+)?): ")
 
 
@@ -59,15 +59,16 @@ class Ranker:
         if self._question.phrases:
             return set()
         leaders = sorted((unit for unit in candidates if unit.place), key=self._own, reverse=True)[:_LEADERS]
-        keys = {place_key(unit.session, unit.place + step) for unit in leaders if unit.place for step in (-2, -1, 1, 2)}
+        keys = {
+            place_key(unit.session, unit.place + step) for unit in leaders if unit.place for step in _FROM_NEIGHBOURS
+        }
         return keys - {unit.key for unit in candidates}
 
     def rank(self, units: Sequence[Unit]) -> list[Scored]:
         """Best first, and of equals the newest."""
         placed = {(unit.session, unit.place): unit for unit in units if unit.place}
-        by_session = {
-            name: self._weight(terms) for name, terms in self._covered((unit.session, unit) for unit in units).items()
-        }
+        sessions = self._covered((unit.session, unit) for unit in units)
+        by_session = {name: self._weight(terms) for name, terms in sessions.items()}
         originals = self._covered(((unit.session, unit.span.entry), unit) for unit in units if not unit.observation)
         most_company = max(by_session.values(), default=0)
         scored = []
@@ -76,12 +77,7 @@ class Ranker:
                 continue
             score = self._own(unit)
             if unit.place:
-                for step, share in (
-                    (-1, _FROM_BEFORE),
-                    (1, _FROM_AFTER),
-                    (-2, _FROM_BEFORE * _FURTHER),
-                    (2, _FROM_AFTER * _FURTHER),
-                ):
+                for step, share in _FROM_NEIGHBOURS.items():
                     score += share * self._lent(placed.get((unit.session, unit.place + step)), unit)
                 score *= 1 + _SPEAKER * self._is_by_someone_named(unit)
             elif unit.kind == "line":
