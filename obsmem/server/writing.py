@@ -57,7 +57,10 @@ def writing_routes(settings: Settings) -> APIRouter:
     @router.post("/webhooks/grafana", name="grafana", openapi_extra=_takes(_ALERTS))
     @router.post("/webhooks/alertmanager", openapi_extra=_takes(_ALERTS))
     def alertmanager(backend: Sessions, body: Body, session: Name = None) -> Accepted:
-        """Makes one event of each alert, and drops resends that say nothing new. Without `session`, `alert_session_labels` choose one."""
+        """Makes one event of each alert, and drops resends that say nothing new.
+
+        Without `session`, `alert_session_labels` choose one.
+        """
         labels = settings.alert_session_labels
         return _store(backend, alert_feed_events(body, session, labels, settings.max_event_bytes))
 

@@ -21,7 +21,14 @@ def test_a_summary_counts_every_hit_once_and_says_which_and_since_when(memory, s
     memory.append(session, {"role": "tool", "call_id": "c1", "content": "1: Failed password for root"})
     text = memory.recall(session, grep="failed PASSWORD", summary=True).text
     assert text.startswith("1,200 hits for 'failed PASSWORD' in 2 entries. Not counted: 300 hits")
-    for part in ("×1,080", "×120", "10.0.0.9", "10.0.0.1", "First: #1 L1 Mar  2 07:00:00", "Last: #2 L1199 Mar  2 07:19:59"):
+    for part in (
+        "×1,080",
+        "×120",
+        "10.0.0.9",
+        "10.0.0.1",
+        "First: #1 L1 Mar  2 07:00:00",
+        "Last: #2 L1199 Mar  2 07:19:59",
+    ):
         assert part in text
     assert "UTC, from auth.log" in text and memory.recall(session, 1).about.endswith("UTC, from auth.log")
     assert memory.recall(session, grep="accepted", summary=True).text == ""
