@@ -5,7 +5,7 @@ from obsmem.context import Context, ContextTooLarge
 from obsmem.memory import Memory
 from obsmem_processors.digest import register_digester
 from obsmem_processors.providers import UnreadAttachmentWarning
-from obsmem_schemas.errors import InvalidEvent, InvalidRequest, NotFound, ObsmemError, Timeout, Unavailable
+from obsmem_schemas.errors import Forbidden, InvalidEvent, InvalidRequest, NotFound, ObsmemError, Timeout, Unavailable
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.search import Hit, SearchResults
 
@@ -14,6 +14,7 @@ __all__ = [
     "Context",
     "ContextTooLarge",
     "Extracted",
+    "Forbidden",
     "Hit",
     "InvalidEvent",
     "InvalidRequest",

@@ -7,14 +7,14 @@ from typing import Any
 
 import structlog
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from obsmem.server import changes, sessions
+from obsmem.server.access import check_route
 from obsmem.server.guard import Guard, is_public
 from obsmem.server.inspector import add_inspector
 from obsmem.server.load import MOST_REQUESTS, Load, Meter
-from obsmem.server.parameters import Sessions
 from obsmem.server.problems import handle_errors
 from obsmem.server.writing import writing_routes
 from obsmem_schemas.errors import Unavailable
@@ -40,6 +40,7 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=_lifespan,
+        dependencies=[Depends(check_route)],
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
         generate_unique_id_function=lambda route: route.name,
     )
@@ -70,8 +71,9 @@ async def healthz() -> str:
 
 
 @_health.get("/readyz")
-async def readyz(request: Request, backend: Sessions) -> str:
+async def readyz(request: Request) -> str:
     """The storage answers too."""
+    backend: Backend = request.app.state.backend
     try:
         await to_thread.run_sync(backend.usage, "readyz", _READY_SECONDS, limiter=request.app.state.probing)
     except Unavailable as error:

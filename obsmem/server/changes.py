@@ -11,7 +11,8 @@ import structlog
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
 
-from obsmem.server.parameters import Name
+from obsmem.server.access import Access, for_tenants
+from obsmem.server.parameters import Caller, Name
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.http import Overloaded
@@ -26,6 +27,7 @@ _ALIVE = ": alive\n\n"
 
 @dataclass(eq=False)
 class Subscriber:
+    access: Access
     session: str | None
     unsent: dict[str, str] = field(default_factory=dict)
     """The newest change of each session, so that a slow reader makes nothing pile up."""
@@ -51,11 +53,11 @@ class Changes:
         self._watching: asyncio.Task[None] | None = None
         self._listening = False
 
-    async def subscribe(self, session: str | None) -> Subscriber:
+    async def subscribe(self, access: Access, session: str | None) -> Subscriber:
         """Returns once no change can be missed."""
         if len(self._subscribers) >= MOST_SUBSCRIBERS:
             raise Overloaded(f"the server has {MOST_SUBSCRIBERS:,} subscribers already")
-        self._subscribers.add(subscriber := Subscriber(session))
+        self._subscribers.add(subscriber := Subscriber(access, session))
         if self._watching is None or self._watching.done():
             self._listening = False
             self._watching = asyncio.create_task(self._watch())
@@ -94,7 +96,7 @@ class Changes:
         changes = {each.session: f"data: {json.dumps(each.model_dump(mode='json'))}\n\n" for each in usages}
         for subscriber in self._subscribers:
             if subscriber.session is None:
-                subscriber.unsent |= changes
+                subscriber.unsent |= {name: each for name, each in changes.items() if subscriber.access.covers(name)}
             elif subscriber.session in changes:
                 subscriber.unsent[subscriber.session] = changes[subscriber.session]
             if subscriber.unsent or not self._listening:
@@ -102,9 +104,11 @@ class Changes:
         self._listening = True
 
 
-async def _subscriber(request: Request, session: Name = None) -> AsyncIterator[Subscriber]:
+async def _subscriber(request: Request, caller: Caller, session: Name = None) -> AsyncIterator[Subscriber]:
+    if session:
+        caller.check(session)
     source: Changes = request.app.state.changes
-    subscriber = await source.subscribe(session)
+    subscriber = await source.subscribe(caller, session)
     try:
         yield subscriber
     finally:
@@ -112,6 +116,7 @@ async def _subscriber(request: Request, session: Name = None) -> AsyncIterator[S
 
 
 @router.get("/changes", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
+@for_tenants("read")
 async def changes(subscriber: Annotated[Subscriber, Depends(_subscriber)]) -> StreamingResponse:
     """Server-sent events: a session's counts whenever it, or any, changes. A comment marks each quiet second."""
     return StreamingResponse(subscriber.stream(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})

@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from obsmem.server.access import Access
 from obsmem.server.problems import problem
 
 _PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/openapi.json")
@@ -36,6 +37,7 @@ class Guard:
             await send(message)
 
         refusal = None if scope["type"] == "lifespan" else self._refusal(scope)
+        scope.setdefault("state", {})["access"] = None if is_public(scope.get("path", "/")) else Access()
         await (refusal or self._app)(scope, receive, send_guarded)
 
     def _refusal(self, scope: Scope) -> Response | None:
@@ -49,11 +51,18 @@ class Guard:
             return problem(403, "forbidden", "pages of other sites may not use this server")
         if self._token_hash is None:
             return None
-        scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
-        if scheme.lower() == b"bearer" and hmac.compare_digest(_hash(given.strip()), self._token_hash):
+        if hmac.compare_digest(_hash(_token(scope["path"], headers)), self._token_hash):
             return None
         message = "the token is missing or wrong: send the server's OBSMEM_API_TOKEN as a bearer token"
         return problem(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+
+
+def _token(path: str, headers: Headers) -> bytes:
+    """On the proxy's routes, `Authorization` is the provider's."""
+    if (own := headers.get("x-obsmem-token")) or path.startswith("/proxy/"):
+        return (own or "").encode("latin-1").strip()
+    scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
+    return given.strip() if scheme.lower() == b"bearer" else b""
 
 
 def is_public(path: str) -> bool:

@@ -10,6 +10,7 @@ from pydantic import Field, Json
 
 from obsmem.commands import READ_SECONDS, checked, session_name
 from obsmem.server import sources
+from obsmem.server.access import for_tenants
 from obsmem.server.parameters import Sessions
 from obsmem.server.sessions import recalling
 from obsmem_schemas.base import Value
@@ -57,6 +58,7 @@ async def inspector() -> FileResponse:
 
 
 @_router.get("/inspector/original")
+@for_tenants("read")
 def original(
     backend: Sessions,
     session: str,

@@ -7,6 +7,8 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
 
 from obsmem.commands import JOB_SECONDS, session_name
+from obsmem.server.access import Access
+from obsmem.server.tenant_backend import TenantBackend
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.limits import NAME_CHARS
 from obsmem_streams.backend import Backend
@@ -25,18 +27,28 @@ Name = Annotated[str | None, Query(min_length=1, max_length=NAME_CHARS)]
 Seconds = Annotated[float, Query(ge=0, le=JOB_SECONDS, description="How many seconds to wait, before a 504.")]
 
 
-async def _backend(request: Request) -> Backend:
+async def _caller(request: Request) -> Access:
+    access: Access = request.state.access
+    return access
+
+
+Caller = Annotated[Access, Depends(_caller)]
+
+
+async def _backend(request: Request, caller: Caller) -> Backend:
     backend: Backend = request.app.state.backend
-    return backend
+    return TenantBackend(backend, caller.tenant) if caller.tenant else backend
 
 
 async def _session(
+    caller: Caller,
     id: Annotated[str, Path(description="The session, percent-encoded, or `-` to give it as `session`.")],
     session: Annotated[str | None, Query(description="For ids such as `..`, which no URL's path keeps.")] = None,
 ) -> str:
     if session is not None and id not in ("-", session):
         raise InvalidRequest("the path and the query name different sessions")
-    return session_name(id if session is None else session)
+    caller.check(name := session_name(id if session is None else session))
+    return name
 
 
 async def _body(request: Request) -> bytes:
@@ -49,5 +61,6 @@ async def _body(request: Request) -> bytes:
 
 
 Sessions = Annotated[Backend, Depends(_backend)]
+"""The backend, limited to the caller's sessions."""
 Session = Annotated[str, Depends(_session)]
 Body = Annotated[bytes, Depends(_body)]

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from obsmem import commands
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format
+from obsmem.server.access import for_tenants
 from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions
 from obsmem_processors.fields import fields_by_name
 from obsmem_schemas.context import Snapshot, Usage
@@ -28,12 +29,14 @@ _Time = Annotated[str | None, Query(description="ISO 8601; UTC if it names no zo
 
 
 @router.get("/sessions")
+@for_tenants("read")
 def sessions(backend: Sessions, erased: bool = False, timeout: Seconds = READ_SECONDS) -> list[Usage]:
     """The counts of every session, by name. `erased` adds those that hold nothing."""
     return sorted((each for each in backend.usages(timeout) if each.events or erased), key=lambda each: each.session)
 
 
 @router.get("/search", response_model_exclude_none=True)
+@for_tenants("read")
 def search(
     backend: Sessions,
     query: Annotated[str, Query(description="Plain words, with double quotes around a phrase.")] = "",
@@ -54,6 +57,7 @@ def search(
 
 
 @router.get(f"{SESSION_PATH}/context", responses={200: {"content": {"text/plain": {}}}})
+@for_tenants("read")
 def context(
     backend: Sessions,
     session: Session,
@@ -71,23 +75,27 @@ def context(
 
 
 @router.get(f"{SESSION_PATH}/snapshot", response_model_exclude_none=True)
+@for_tenants("read")
 def snapshot(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Snapshot:
     """The log, the tail and the counts, for clients that render a context themselves."""
     return backend.snapshot(session, timeout)
 
 
 @router.get(f"{SESSION_PATH}/stats")
+@for_tenants("read")
 def stats(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Usage:
     return backend.usage(session, timeout)
 
 
 @router.get(f"{SESSION_PATH}/fields")
+@for_tenants("read")
 def fields(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Fields:
     """The latest value of each extracted field, by extractor and field."""
     return fields_by_name(backend.snapshot(session, timeout).log.fields)
 
 
 @router.get(f"{SESSION_PATH}/recall")
+@for_tenants("read")
 def recall(
     backend: Sessions,
     session: Session,
@@ -111,6 +119,7 @@ def recall(
 
 
 @router.post(f"{SESSION_PATH}/flush", status_code=204)
+@for_tenants("write")
 def flush(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
     """Observes the whole tail."""
     if wait:
@@ -120,12 +129,14 @@ def flush(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seco
 
 
 @router.post(f"{SESSION_PATH}/remember", status_code=204)
+@for_tenants("write")
 def remember(backend: Sessions, session: Session, note: NewNote) -> None:
     """Keeps a note word for word."""
     commands.remember(backend, session, note.text, note.replaces, note.until, note.by)
 
 
 @router.delete(SESSION_PATH, status_code=204)
+@for_tenants("write")
 def forget(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
     """Erases the session's state, context and archive."""
     if wait:
@@ -135,6 +146,7 @@ def forget(backend: Sessions, session: Session, wait: _Wait = True, timeout: Sec
 
 
 @router.post(f"{SESSION_PATH}/{{action}}", status_code=204)
+@for_tenants("write")
 def edit(
     backend: Sessions, session: Session, action: Literal["strike", "pin", "unpin"], observation: str, wait: _Wait = True
 ) -> None:
@@ -146,6 +158,7 @@ def edit(
 
 
 @router.get("/dead-letters")
+@for_tenants("read")
 def dead_letters(backend: Sessions) -> list[DeadLetter]:
     """The records that Kafka's intake could not take."""
     return backend.dead_letters()

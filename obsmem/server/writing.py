@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query
 
+from obsmem.server.access import for_tenants
 from obsmem.server.bodies import ALERT_SESSION, alert_feed_events, as_event, message_events
 from obsmem.server.parameters import Body, Name, Sessions
 from obsmem_processors.intake.parse import load_json
@@ -39,6 +40,7 @@ def writing_routes(settings: Settings) -> APIRouter:
         return event.model_copy(update={"tool": named["tool"]})
 
     @router.post("/events", openapi_extra=_takes(_MESSAGES))
+    @for_tenants("write")
     def append(
         backend: Sessions,
         body: Body,
@@ -56,6 +58,7 @@ def writing_routes(settings: Settings) -> APIRouter:
 
     @router.post("/webhooks/grafana", name="grafana", openapi_extra=_takes(_ALERTS))
     @router.post("/webhooks/alertmanager", openapi_extra=_takes(_ALERTS))
+    @for_tenants("write")
     def alertmanager(backend: Sessions, body: Body, session: Name = None) -> Accepted:
         """Makes one event of each alert, and drops resends that say nothing new.
 
@@ -65,6 +68,7 @@ def writing_routes(settings: Settings) -> APIRouter:
         return _store(backend, alert_feed_events(body, session, labels, settings.max_event_bytes))
 
     @router.post("/webhooks/{tool}", openapi_extra=_takes({}))
+    @for_tenants("write")
     def webhook(
         backend: Sessions,
         body: Body,

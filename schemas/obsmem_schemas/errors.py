@@ -23,6 +23,10 @@ class NotFound(ObsmemError, LookupError):
     """There is no such entry, page or observation."""
 
 
+class Forbidden(ObsmemError):
+    """The token does not allow this."""
+
+
 class Unavailable(ObsmemError):
     """The broker, the archive, the server or a worker did not answer. Trying again may help."""
 

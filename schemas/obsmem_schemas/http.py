@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 from obsmem_schemas.base import Value
 from obsmem_schemas.errors import (
     EventTooLarge,
+    Forbidden,
     InvalidEvent,
     InvalidRequest,
     NotFound,
@@ -28,6 +29,7 @@ ERRORS: dict[str, tuple[int, type[ObsmemError]]] = {
     "too_large": (413, EventTooLarge),
     "invalid_event": (422, InvalidEvent),
     "invalid_request": (422, InvalidRequest),
+    "forbidden": (403, Forbidden),
     "not_found": (404, NotFound),
     "overloaded": (503, Overloaded),
     "slow_request": (408, SlowRequest),

@@ -21,6 +21,8 @@ class SearchQuery(Value):
     """Plain words, with double quotes around a phrase. With none, what passes the filters is listed."""
     sessions: Annotated[str, Field(min_length=1, max_length=QUERY_CHARS)] = "*"
     """A session's name, or a glob such as `prod/*`."""
+    within: str | None = None
+    """A tenant's glob, set by the server. Sessions outside it count for nothing, as if they did not exist."""
     max_tokens: int = Field(RESULT_TOKENS, ge=1, le=MOST_RESULT_TOKENS)
     since: Time | None = None
     until: Time | None = None

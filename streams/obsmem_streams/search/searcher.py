@@ -108,16 +108,17 @@ class Searcher:
             names, behind = [name], [name]
         else:
             names, behind = self._keeper.survey()
-            if query.sessions != "*":
-                matches = re.compile(fnmatch.translate(query.sessions)).match
-                names, behind = [*filter(matches, names)], [*filter(matches, behind)]
+        globs = {query.sessions, query.within or "*"} - {"*"}
+        for each in globs:
+            matches = re.compile(fnmatch.translate(each)).match
+            names, behind = [*filter(matches, names)], [*filter(matches, behind)]
         skipped = self._keeper.catch_up(behind, deadline, lambda done: progress and progress(done, len(behind)))
         self._index.settle()
         causes = Counter(skipped.values()).most_common(_CAUSES)
         warnings = [f"{n:,} session{' was' if n == 1 else 's were'} left out: {cause}." for cause, n in causes]
         if not skipped and (not names or (name is not None and self._index.checkpoint(name) is None)):
             warnings.append(f"No session matches {query.sessions}.")
-        is_everything = query.sessions == "*" and not skipped
+        is_everything = not globs and not skipped
         return Scope(None if is_everything else [each for each in names if each not in skipped], query), warnings
 
     def _ranked(self, question: Question, scope: Scope, found: Candidates) -> list[Scored]:
