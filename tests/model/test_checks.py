@@ -4,14 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.model.claims import first, second, third
+from tests.model.claims import first, fourth, second, third
 from tests.model.claims.case import Case
 
-TRUE = [*first.TRUE, *second.TRUE, *third.TRUE]
-FALSE = [*first.FALSE, *second.FALSE, *third.FALSE]
+TRUE = [*first.TRUE, *second.TRUE, *third.TRUE, *fourth.TRUE]
+FALSE = [*first.FALSE, *second.FALSE, *third.FALSE, *fourth.FALSE]
 KNOWN_MISSES = {
     "Has three cats and two dogs",  # Its words are all the source's.
     "Do not call before 10am",  # The entry's own time of day.
+    "pay.example.org's certificate is valid, and ends in 5 days",  # Counted from the entry's own date.
+    "Restarted the broker",  # Of "I will restart the broker next".
     "下个月去南京",  # No capital marks the name.
 }
 

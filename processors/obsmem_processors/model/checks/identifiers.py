@@ -37,12 +37,13 @@ def without_identifiers(claim: str) -> str:
 
 
 def _is_identifier(token: str) -> bool:
-    if _VERSION.fullmatch(token.lower()):
+    parts = re.split("[/:]", token.lower())
+    if any(map(_VERSION.fullmatch, parts)):
         return True
     if not _MARKED.search(token):
         return False
     is_marked_by_case = re.search("[a-z]{2}[A-Z]", token) or token.startswith("/")
-    return bool(is_marked_by_case) or not all(_PLAIN.fullmatch(part) for part in re.split("[/:]", token.lower()))
+    return bool(is_marked_by_case) or not all(map(_PLAIN.fullmatch, parts))
 
 
 def _is_held(token: str, sources: Sequence[Evidence]) -> bool:

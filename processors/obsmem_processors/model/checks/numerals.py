@@ -12,6 +12,7 @@ _LOOSE |= {"twice": 2, "dozen": 12, "beide": 2, "half": 0.5, "halbe": 0.5, "demi
 """A source may mean a number by these, but a claim is not held to one."""
 _IDIOMS = {"half an": "0.5", "half a": "0.5", "a dozen": "12", "half a dozen": "6", "a decade": "10 years"}
 _IDIOMS |= {"a fortnight": "2 weeks", "a quarter of an": "0.25", "anderthalb": "1.5", "eineinhalb": "1.5", "半": "0.5"}
+_DOZENS = re.compile(r"\b(two|three|four|five|six) dozen\b")
 _AND_A_PART = re.compile(r"(\d+)( [a-z]+)? and 1 (0\.5|quarter)\b")
 _IDIOM = re.compile("|".join(rf"(?<![a-z]){each}(?![a-z])" for each in sorted(_IDIOMS, key=len, reverse=True)))
 _LINKS = ("and", "und", "et", "y", "e")
@@ -26,6 +27,7 @@ _HAN_COUNTED = rf"(?!一[^十百千万]){_HAN}(?=[个個只次年天月日号周
 def in_digits(text: str) -> str:
     """Whatever may be a number in lower-case text of any language."""
     text = _IDIOM.sub(lambda found: _IDIOMS[found[0]], text)
+    text = _DOZENS.sub(lambda found: f"{_all_numbers()[found[1]] * 12:g}", text)
     text = _replace(text, _all_numbers(), _HAN)
     return _AND_A_PART.sub(lambda found: f"{found[1]}.{25 if found[3] == 'quarter' else 5}{found[2] or ''}", text)
 
