@@ -4,23 +4,18 @@
 <session hash>/entries/<first>-<last>     the entries of an observer job; these names are recall's index
 <session hash>/generations/<number>       a log that a reflection replaced
 <session hash>/staged/<random>            an event on its way to intake, too large for Kafka
+tokens/<name>                             a tenant's limits, and the hash of its token
 expired                                   when originals last expired, which tells an index to look for them
 """
 
-import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from hashlib import sha256
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import cramjam
-from obstore.exceptions import BaseError
-from obstore.store import LocalStore, ObjectStore, from_url
 
 from obsmem_schemas.base import Record
 from obsmem_schemas.entries import ArchivedEntries, Entry
@@ -28,17 +23,13 @@ from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import Erasure, ObserverJob, ReflectorJob
 from obsmem_schemas.observations import Block
+from obsmem_streams.objects import Objects, open_objects
 from obsmem_streams.settings import Settings
-
-if TYPE_CHECKING:
-    from obstore.store import RetryConfig
 
 _SUFFIX = ".json.zst"
 _EXPIRED = "expired"
 # A staged event is not an original yet: intake still needs it. What else is under the prefix is not ours.
 _ORIGINAL = re.compile(r"[0-9a-f]{32}/(bodies|entries|generations)/[^/]+\.json\.zst(#[0-9]+)?")
-# By default a call may go on for three minutes. Workers try again by themselves, and a reader wants an answer.
-_RETRY: "RetryConfig" = {"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
 
 
 class _Expiry(Record):
@@ -51,13 +42,16 @@ class Archive:
     def __init__(self, settings: Settings, deployment: str) -> None:
         """By default each deployment has a folder of its own, since each numbers its entries from 1."""
         self._location = settings.archive or str(settings.data_dir / "archives" / deployment)
-        self._folder = None if "://" in self._location else Path(self._location).expanduser().absolute()
         self.after_sweep: Callable[[str, int], None] = lambda session, first_kept: None
         self.after_expiry: Callable[[], None] = lambda: None
         with self._reaching():
-            self._store: ObjectStore = (
-                LocalStore(self._folder, mkdir=True) if self._folder else from_url(self._location, retry_config=_RETRY)
-            )
+            self._store = open_objects(self._location)
+
+    @contextmanager
+    def objects(self) -> Iterator[Objects]:
+        """For what every process of a deployment shares, and no session owns."""
+        with self._reaching():
+            yield self._store
 
     def put_body(self, name: str, event: Event) -> None:
         self._put(event.session, "bodies", name, event)
@@ -128,52 +122,38 @@ class Archive:
             self.after_expiry()
 
     def expired_at(self) -> datetime | None:
-        with self._reaching(), suppress(FileNotFoundError):
-            return _Expiry.model_validate_json(bytes(self._store.get(_EXPIRED).bytes())).time
-        return None
+        with self._reaching():
+            stored = self._store.get(_EXPIRED)
+        return None if stored is None else _Expiry.model_validate_json(stored).time
 
     def _originals(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
         """The path of each, in one session's folder or in all, and when it was written."""
         with self._reaching():
-            listed = ((each["path"], each["last_modified"]) for page in self._store.list(folder) for each in page)
-            yield from (each for each in chain(listed, self._unfinished(folder)) if _ORIGINAL.fullmatch(each[0]))
-
-    def _unfinished(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
-        """A kill leaves the local file that obstore was writing, and obstore never lists it."""
-        if self._folder:
-            for file in self._folder.glob(f"{folder or '*'}/*/*#*"):
-                with suppress(FileNotFoundError):
-                    yield file.relative_to(self._folder).as_posix(), datetime.fromtimestamp(file.stat().st_mtime, UTC)
+            yield from (each for each in self._store.walk(folder) if _ORIGINAL.fullmatch(each[0]))
 
     def _put(self, session: str, kind: str, name: str, record: Record) -> None:
-        path = _path(session, kind, name)
         with self._reaching():
-            self._store.put(path, bytes(cramjam.zstd.compress(record.to_json(), level=1)), use_multipart=False)
-            if self._folder:
-                _sync(self._folder / path)
+            self._store.put(_path(session, kind, name), bytes(cramjam.zstd.compress(record.to_json(), level=1)))
 
     def _get(self, session: str, kind: str, name: str) -> bytes | None:
-        with self._reaching(), suppress(FileNotFoundError):
-            return bytes(cramjam.zstd.decompress(bytes(self._store.get(_path(session, kind, name)).bytes())))
-        return None
+        with self._reaching():
+            stored = self._store.get(_path(session, kind, name))
+            return None if stored is None else bytes(cramjam.zstd.decompress(stored))
 
     def _names(self, session: str, kind: str) -> list[str]:
         with self._reaching():
-            paths = [each["path"] for each in self._store.list(f"{_folder_of(session)}/{kind}").collect()]
+            paths = [path for path, _ in self._store.walk(f"{_folder_of(session)}/{kind}")]
         return [path.rpartition("/")[2].removesuffix(_SUFFIX) for path in paths if path.endswith(_SUFFIX)]
 
     def _delete(self, path: str) -> None:
-        with self._reaching(), suppress(FileNotFoundError):
-            if self._folder:
-                (self._folder / path).unlink()
-            else:
-                self._store.delete(path)
+        with self._reaching():
+            self._store.delete(path)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
             yield
-        except (BaseError, OSError, cramjam.DecompressionError) as error:
+        except (OSError, cramjam.DecompressionError) as error:
             cause = str(error).partition("\n")[0]
             raise Unavailable(f"the archive at {self._location} failed: {cause}") from error
 
@@ -190,13 +170,3 @@ def _folder_of(session: str) -> str:
 
 def _path(session: str, kind: str, name: str) -> str:
     return f"{_folder_of(session)}/{kind}/{name}{_SUFFIX}"
-
-
-def _sync(file: Path) -> None:
-    """obstore leaves a local file in the page cache, and the record that names it is about to become durable."""
-    for path in (file, file.parent):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,0 +1,78 @@
+"""Named bytes, in a folder or an object store. A folder is plain files: obstore's threads do not survive a fork."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Protocol
+
+
+class Objects(Protocol):
+    """Its methods block, and raise `OSError` when the store fails."""
+
+    def put(self, path: str, data: bytes, *, replace: bool = True) -> None:
+        """Whole or not at all, and durable. Without `replace`, a path that is taken raises `FileExistsError`."""
+
+    def get(self, path: str) -> bytes | None: ...
+
+    def walk(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
+        """The path of all that is under it, and when that was written. `path#123` is a write that never finished."""
+
+    def delete(self, path: str) -> None: ...
+
+
+def open_objects(location: str) -> Objects:
+    if "://" not in location:
+        return Folder(Path(location).expanduser().absolute())
+    from obsmem_streams.bucket import Bucket  # Slow to load.
+
+    return Bucket(location)
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        root.mkdir(parents=True, exist_ok=True)
+
+    def put(self, path: str, data: bytes, *, replace: bool = True) -> None:
+        file = self._root / path
+        draft = file.with_name(f"{file.name}#{secrets.randbits(48)}")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            _sync(draft)
+            (os.replace if replace else os.link)(draft, file)
+        finally:
+            draft.unlink(missing_ok=True)
+        _sync(file.parent)
+
+    def get(self, path: str) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return (self._root / path).read_bytes()
+        return None
+
+    def walk(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
+        try:
+            found = list(os.scandir(self._root / (folder or "")))
+        except FileNotFoundError:
+            return
+        for each in found:
+            path = f"{folder}/{each.name}" if folder else each.name
+            if each.is_dir():
+                yield from self.walk(path)
+            else:
+                with suppress(FileNotFoundError):
+                    yield path, datetime.fromtimestamp(each.stat().st_mtime, UTC)
+
+    def delete(self, path: str) -> None:
+        (self._root / path).unlink(missing_ok=True)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
