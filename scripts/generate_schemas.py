@@ -14,6 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core.core_schema import ModelSchema
 
 from obsmem_schemas.context import Entries, Log, Usage
+from obsmem_schemas.documents import Card, Filing
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob, SweepJob, Swept
@@ -55,7 +56,7 @@ TOPICS = {
     "context": Topic(
         "What agents read. Compacted: a record with no value deletes its key. A session stays in one partition.",
         "SESSION/TYPE/NUMBER. A session may hold slashes, so split from the right.",
-        [Log, Entries, Usage],
+        [Log, Entries, Card, Usage],
         senders=("sessions",),
     ),
     "observer-jobs": Topic(
@@ -81,7 +82,7 @@ TOPICS = {
     "sessions-changelog": Topic(
         "Internal: the sessions' state. Compacted: a record with no value deletes its key.",
         "SESSION/KIND/NUMBER, where the kind is head, log, block, entry, result or seen.",
-        [Head, Log, Block, Entry, Observed, SeenPage],
+        [Head, Log, Block, Entry, Observed, SeenPage, Filing],
         receivers=("sessions",),
         senders=("sessions",),
     ),

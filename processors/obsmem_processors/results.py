@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from obsmem_processors.blocks import make_block, stands_at
+from obsmem_processors.documents.cards import card_of
 from obsmem_processors.observer import Survey
 from obsmem_processors.observer.notes import withdrawn
 from obsmem_processors.reflector import reflect
@@ -51,6 +52,7 @@ def _observed(job: ObserverJob, time: datetime, block: Block) -> Observed:
         block=block,
         tail_tokens=sum(map(weight, job.entries)),
         held=job.held,
+        cards=tuple(card_of(job.session, entry) for entry in job.entries if entry.document),
         withdrawn=tuple(seq for seq in withdrawn(job) if seq < job.first),
     )
 

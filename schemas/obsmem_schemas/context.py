@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from obsmem_schemas.base import Record, Value
+from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
@@ -76,6 +77,7 @@ class Usage(Record):
     active_at: Time | None = None
     """When the last entry arrived."""
     events: int = 0
+    documents: int = 0
     raw_tokens: int = 0
     tail_tokens: int = 0
     observation_tokens: int = 0
@@ -105,7 +107,7 @@ class Usage(Record):
     """The highest offset taken from each `topic:partition`."""
 
 
-ContextRecord = Annotated[Log | Entries | Usage, Field(discriminator="type")]
+ContextRecord = Annotated[Log | Entries | Card | Usage, Field(discriminator="type")]
 
 
 class Snapshot(Value):

@@ -1,7 +1,8 @@
 """An accepted event: redacted, counted and numbered."""
 
 from obsmem_schemas.base import Record
-from obsmem_schemas.events import Native, Note, Role, Time, ToolCall
+from obsmem_schemas.documents import Document
+from obsmem_schemas.events import Native, Note, Role, Tags, Time, ToolCall
 from obsmem_schemas.findings import Finding
 
 
@@ -25,6 +26,8 @@ class Entry(Record):
     native: Native | None = None
     remember: Note | None = None
     """Set if it is a note, to be kept in its own words."""
+    tags: Tags | None = None
+    document: Document | None = None
     digested: bool = False
     findings: tuple[Finding, ...] | None = None
     """The best of what the digest found in the whole original, for the Observer."""

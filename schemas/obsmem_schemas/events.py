@@ -11,6 +11,7 @@ from obsmem_schemas.limits import CALLS_PER_EVENT, NAME_CHARS
 
 Role = Literal["user", "assistant", "system", "tool"]
 NativeFormat = Literal["openai", "responses", "anthropic", "langchain", "vercel"]
+_MOST_TAGS = 64
 
 
 def _in_utc(time: datetime) -> datetime:
@@ -28,8 +29,26 @@ def _none_if_blank(value: object) -> object:
     return None if value == "" else value
 
 
+def _as_tags(tags: Any) -> Any:
+    """Takes a list too, of `key=value` or of bare words. A value that is not text is written as JSON."""
+    if isinstance(tags, str):
+        tags = [tags] if tags.strip() else []
+    if isinstance(tags, list | tuple):
+        tags = dict(str(each).partition("=")[::2] for each in tags)
+    if not isinstance(tags, dict):
+        return tags
+    return {
+        str(key).strip(): value.strip() if isinstance(value, str) else json.dumps(value, default=str)
+        for key, value in tags.items()
+    }
+
+
 Name = Annotated[str, Field(min_length=1, max_length=NAME_CHARS, coerce_numbers_to_str=True)]
+GivenTags = Annotated[
+    dict[Name, Annotated[str, Field(max_length=NAME_CHARS)]], Field(max_length=_MOST_TAGS), BeforeValidator(_as_tags)
+]
 OptionalName = Annotated[Name | None, BeforeValidator(_none_if_blank)]
+Tags = dict[str, str]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
@@ -67,6 +86,15 @@ class Note(Value):
     until: Time | None = None
 
 
+class File(Value):
+    """A file for intake to read. Its text becomes the event's content, and its bytes are not kept."""
+
+    data: str = Field(repr=False)
+    """Its bytes, in base64."""
+    attached: bool = False
+    """A message beside it shows the file itself, so the tail gets only its card."""
+
+
 class Event(Record):
     """A message or tool output, as a producer sends it."""
 
@@ -86,6 +114,36 @@ class Event(Record):
     """Where it came from, such as a document's name. Its observations repeat this."""
     native: Native | None = None
     remember: Note | None = None
+    tags: GivenTags | None = None
+    """Labels that search and recall can filter by. An object under `metadata` is taken as tags too."""
+    file: File | None = None
+    """Makes the event a document, whose name is `source`. Its `role` and `content` may then be left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _metadata_as_tags(cls, event: Any) -> Any:
+        """As much of it as fits the limits on tags: metadata never gets an event refused."""
+        if not isinstance(event, dict) or not isinstance(event.get("metadata"), dict):
+            return event
+        if not isinstance(tags := _as_tags(event.get("tags") or {}), dict):
+            return event
+        for key, value in _as_tags(event["metadata"]).items():
+            if len(tags) < _MOST_TAGS and 0 < len(key) <= NAME_CHARS and len(value) <= NAME_CHARS:
+                tags.setdefault(key, value)
+        return event | {"tags": tags or None}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_document(cls, event: Any) -> Any:
+        if not isinstance(event, dict) or event.get("file") is None:
+            return event
+        if not isinstance(event["file"], File) and not (isinstance(event["file"], dict) and "data" in event["file"]):
+            return event | {"file": None}  # A producer's own field, such as a log's path.
+        if not event.get("source"):
+            raise ValueError("a file needs a name, as `source`")
+        if event.get("content"):
+            raise ValueError("an event has either a file or content")
+        return event | {"role": "tool", "content": ""}
 
 
 class Command(Record):

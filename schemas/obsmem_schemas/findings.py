@@ -16,6 +16,8 @@ class Span(Value):
     last_line: int | None = None
     path: str | None = None
     """A JSON pointer. With `line`, it names a string, and the lines are counted within that."""
+    place: str | None = None
+    """In a document, such as `page 12`."""
 
 
 class Finding(Value):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from obsmem_schemas.base import Record, Value
+from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
@@ -107,6 +108,8 @@ class Observed(Record):
     task: str | None = None
     """What the agent was working on, if a model said."""
     fields: tuple[Extracted, ...] = ()
+    cards: tuple[Card, ...] = ()
+    """One for each document among the job's entries."""
     alerts: tuple[Alert, ...] = ()
     readings: tuple[Reading, ...] = ()
     """These two tell how things stand, whatever the block had room for."""

@@ -38,6 +38,8 @@ class Head(Record):
     seen_lately: str = ""
     """Hashed ids that do not fill a page yet."""
     first_seen_page: int = 0
+    filings: int = 0
+    first_filing: int = 0
     erasure: Erasure | None = None
     sweeping: bool = False
 

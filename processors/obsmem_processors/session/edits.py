@@ -29,6 +29,8 @@ def forget(session: Session, time: datetime) -> Stepped:
         reflected_through=through,
         seen_pages=old.seen_pages,
         first_seen_page=old.seen_pages,
+        filings=old.filings,
+        first_filing=old.filings,
         erasure=Erasure(through=through, generation=generation, marks=usage.marks),
     )
     return sweep(Session(head, log), time)

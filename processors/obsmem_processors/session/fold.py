@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from obsmem_processors.session.register import carded
 from obsmem_processors.session.rows import Row, new_rows
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import step
 from obsmem_schemas.context import Entries, Log
+from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import Job
 from obsmem_schemas.journal import JournalRecord
@@ -25,6 +27,7 @@ def fold(before: Session, records: Iterable[tuple[int, JournalRecord]]) -> Folde
     """`records` come with their journal offsets. Those that `before` already holds are skipped."""
     after, version = before, before.usage.version
     entries: list[Entry] = []
+    cards: list[Card] = []
     jobs: list[Job] = []
     for offset, record in records:
         if offset > version:
@@ -33,12 +36,15 @@ def fold(before: Session, records: Iterable[tuple[int, JournalRecord]]) -> Folde
             for effect in effects:
                 if isinstance(effect, Entry):
                     entries.append(effect)
+                elif isinstance(effect, Card):
+                    cards.append(effect)
                 else:
                     jobs.append(effect)
     if version == before.usage.version:
         return Folded(before, [], [], [])
     after = after.with_usage(version=version)
-    return Folded(after, jobs, _context_rows(before, after, entries), new_rows(before, after))
+    context = _card_rows(before, after, cards) + _context_rows(before, after, entries)
+    return Folded(after, jobs, context, new_rows(before, after))
 
 
 def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
@@ -46,6 +52,16 @@ def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
     if kind == "entries":
         return number <= log.observed_through and number not in log.held
     return number < (log.version if kind == "memory" else usage_version)
+
+
+def _card_rows(before: Session, after: Session, finished: list[Card]) -> list[Row]:
+    """A card is written once, and deleted when its document is replaced or erased."""
+    gone = {card.replaces for card in finished if card.replaces}
+    added = range(before.head.filings - after.head.filings, 0)
+    if after.head.first_filing != before.head.first_filing or any(not after.filings[n].version for n in added):
+        gone |= (carded(before) | {card.entry for card in finished}) - carded(after)
+    written = [Row("card", card.entry, card.to_json()) for card in finished]
+    return written + [Row("card", entry, None) for entry in sorted(gone)]
 
 
 def _context_rows(before: Session, after: Session, entries: list[Entry]) -> list[Row]:

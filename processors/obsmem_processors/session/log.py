@@ -6,7 +6,7 @@ from datetime import datetime
 from obsmem_processors.blocks import make_block
 from obsmem_processors.fields import updated_fields
 from obsmem_processors.session import window
-from obsmem_processors.session.state import Session, Stepped
+from obsmem_processors.session.state import Effect, Session, Stepped
 from obsmem_processors.sources import cites
 from obsmem_processors.subjects.appending import reconciled, without_subjects
 from obsmem_processors.subjects.open import open_subjects
@@ -76,17 +76,19 @@ def remove(session: Session, gone: Sequence[Observation]) -> Session:
 
 
 def advance(session: Session, time: datetime) -> Stepped:
-    """Appends the results that are next in line, then starts a reflection if one is due."""
+    """Appends the results that are next in line, which finishes their cards, then starts a reflection if one is due."""
     applied = 0
+    cards: list[Effect] = []
     for result in session.waiting:
         if result.block.first != session.log.observed_through + 1 or _is_full(session):
             break
         session = _append(session, result)
+        cards += result.cards
         applied += 1
     if applied:
         session = session.with_waiting(session.waiting[applied:])
     if session.head.reflection or not _is_over(session, 1):
-        return session, []
+        return session, cards
     job = ReflectorJob(
         session=session.name,
         time=time,
@@ -97,7 +99,7 @@ def advance(session: Session, time: datetime) -> Stepped:
         max_tokens=session.head.thresholds.reflect_tokens // 2,
         use_model=may_use_model(session, time),
     )
-    return session.with_head(reflection=job.id), [job]
+    return session.with_head(reflection=job.id), [*cards, job]
 
 
 def may_use_model(session: Session, time: datetime) -> bool:

@@ -7,16 +7,18 @@ has been replaced, cannot overwrite newer state: the highest head wins, and name
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
+from obsmem_processors.session.register import latest
 from obsmem_processors.session.seen import indexed
 from obsmem_processors.session.state import Session
 from obsmem_schemas.base import Record
 from obsmem_schemas.context import Log
+from obsmem_schemas.documents import Filing
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import Observed
 from obsmem_schemas.observations import Block
 from obsmem_schemas.state import Head, SeenPage
 
-Kind = Literal["head", "log", "block", "entry", "result", "seen"]
+Kind = Literal["head", "log", "block", "entry", "result", "seen", "filing"]
 Rows = Mapping[str, Mapping[int, bytes]]
 """One session's rows, by kind and number."""
 
@@ -43,6 +45,7 @@ def new_rows(before: Session, after: Session) -> list[Row]:
     parts += (("entry", seq, entry) for seq, entry in entries)
     pages = _added(after.seen, new.first_seen_page, old.seen_pages)
     parts += (("seen", number, SeenPage(ids=page)) for number, page in pages)
+    parts += (("filing", number, each) for number, each in _added(after.filings, new.first_filing, old.filings))
     written = set(old.waiting)
     parts += (("result", each.block.first, each) for each in after.waiting if each.block.first not in written)
     parts.append(("head", new.usage.version, new))
@@ -58,6 +61,7 @@ def floors(head: Head) -> dict[str, int]:
         "entry": head.sent_through + 1,
         "result": head.usage.observed_through + 1,
         "seen": head.first_seen_page,
+        "filing": head.first_filing,
     }
 
 
@@ -78,6 +82,7 @@ def restore(name: str, rows: Rows) -> Session:
     entries = values("entry", range(head.sent_through + 1, head.usage.last_seq + 1))
     stored_pages = values("seen", range(head.first_seen_page, head.seen_pages))
     pages = tuple(SeenPage.model_validate_json(page).ids for page in stored_pages)
+    filings = tuple(map(Filing.model_validate_json, values("filing", range(head.first_filing, head.filings))))
     return Session(
         head=head,
         log=log.model_copy(update={"blocks": tuple(map(Block.model_validate_json, blocks))}),
@@ -85,6 +90,8 @@ def restore(name: str, rows: Rows) -> Session:
         waiting=tuple(map(Observed.model_validate_json, values("result", head.waiting))),
         seen=pages,
         seen_index=indexed(pages, {}),
+        filings=filings,
+        documents=latest(filings),
     )
 
 

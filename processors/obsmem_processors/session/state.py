@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from obsmem_schemas.context import Log, Usage
+from obsmem_schemas.documents import Card, Filing
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import Job, Observed
 from obsmem_schemas.state import Head
 
-Effect = Entry | Job
-"""An entry to show to readers, or a job to hand out."""
+Effect = Entry | Card | Job
+"""An entry or a finished card to show to readers, or a job to hand out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,9 @@ class Session:
     """Full pages of hashed ids, oldest first."""
     seen_index: Mapping[str, str] = field(default_factory=dict)
     """The same hashes by their first character."""
+    filings: tuple[Filing, ...] = ()
+    documents: Mapping[str, Filing] = field(default_factory=dict)
+    """The latest filing of each document, by its hashed name."""
 
     @classmethod
     def empty(cls, name: str) -> Self:
@@ -40,7 +44,9 @@ class Session:
 
     def with_head(self, **changes: Any) -> "Session":
         head = self.head.model_copy(update=changes)
-        return Session(head, self.log, self.unsent, self.waiting, self.seen, self.seen_index)
+        return Session(
+            head, self.log, self.unsent, self.waiting, self.seen, self.seen_index, self.filings, self.documents
+        )
 
     def with_usage(self, **changes: Any) -> "Session":
         return self.with_head(usage=self.usage.model_copy(update=changes))

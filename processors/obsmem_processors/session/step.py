@@ -9,7 +9,7 @@ same numbers, the same jobs get the same ids, and whatever is sent twice is reco
 
 from datetime import datetime, timedelta
 
-from obsmem_processors.session import edits, log, seen, tail
+from obsmem_processors.session import edits, log, register, seen, tail
 from obsmem_processors.session.state import Session, Stepped
 from obsmem_processors.subjects.senders import is_ignored, read_alerts
 from obsmem_schemas.events import Command
@@ -20,12 +20,12 @@ from obsmem_schemas.state import Head
 
 def step(session: Session, record: JournalRecord) -> Stepped:
     session, effects = _apply(session, record)
-    session, reflections = log.advance(session, record.time)
+    session, later = log.advance(session, record.time)
     head = session.head
     pending = head.observer_jobs + (head.reflection is not None) + head.sweeping
     if pending != head.usage.pending_jobs:
         session = session.with_usage(pending_jobs=pending)
-    return session, effects + reflections
+    return session, effects + later
 
 
 def next_tick(head: Head) -> datetime | None:
@@ -68,6 +68,10 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
         if seen.is_repeat(session, entry.id):
             return session.with_usage(repeats=usage.repeats + 1), []
         session = seen.remember(session, entry.id)
+    if entry.document:
+        session, entry = register.file(session, entry)
+        if entry is None:
+            return session.with_usage(repeats=usage.repeats + 1), []
     return tail.append(session, entry, arrival.time)
 
 

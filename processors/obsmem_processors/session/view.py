@@ -1,8 +1,10 @@
 """A reader's copy of one session, built from context records in any number of repeats."""
 
+from obsmem_processors.documents.cards import current_cards
 from obsmem_processors.session.fold import is_superseded
 from obsmem_processors.session.rows import Row
 from obsmem_schemas.context import Entries, Log, Snapshot, Usage
+from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 
 
@@ -16,10 +18,17 @@ class View:
         self._newest = {"memory": 0, "usage": -1}
         self._unread: dict[str, bytes] = {}
         self._unread_entries: dict[int, bytes] = {}
+        self._cards: dict[int, bytes] = {}
 
     def apply(self, row: Row) -> bool:
         """Returns whether the record was news."""
         kind, number, value = row
+        if kind == "card":
+            if value is None:
+                self._cards.pop(number, None)
+            else:
+                self._cards[number] = value
+            return False  # The usage that follows it is the news.
         if kind == "entries":
             if value is None:
                 self._unread_entries.pop(number, None)
@@ -55,6 +64,16 @@ class View:
         if len(tail) < len(seqs) or log.observed_through < usage.observed_through:
             return None
         return Snapshot.model_construct(log=log, tail=tail, usage=usage)
+
+    def cards(self) -> list[Card] | None:
+        """Of the latest version of each document, by name. None while records are missing."""
+        if (snapshot := self.snapshot()) is None:
+            return None
+        log, usage = snapshot.log, snapshot.usage
+        forgotten = usage.last_seq - usage.events
+        stored = (Card.model_validate_json(card) for entry, card in self._cards.items() if entry > forgotten)
+        unobserved = (each for each in snapshot.tail if each.seq > log.observed_through and each.seq not in self._cards)
+        return current_cards(log.session, stored, unobserved)
 
     def _is_observed(self, seq: int) -> bool:
         return is_superseded("entries", seq, self._log, self._usage.version)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from aiokafka.errors import KafkaError
 
 from obsmem_processors.session.fold import is_superseded
+from obsmem_processors.session.register import carded
 from obsmem_processors.session.rows import Row
 from obsmem_streams.kafka.connection import read_to_end
 from obsmem_streams.kafka.publisher import Outgoing
@@ -81,4 +82,8 @@ def _sort(stored: Stored, rows: list[Row]) -> tuple[list[Row], list[Row]]:
     current = {"memory": head.log_version, "usage": head.usage.version, "entries": head.usage.observed_through + 1}
     behind = [row for row in rows if row.number < current.get(row.kind, 0)]
     ahead = [row for row in rows if row.kind != "entries" and row.number > current.get(row.kind, row.number)]
-    return [row for row in behind if is_superseded(row.kind, row.number, stored.session.log, head.usage.version)], ahead
+    stale = [row for row in behind if is_superseded(row.kind, row.number, stored.session.log, head.usage.version)]
+    if cards := [row for row in rows if row.kind == "card" and row.number <= head.usage.observed_through]:
+        standing = carded(stored.session)
+        stale += (row for row in cards if row.number not in standing)
+    return stale, ahead

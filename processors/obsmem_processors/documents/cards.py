@@ -1,0 +1,29 @@
+"""Makes cards from entries, and lists a session's."""
+
+from collections.abc import Iterable
+
+from obsmem_schemas.documents import About, Card
+from obsmem_schemas.entries import Entry
+
+
+def card_of(session: str, entry: Entry, *, finished: bool = True) -> Card:
+    assert entry.document and entry.source
+    findings = tuple(each.model_copy(update={"span": each.span_in(entry.seq)}) for each in entry.document.findings)
+    about = {name: getattr(entry.document, name) for name in About.model_fields} | {"findings": findings}
+    return Card(
+        session=session,
+        name=entry.source,
+        entry=entry.seq,
+        time=entry.time,
+        tokens=entry.raw_tokens,
+        tags=entry.tags or {},
+        finished=finished,
+        **about,
+    )
+
+
+def current_cards(session: str, stored: Iterable[Card], unobserved: Iterable[Entry]) -> list[Card]:
+    """The latest version of each document, by name."""
+    waiting = (card_of(session, entry, finished=False) for entry in unobserved if entry.document)
+    latest = {card.name: card for card in sorted([*stored, *waiting], key=lambda card: card.entry)}
+    return [latest[name] for name in sorted(latest)]
