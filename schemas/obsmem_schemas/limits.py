@@ -24,3 +24,6 @@ LOG_BYTES = 2 * MIB
 NAME_CHARS = 512
 NESTING_LEVELS = 100
 CALLS_PER_EVENT = 256
+
+FEED_SECONDS = 7 * 24 * 3600
+"""How long the feed keeps an item."""

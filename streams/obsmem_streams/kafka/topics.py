@@ -13,7 +13,7 @@ from aiokafka.partitioner import murmur2
 
 from obsmem_processors.session.rows import Row
 from obsmem_schemas.errors import ObsmemError
-from obsmem_schemas.limits import MIB, RECORD_BYTES
+from obsmem_schemas.limits import FEED_SECONDS, MIB, RECORD_BYTES
 from obsmem_streams.kafka.connection import CONNECT_SECONDS, connection, reaching, read_to_end
 from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.settings import Settings
@@ -39,8 +39,10 @@ _CONFIGS: dict[str, dict[str, Any]] = {
     "dead-letters": {"cleanup.policy": "delete", "retention.ms": 30 * _DAY_MS},
     "context": _COMPACTED,
     "sessions-changelog": _COMPACTED,
+    # Retention bounds it, and compaction removes what an erasure has deleted.
+    "feed": _COMPACTED | {"cleanup.policy": "compact,delete", "retention.ms": FEED_SECONDS * 1000},
 }
-_CO_PARTITIONED = ("journal", "sessions-changelog", "context")
+_CO_PARTITIONED = ("journal", "sessions-changelog", "context", "feed")
 _CHECKED_ROWS = 10_000
 
 
@@ -64,6 +66,7 @@ class Topics:
     dead_letters: Topic
     context: Topic
     sessions_changelog: Topic
+    feed: Topic
 
 
 def to_rows(topic: Topic, partition: int, session: str, rows: list[Row]) -> list[Outgoing]:
@@ -177,7 +180,7 @@ async def _check_settings(admin: Any, names: dict[str, str]) -> None:
         if name not in found:
             raise ObsmemError(f"cannot read the settings of topic {name}; a worker needs DescribeConfigs")
         policy, wanted = found[name]["cleanup.policy"], _CONFIGS[short]["cleanup.policy"]
-        if policy != wanted:
+        if set(policy.split(",")) != set(wanted.split(",")):
             raise ObsmemError(f"topic {name} has cleanup.policy={policy}, which would lose data; set it to {wanted}")
         if short != "events" and int(found[name]["max.message.bytes"]) < RECORD_BYTES:
             raise ObsmemError(f"topic {name} needs max.message.bytes of at least {RECORD_BYTES}")
