@@ -24,6 +24,7 @@ from obsmem.cli import (
     serve,
     services,
     stats,
+    token,
 )
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
@@ -61,6 +62,7 @@ app.command()(services.mcp)
 app.command()(dead_letters.dead_letters)
 evaluate.command()(eval_cost.cost)
 evaluate.command()(eval_memory.memory)
+app.add_typer(token.token, name="token")
 app.add_typer(evaluate, name="eval")
 
 

@@ -8,7 +8,6 @@ from functools import cache, wraps
 from typing import Annotated, Any, get_args, get_origin
 
 import typer
-from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 
 from obsmem.backends import open_backend
@@ -26,7 +25,7 @@ FLAGS = {
     name: field
     for name, field in Settings.model_fields.items()
     # Other users of the machine can read a process's arguments.
-    if SecretStr not in (field.annotation, *get_args(field.annotation))
+    if "SecretStr" not in str(field.annotation)
 }
 
 

@@ -10,12 +10,15 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from obsmem.server import changes, sessions
+from obsmem.server import changes, sessions, tokens
 from obsmem.server.access import check_route
+from obsmem.server.callers import Callers
 from obsmem.server.guard import Guard, is_public
 from obsmem.server.inspector import add_inspector
 from obsmem.server.load import MOST_REQUESTS, Load, Meter
 from obsmem.server.problems import handle_errors
+from obsmem.server.quotas import ModelSpending
+from obsmem.server.webhooks import webhook_routes
 from obsmem.server.writing import writing_routes
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Event
@@ -23,6 +26,7 @@ from obsmem_schemas.http import Problem
 from obsmem_schemas.limits import MIB
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings
+from obsmem_streams.tokens import Tokens
 
 log = structlog.get_logger()
 _health = APIRouter()
@@ -45,14 +49,18 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = backend
+    app.state.settings = settings
+    app.state.tokens = Tokens(settings)
+    app.state.spending = ModelSpending(backend)
     app.state.changes = changes.Changes(backend)
-    for router in (writing_routes(settings), sessions.router, changes.router):
+    for router in (writing_routes(settings), webhook_routes(settings), tokens.router, sessions.router, changes.router):
         app.include_router(router, prefix="/v1")
     app.include_router(_health)
     add_inspector(app)
     handle_errors(app)
     app.add_middleware(Load, body_bytes=max(BODY_BYTES, 2 * settings.max_event_bytes))
-    app.add_middleware(Guard, token=token_of(settings))
+    callers = Callers(token_of(settings), app.state.tokens)
+    app.add_middleware(Guard, callers=callers, takes_signatures=bool(settings.webhook_secrets))
     app.add_middleware(Meter)
     describe = app.openapi
     app.openapi = lambda: _completed(describe(), bool(token_of(settings)))  # type: ignore[method-assign]

@@ -14,6 +14,7 @@ from obsmem_schemas.events import Event
 from obsmem_schemas.limits import NAME_CHARS
 
 MOST_EVENTS = 100_000
+MOST_PARSED_VALUES = 250_000
 ALERT_SESSION = "alerts"
 _FILLED_LINE = re.compile(rb"\S[^\n]*")
 
@@ -51,6 +52,13 @@ def alert_feed_events(body: bytes, session: str | None, labels: Sequence[str], m
             raise EventTooLarge("the alerts are too large once each has the group's labels and annotations")
         events.append(parse_event(raw, max_event_bytes))
     return events
+
+
+def webhook_content(body: bytes) -> Any:
+    """As Python objects, a value may take thirty times its bytes. So a body with very many stays text, unchecked."""
+    if sum(map(body.count, (b",", b"{", b"["))) > MOST_PARSED_VALUES:
+        return body.decode("utf-8-sig", errors="replace")
+    return load_json(body)
 
 
 def as_event(fields: dict[str, Any], max_event_bytes: int) -> Event:

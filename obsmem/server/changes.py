@@ -57,6 +57,8 @@ class Changes:
         """Returns once no change can be missed."""
         if len(self._subscribers) >= MOST_SUBSCRIBERS:
             raise Overloaded(f"the server has {MOST_SUBSCRIBERS:,} subscribers already")
+        if access.tenant and 2 * sum(each.access == access for each in self._subscribers) >= MOST_SUBSCRIBERS:
+            raise Overloaded(f"a tenant may have {MOST_SUBSCRIBERS // 2:,} subscribers")
         self._subscribers.add(subscriber := Subscriber(access, session))
         if self._watching is None or self._watching.done():
             self._listening = False

@@ -1,15 +1,17 @@
-"""Decides who may ask: holders of the token or, without one, this machine. Never another website."""
+"""Decides who may ask: holders of a token or, while there is none, this machine. Never another website."""
 
-import hashlib
-import hmac
 import ipaddress
+from contextlib import suppress
 
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from obsmem.server.access import Access
-from obsmem.server.problems import problem
+from obsmem.server.callers import PROXY_PATHS, WEBHOOK_PATHS, Callers, token_in
+from obsmem.server.problems import problem, problem_of
+from obsmem.server.signatures import UNPROVEN, is_signed
+from obsmem_schemas.errors import Forbidden, ObsmemError
 
 _PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/openapi.json")
 _POLICY = (
@@ -25,44 +27,59 @@ _HEADERS = [
 ]
 
 
+class _Revoked(Exception):
+    pass
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    """Leaves the caller's `Access` in the request's state, or None on a public path."""
+
+    def __init__(self, app: ASGIApp, callers: Callers, takes_signatures: bool) -> None:
         self._app = app
-        self._token_hash = _hash(token.encode()) if token else None
+        self._callers = callers
+        self._takes_signatures = takes_signatures
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        path, headers = scope["path"], Headers(scope=scope)
+        token, access = token_in(path, headers), None
+
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
+            elif message.get("more_body") and access and access.tenant and not await self._callers.access(token):
+                raise _Revoked
             await send(message)
 
-        refusal = None if scope["type"] == "lifespan" else self._refusal(scope)
-        scope.setdefault("state", {})["access"] = None if is_public(scope.get("path", "/")) else Access()
-        await (refusal or self._app)(scope, receive, send_guarded)
+        try:
+            self._check_place(path, headers)
+            if not is_public(path) and not (access := await self._access(path, headers, token)):
+                return await self._challenge(path)(scope, receive, send_guarded)
+        except ObsmemError as error:
+            return await problem_of(error)(scope, receive, send_guarded)
+        scope.setdefault("state", {})["access"] = access
+        with suppress(_Revoked):  # The stream is cut and not ended, so that nobody takes it for whole.
+            return await self._app(scope, receive, send_guarded)
 
-    def _refusal(self, scope: Scope) -> Response | None:
-        headers = Headers(scope=scope)
+    def _check_place(self, path: str, headers: Headers) -> None:
         # A website can point its own name at this machine, but cannot change the name that its requests carry.
-        if self._token_hash is None and not is_loopback(_host_name(headers.get("host", ""))):
-            return problem(403, "forbidden", "without OBSMEM_API_TOKEN, the server answers only as localhost")
-        if is_public(scope["path"]):
-            return None
-        if _is_from_another_site(headers):
-            return problem(403, "forbidden", "pages of other sites may not use this server")
-        if self._token_hash is None:
-            return None
-        if hmac.compare_digest(_hash(_token(scope["path"], headers)), self._token_hash):
-            return None
-        message = "the token is missing or wrong: send the server's OBSMEM_API_TOKEN as a bearer token"
-        return problem(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+        if not self._callers.has_api_token and not is_loopback(_host_name(headers.get("host", ""))):
+            raise Forbidden("without OBSMEM_API_TOKEN, the server answers only as localhost")
+        if not is_public(path) and _is_from_another_site(headers):
+            raise Forbidden("pages of other sites may not use this server")
 
+    async def _access(self, path: str, headers: Headers, token: bytes) -> Access | None:
+        if not token and self._takes_signatures and path.startswith(WEBHOOK_PATHS) and is_signed(headers):
+            return UNPROVEN
+        return await self._callers.access(token)
 
-def _token(path: str, headers: Headers) -> bytes:
-    """On the proxy's routes, `Authorization` is the provider's."""
-    if (own := headers.get("x-obsmem-token")) or path.startswith("/proxy/"):
-        return (own or "").encode("latin-1").strip()
-    scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
-    return given.strip() if scheme.lower() == b"bearer" else b""
+    def _challenge(self, path: str) -> Response:
+        form = "in X-Obsmem-Token" if path.startswith(PROXY_PATHS) else "as a bearer token"
+        message = f"the token is missing, wrong or revoked: send a tenant's, or the server's OBSMEM_API_TOKEN, {form}"
+        # SNS sends its password only once it is asked for one.
+        scheme = 'Basic realm="obsmem"' if path.startswith(WEBHOOK_PATHS) else "Bearer"
+        return problem(401, "unauthorized", message, {"WWW-Authenticate": scheme})
 
 
 def is_public(path: str) -> bool:
@@ -87,8 +104,3 @@ def _is_from_another_site(headers: Headers) -> bool:
         return site not in ("same-origin", "none")
     origin = headers.get("origin")
     return origin is not None and origin.partition("://")[2].lower() != headers.get("host", "").lower()
-
-
-def _hash(token: bytes) -> bytes:
-    """Hashes are of one length, so comparing them does not tell the token's."""
-    return hashlib.sha256(token).digest()

@@ -1,19 +1,26 @@
 """Bounds the work in flight, in requests and in bytes, and counts it."""
 
 import asyncio
+import collections
 import time
 
 from prometheus_client import Counter, Gauge, Histogram
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from obsmem.server.callers import PROXY_PATHS
 from obsmem.server.guard import is_public
 from obsmem.server.problems import problem_of
+from obsmem.server.quotas import RequestRates
 from obsmem_schemas.errors import EventTooLarge, ObsmemError
 from obsmem_schemas.http import Overloaded, SlowRequest
 
 MOST_REQUESTS = 128
+MOST_PROXIED = 512
 BODY_SECONDS = 120
+STALL_SECONDS = 15
+_SMALL_SHARE = 64
+"""A body of this share of the largest is never refused for others' bytes. The limit on requests bounds them all."""
 # A stream has its own limit, and monitoring matters most under load.
 _UNCOUNTED_PATHS = ("/v1/changes", "/metrics")
 
@@ -23,59 +30,97 @@ _REQUESTS = Gauge("obsmem_http_requests_in_flight", "Requests being worked on.")
 _BYTES = Gauge("obsmem_http_bytes_in_flight", "Bytes of the bodies being worked on.")
 
 
+class _Budget:
+    """No tenant may take more than half of it."""
+
+    def __init__(self, most: int, gauge: Gauge) -> None:
+        self._most = most
+        self._gauge = gauge
+        self._taken = 0
+        self._taken_by = collections.Counter[str | None]()
+
+    def has_room(self, tenant: str | None, amount: int) -> bool:
+        is_fair = tenant is None or 2 * (self._taken_by[tenant] + amount) <= self._most
+        return is_fair and self._taken + amount <= self._most
+
+    def take(self, tenant: str | None, amount: int) -> None:
+        self._taken += amount
+        self._taken_by[tenant] += amount
+        self._gauge.inc(amount)
+
+
+class Upload:
+    """One request's body. It is charged for the bytes that have come, so one that stalls holds only those."""
+
+    def __init__(self, receive: Receive, budget: _Budget, tenant: str | None, most_bytes: int) -> None:
+        self._receive, self._budget, self._tenant, self._most_bytes = receive, budget, tenant, most_bytes
+        self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
+        self._held = 0
+        self._is_whole = False
+
+    async def receive(self) -> Message:
+        if self._is_whole:  # A response that streams is listening for the client to leave.
+            return await self._receive()
+        try:
+            async with asyncio.timeout_at(min(self._deadline, asyncio.get_running_loop().time() + STALL_SECONDS)):
+                message = await self._receive()
+        except TimeoutError:
+            raise SlowRequest(f"the body paused for {STALL_SECONDS} s, or took over {BODY_SECONDS} s") from None
+        self._is_whole = not message.get("more_body")
+        self.grow_to(self._held + len(message.get("body", b"")))
+        return message
+
+    def check_size(self, size: int) -> None:
+        if size > self._most_bytes:
+            raise EventTooLarge(f"the request is too large: a body may take {self._most_bytes:,} bytes")
+
+    def grow_to(self, size: int) -> None:
+        self.check_size(size)
+        if (more := size - self._held) > 0:
+            if size > self._most_bytes // _SMALL_SHARE and not self._budget.has_room(self._tenant, more):
+                self.release()  # At once, or the others would run out too, each halfway.
+                raise Overloaded("the server is busy with other large requests; try again")
+            self._budget.take(self._tenant, more)
+            self._held = size
+
+    def release(self) -> None:
+        self._budget.take(self._tenant, -self._held)
+        self._held = 0
+
+
 class Load:
     """It runs on one event loop, so its counts need no lock."""
 
     def __init__(self, app: ASGIApp, body_bytes: int) -> None:
         self._app = app
         self._body_bytes = body_bytes
-        self._requests = self._bytes = 0
+        self._rates = RequestRates()
+        # A proxied call stays open for minutes, so those have budgets of their own.
+        self._own, self._proxied = (
+            (_Budget(most, _REQUESTS), _Budget(2 * body_bytes, _BYTES)) for most in (MOST_REQUESTS, MOST_PROXIED)
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or is_public(scope["path"]) or scope["path"] in _UNCOUNTED_PATHS:
+        if scope["type"] != "http" or is_public(scope["path"]):
             return await self._app(scope, receive, send)
-        held = received = 0
-        deadline = asyncio.get_running_loop().time() + BODY_SECONDS
-
-        def hold(size: int) -> None:
-            nonlocal held
-            if size > self._body_bytes:
-                raise EventTooLarge(f"the request is too large: a body may take {self._body_bytes:,} bytes")
-            if size > held:
-                if self._bytes + size - held > 2 * self._body_bytes:
-                    raise Overloaded("the server is busy with other large requests; try again")
-                self._count(0, size - held)
-                held = size
-
-        async def receive_bounded() -> Message:
-            nonlocal received
-            try:
-                async with asyncio.timeout_at(deadline):
-                    message = await receive()
-            except TimeoutError:
-                raise SlowRequest(f"the body took more than {BODY_SECONDS} s to arrive") from None
-            received += len(message.get("body", b""))
-            hold(received)
-            return message
-
+        tenant = scope["state"]["access"].tenant
+        name, count = tenant and tenant.name, int(scope["path"] not in _UNCOUNTED_PATHS)
+        requests, body_budget = self._proxied if scope["path"].startswith(PROXY_PATHS) else self._own
+        upload = scope["state"]["upload"] = Upload(receive, body_budget, name, self._body_bytes)
         try:
-            if self._requests >= MOST_REQUESTS:
-                raise Overloaded(f"the server is busy with {MOST_REQUESTS} requests; try again")
-            # Held in advance, so that large uploads cannot each get halfway and then all fail.
-            hold(int(Headers(scope=scope).get("content-length", 0)))
+            if not requests.has_room(name, count):
+                raise Overloaded("the server is busy with too many requests; try again")
+            if tenant:
+                self._rates.take(tenant)
+            upload.check_size(int(Headers(scope=scope).get("content-length", 0)))
         except ObsmemError as error:
             return await problem_of(error)(scope, receive, send)
-        self._count(1, 0)
+        requests.take(name, count)
         try:
-            await self._app(scope, receive_bounded, send)
+            await self._app(scope, upload.receive, send)
         finally:
-            self._count(-1, -held)
-
-    def _count(self, requests: int, size: int) -> None:
-        self._requests += requests
-        self._bytes += size
-        _REQUESTS.inc(requests)
-        _BYTES.inc(size)
+            requests.take(name, -count)
+            upload.release()
 
 
 class Meter:

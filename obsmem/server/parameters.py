@@ -1,7 +1,11 @@
 """What several routes take."""
 
+import gzip
+import io
+import zlib
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import Depends, Path, Query, Request
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
@@ -10,7 +14,7 @@ from obsmem.commands import JOB_SECONDS, session_name
 from obsmem.server.access import Access
 from obsmem.server.tenant_backend import TenantBackend
 from obsmem_schemas.errors import InvalidRequest
-from obsmem_schemas.limits import NAME_CHARS
+from obsmem_schemas.limits import MIB, NAME_CHARS
 from obsmem_streams.backend import Backend
 
 
@@ -37,7 +41,7 @@ Caller = Annotated[Access, Depends(_caller)]
 
 async def _backend(request: Request, caller: Caller) -> Backend:
     backend: Backend = request.app.state.backend
-    return TenantBackend(backend, caller.tenant) if caller.tenant else backend
+    return TenantBackend(backend, caller.tenant, request.app.state.spending) if caller.tenant else backend
 
 
 async def _session(
@@ -51,13 +55,30 @@ async def _session(
     return name
 
 
-async def _body(request: Request) -> bytes:
-    if (encoding := request.headers.get("content-encoding", "identity")).lower() != "identity":
-        raise InvalidRequest(f"the body must not be compressed, and its Content-Encoding is {encoding[:50]}")
+async def _raw_body(request: Request) -> bytes:
     try:
         return await request.body()
     except ClientDisconnect:
         raise InvalidRequest("the body was cut short") from None
+
+
+RawBody = Annotated[bytes, Depends(_raw_body)]
+
+
+async def _body(request: Request, raw: RawBody) -> bytes:
+    encoding = request.headers.get("content-encoding", "").strip().lower()
+    if encoding in ("", "identity"):
+        return raw
+    if encoding not in ("gzip", "x-gzip"):
+        raise InvalidRequest(f"a body may be compressed only with gzip, and its Content-Encoding is {encoding[:50]}")
+    packed, body = gzip.GzipFile(fileobj=io.BytesIO(raw)), io.BytesIO()
+    try:
+        while piece := await to_thread.run_sync(packed.read, MIB):  # By the piece, since a little may unpack to a lot.
+            request.state.upload.grow_to(body.tell() + len(piece))
+            body.write(piece)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InvalidRequest("the body is cut short, or not compressed with gzip as its Content-Encoding says") from None
+    return body.getvalue()
 
 
 Sessions = Annotated[Backend, Depends(_backend)]

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from obsmem.context import ContextTooLarge
 from obsmem_schemas.errors import ObsmemError
-from obsmem_schemas.http import ERRORS, Problem
+from obsmem_schemas.http import ERRORS, Problem, RateLimited
 
 
 def problem(status: int, error: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -20,9 +20,10 @@ def problem(status: int, error: str, message: str, headers: Mapping[str, str] | 
 
 
 def problem_of(error: ObsmemError) -> Response:
+    headers = {"Retry-After": str(error.retry_seconds)} if isinstance(error, RateLimited) else None
     for name, (status, kind) in ERRORS.items():
         if isinstance(error, kind):
-            return problem(status, name, str(error))
+            return problem(status, name, str(error), headers)
     return problem(500, "internal", str(error))
 
 

@@ -1,6 +1,7 @@
 """Binds an address and serves on it."""
 
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -34,6 +35,8 @@ class Server(uvicorn.Server):
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     async def serve(self, sockets: list[socket.socket] | None = None) -> None:
+        # A thread waits this long for the GIL after each query while another computes. Python's default is 5 ms.
+        sys.setswitchinterval(0.0005)
         await super().serve([self._listener])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

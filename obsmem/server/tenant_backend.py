@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from obsmem.server.access import Access
+from obsmem.server.quotas import ModelSpending
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.recall import Recalled, RecallQuery
@@ -13,7 +14,8 @@ from obsmem_streams.backend import Backend, Progress
 
 
 class TenantBackend:
-    def __init__(self, backend: Backend, tenant: Tenant) -> None:
+    def __init__(self, backend: Backend, tenant: Tenant, spending: ModelSpending) -> None:
+        self._spending = spending
         self._backend = backend
         self._tenant = tenant
         self._access = Access(tenant)

@@ -1,29 +1,22 @@
-"""The routes that take events. Each answers only once the backend has them for good."""
+"""The route that takes events. It answers only once the backend has them for good."""
 
 import threading
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Header, Path, Query
+from fastapi import APIRouter, Query
 
 from obsmem.server.access import for_tenants
-from obsmem.server.bodies import ALERT_SESSION, alert_feed_events, as_event, message_events
-from obsmem.server.parameters import Body, Name, Sessions
-from obsmem_processors.intake.parse import load_json
+from obsmem.server.bodies import message_events
+from obsmem.server.parameters import Body, Caller, Name, Sessions
 from obsmem_processors.providers import ToolNames
 from obsmem_schemas.events import Event
 from obsmem_schemas.http import Accepted
-from obsmem_schemas.limits import NAME_CHARS
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings
 
 _Format = Literal["event", "openai", "responses", "anthropic", "vercel"]
 _MESSAGE = {"anyOf": [{"$ref": "#/components/schemas/Event"}, {"type": "object", "title": "A provider's message"}]}
 _MESSAGES = {"anyOf": [_MESSAGE, {"type": "array", "items": _MESSAGE}]}
-_ALERTS = {
-    "type": "object",
-    "required": ["alerts"],
-    "properties": {"alerts": {"type": "array", "items": {"type": "object"}}},
-}
 
 
 def writing_routes(settings: Settings) -> APIRouter:
@@ -39,10 +32,11 @@ def writing_routes(settings: Settings) -> APIRouter:
             named = tool_names.fill(event.session, {"tool_calls": calls, "call_id": event.call_id, "tool": event.tool})
         return event.model_copy(update={"tool": named["tool"]})
 
-    @router.post("/events", openapi_extra=_takes(_MESSAGES))
+    @router.post("/events", openapi_extra=takes(_MESSAGES))
     @for_tenants("write")
     def append(
         backend: Sessions,
+        caller: Caller,
         body: Body,
         session: Name = None,
         thread: Name = None,
@@ -54,41 +48,19 @@ def writing_routes(settings: Settings) -> APIRouter:
         """
         given = {name: value for name, value in {"session": session, "thread": thread}.items() if value}
         events = message_events(body, format, given, settings.max_event_bytes)
-        return _store(backend, [with_tool_name(event) for event in events])
-
-    @router.post("/webhooks/grafana", name="grafana", openapi_extra=_takes(_ALERTS))
-    @router.post("/webhooks/alertmanager", openapi_extra=_takes(_ALERTS))
-    @for_tenants("write")
-    def alertmanager(backend: Sessions, body: Body, session: Name = None) -> Accepted:
-        """Makes one event of each alert, and drops resends that say nothing new.
-
-        Without `session`, `alert_session_labels` choose one.
-        """
-        labels = settings.alert_session_labels
-        return _store(backend, alert_feed_events(body, session, labels, settings.max_event_bytes))
-
-    @router.post("/webhooks/{tool}", openapi_extra=_takes({}))
-    @for_tenants("write")
-    def webhook(
-        backend: Sessions,
-        body: Body,
-        tool: Annotated[str, Path(max_length=NAME_CHARS, description="Any name for the sender, such as `sentry`.")],
-        session: Name = ALERT_SESSION,
-        idempotency_key: Annotated[str | None, Header(description="The event's id, to drop resends by.")] = None,
-    ) -> Accepted:
-        """Takes any JSON as one tool output."""
-        fields = {"session": session, "role": "tool", "tool": tool, "content": load_json(body), "id": idempotency_key}
-        return _store(backend, [as_event(fields, settings.max_event_bytes)])
+        for name in {event.session for event in events}:  # Before any of its tools' names is noted.
+            caller.check(name, "write")
+        return store(backend, [with_tool_name(event) for event in events])
 
     return router
 
 
-def _store(backend: Backend, events: list[Event]) -> Accepted:
+def store(backend: Backend, events: list[Event]) -> Accepted:
     if events:
         backend.send(events)
     return Accepted(accepted=len(events))
 
 
-def _takes(schema: dict[str, Any]) -> dict[str, Any]:
+def takes(schema: dict[str, Any]) -> dict[str, Any]:
     """Bodies are read as bytes, whatever their Content-Type, so FastAPI cannot describe them."""
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

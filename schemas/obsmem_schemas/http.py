@@ -21,6 +21,18 @@ class Overloaded(Unavailable):
     """The server did nothing with the request, so it is safe to send again."""
 
 
+class RateLimited(Overloaded):
+    """The token has used up its requests for now."""
+
+    def __init__(self, message: str, retry_seconds: int = 1) -> None:
+        super().__init__(message)
+        self.retry_seconds = retry_seconds
+
+
+class Unauthorized(ObsmemError):
+    """The request has no token or signature that the server knows."""
+
+
 class SlowRequest(Unavailable):
     """The server stopped waiting for the request's body, and stored none of it."""
 
@@ -29,8 +41,10 @@ ERRORS: dict[str, tuple[int, type[ObsmemError]]] = {
     "too_large": (413, EventTooLarge),
     "invalid_event": (422, InvalidEvent),
     "invalid_request": (422, InvalidRequest),
+    "unauthorized": (401, Unauthorized),
     "forbidden": (403, Forbidden),
     "not_found": (404, NotFound),
+    "rate_limited": (429, RateLimited),
     "overloaded": (503, Overloaded),
     "slow_request": (408, SlowRequest),
     "timeout": (504, Timeout),

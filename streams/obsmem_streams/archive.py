@@ -23,7 +23,7 @@ from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import Erasure, ObserverJob, ReflectorJob
 from obsmem_schemas.observations import Block
-from obsmem_streams.objects import Objects, open_objects
+from obsmem_streams.objects import open_objects
 from obsmem_streams.settings import Settings
 
 _SUFFIX = ".json.zst"
@@ -46,12 +46,6 @@ class Archive:
         self.after_expiry: Callable[[], None] = lambda: None
         with self._reaching():
             self._store = open_objects(self._location)
-
-    @contextmanager
-    def objects(self) -> Iterator[Objects]:
-        """For what every process of a deployment shares, and no session owns."""
-        with self._reaching():
-            yield self._store
 
     def put_body(self, name: str, event: Event) -> None:
         self._put(event.session, "bodies", name, event)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, ClassVar
 
-from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.exceptions import BaseError
 from obstore.store import from_url
 
 from obsmem_streams.forks import cannot_work_after_fork
@@ -26,9 +26,9 @@ class Bucket:
         with self._reaching():
             self._store = from_url(url, retry_config=_RETRY)
 
-    def put(self, path: str, data: bytes, *, replace: bool = True) -> None:
+    def put(self, path: str, data: bytes) -> None:
         with self._reaching():
-            self._store.put(path, data, mode="overwrite" if replace else "create", use_multipart=False)
+            self._store.put(path, data, use_multipart=False)
 
     def get(self, path: str) -> bytes | None:
         with self._reaching(), suppress(FileNotFoundError):
@@ -50,7 +50,5 @@ class Bucket:
             raise cannot_work_after_fork("an archive in an object store")
         try:
             yield
-        except AlreadyExistsError as error:
-            raise FileExistsError(str(error)) from error
         except BaseError as error:
             raise OSError(str(error)) from error

@@ -12,8 +12,8 @@ from typing import Protocol
 class Objects(Protocol):
     """Its methods block, and raise `OSError` when the store fails."""
 
-    def put(self, path: str, data: bytes, *, replace: bool = True) -> None:
-        """Whole or not at all, and durable. Without `replace`, a path that is taken raises `FileExistsError`."""
+    def put(self, path: str, data: bytes) -> None:
+        """Whole or not at all, and durable."""
 
     def get(self, path: str) -> bytes | None: ...
 
@@ -36,14 +36,14 @@ class Folder:
         self._root = root
         root.mkdir(parents=True, exist_ok=True)
 
-    def put(self, path: str, data: bytes, *, replace: bool = True) -> None:
+    def put(self, path: str, data: bytes) -> None:
         file = self._root / path
         draft = file.with_name(f"{file.name}#{secrets.randbits(48)}")
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(data)
             _sync(draft)
-            (os.replace if replace else os.link)(draft, file)
+            draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
         _sync(file.parent)

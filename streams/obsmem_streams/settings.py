@@ -1,7 +1,7 @@
 """Every setting. Each is an argument, a flag, or `OBSMEM_` plus its name in capitals."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -65,7 +65,9 @@ class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
     url: str | None = None
     """The address of `obsmem serve`, to use it instead of SQLite or Kafka."""
     api_token: SecretStr | None = None
-    """The bearer token that the server requires and that clients send."""
+    """The token that a client sends. For a server it is the administrator's, which opens every session."""
+    webhook_secrets: dict[str, list[Annotated[SecretStr, Field(min_length=1)]]] = {}
+    """For each glob of sessions, the secrets whose signature lets a webhook write to them, as JSON."""
     alert_session_labels: list[str] = []
     """The labels whose values, joined by a slash, name an alert's session, as a JSON list. Else it is `alerts`."""
 

@@ -34,7 +34,8 @@ def test_every_command_is_there_with_flags_that_it_has():
     usages = re.findall(r"`obsmem ([a-z-]+)([^`]*)`", COMMANDS)
     assert {name for name, _ in usages} == set(commands)
     for name, rest in usages:
-        assert set(re.findall(r"--[a-z-]+", rest)) <= {flag for each in commands[name].params for flag in each.opts}
+        command = commands[name].commands[rest.split()[0]] if hasattr(commands[name], "commands") else commands[name]
+        assert set(re.findall(r"--[a-z-]+", rest)) <= {flag for each in command.params for flag in each.opts}
 
 
 def test_the_limits_are_those_of_the_code():

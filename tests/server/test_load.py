@@ -40,18 +40,27 @@ def test_a_large_body_is_refused_before_it_ends(small, header, body):
     until(lambda: in_flight("bytes") == 0)
 
 
-def test_bytes_in_flight_are_bounded_and_given_back(small):
-    with start_upload(small, "Content-Length: 2000"), start_upload(small, "Content-Length: 2000"):
-        until(lambda: in_flight("bytes") == 4_000)
+def test_uploads_that_declare_much_and_stall_hold_up_nobody(small):
+    with start_upload(small, "Content-Length: 2000", "{"), start_upload(small, "Content-Length: 2000", "{"):
+        until(lambda: in_flight("bytes") == 2)
+        assert small.post("/v1/events", json=EVENT | {"content": "long " * 150}).status_code == 200
+
+
+def test_bytes_in_flight_are_bounded_and_given_back_and_a_small_body_always_fits(small):
+    nearly = ("Content-Length: 2000", " " * 1_999)
+    with start_upload(small, *nearly), start_upload(small, *nearly):
+        until(lambda: in_flight("bytes") == 3_998)
         response = small.post("/v1/events", json=EVENT)
         assert (response.status_code, response.headers["retry-after"]) == (503, "1")
         assert small.get("/v1/sessions").json() == []
+        assert small.post("/v1/webhooks/ping", json={"up": True}).status_code == 200
     until(lambda: in_flight("bytes") == 0)
     assert small.post("/v1/events", json=EVENT).status_code == 200
 
 
-def test_a_stalled_body_loses_its_place(small, monkeypatch):
-    monkeypatch.setattr(load, "BODY_SECONDS", 0.05)
+@pytest.mark.parametrize("limit", ["BODY_SECONDS", "STALL_SECONDS"])
+def test_a_stalled_body_loses_its_place(small, monkeypatch, limit):
+    monkeypatch.setattr(load, limit, 0.05)
     with start_upload(small, "Content-Length: 10") as upload:
         assert upload.recv(100).startswith(b"HTTP/1.1 408")
 
