@@ -22,7 +22,7 @@ def test_a_summary_counts_every_hit_once_and_says_which_and_since_when(memory, s
     text = memory.recall(session, grep="failed PASSWORD", summary=True).text
     assert text.startswith("1,200 hits for 'failed PASSWORD' in 2 entries. Not counted: 300 hits")
     for part in (
-        "×1,080",
+        "×1080",
         "×120",
         "10.0.0.9",
         "10.0.0.1",

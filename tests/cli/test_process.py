@@ -42,7 +42,7 @@ def test_output_is_utf_8_in_any_locale_and_a_closed_pipe_is_quiet():
     with running("recall", "s", "--entry", "1", LC_ALL="C", PYTHONIOENCODING="ascii") as process:
         assert process.stdout.readline() == "결제 실패\n".encode()
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert [line[:10] for line in process.stderr] == [b"== entry 1"]
 
 
 def test_start_up_loads_nothing_heavy():

@@ -72,7 +72,7 @@ def _kinds(lines: list[_Line]) -> list[str]:
     shown, tokens = [], 0
     for finding in found:
         first = lines[min(finding.line, len(lines)) - 1]
-        count = f"×{finding.count:,} " if finding.count > 1 else ""
+        count = f"×{finding.count} " if finding.count > 1 else ""
         shown.append(f"#{first.entry} L{first.number} {count}{finding.statement}")
         if (tokens := tokens + count_tokens(shown[-1])) > _SUMMARY_TOKENS:
             break

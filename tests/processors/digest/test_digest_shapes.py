@@ -148,6 +148,11 @@ def test_a_contract_with_page_numbers_and_a_table_of_contents_is_a_document():
     assert shape_of("\n\n7\n\nPage 7\n\n".join([contents, *clauses])) == "prose"
 
 
+def test_functions_that_are_all_alike_are_source_code():
+    source = "".join(f"def price_{n}(order, rate):\n    return order.total * rate + {n}\n\n" for n in range(400))
+    assert digest(source).shape == "code"
+
+
 def test_source_code_gives_an_outline():
     source = inspect.getsource(textwrap)
     result = digest(source)

@@ -24,7 +24,7 @@ class Alike:
         self.members = members
         self.rhythm = ""
         self._timed = timed
-        self._matters = matters
+        self.matters = matters
 
     def some(self, members: Sequence[int]) -> "Alike":
         return Alike(self.lines, members, timed=self._timed, matters=True)
@@ -55,7 +55,7 @@ class Alike:
 
     def say(self, full: bool, focus: str = "") -> Said:
         """A long line is cut around `focus`, or else around its word of failure."""
-        chars = _FULL_CHARS if full else _MATTERING_CHARS if self._matters else _BRIEF_CHARS
+        chars = _FULL_CHARS if full else _MATTERING_CHARS if self.matters else _BRIEF_CHARS
         owner, owners = self._owners()
         if len(self.members) > 1:
             period = times.period(self.template.stamps) if self.template.stamps and full else None
@@ -70,8 +70,8 @@ class Alike:
     def _counted(self, full: bool, chars: int) -> str:
         parts = self.template.parts
         is_list = len(parts) == 1
-        room = (400 if self._matters else 80) * (full or is_list) // max(1, len(self.template.columns) // 2)
-        names = bool(room) and (is_list or (self._matters and len(self.members) <= FEW))
+        room = (400 if self.matters else 80) * (full or is_list) // max(1, len(self.template.columns) // 2)
+        names = bool(room) and (is_list or (self.matters and len(self.members) <= FEW))
         pieces = [
             excerpt(part, chars, alarm_at(part) if len(part) > chars else 0)
             if isinstance(part, str)

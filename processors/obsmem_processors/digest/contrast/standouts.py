@@ -29,7 +29,8 @@ def odd_lines(kind: Alike, pattern: object) -> Iterator[Candidate]:
     for oddity, column in sorted(found, key=lambda pair: -pair[0].strength)[:FEW]:
         members = list(compress(kind.members, map(set(oddity.values).__contains__, column.values)))
         is_one_of_several = len(column.counts) <= FEW and sum(each is column for _, each in found) > 1
-        if taken.issuperset(members) or (is_one_of_several and len(members) > _SEPARATELY):
+        is_listed = is_one_of_several or (kind.matters and len(column.counts) == 2)
+        if taken.issuperset(members) or (is_listed and len(members) > _SEPARATELY):
             continue  # The kind's own line lists those.
         taken.update(members)
         odd_pattern = pattern, kind.template.columns.index(column)

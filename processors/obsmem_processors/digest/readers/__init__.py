@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from obsmem_processors.digest.readers import (
     builds,
@@ -86,6 +86,7 @@ def sample(text: str) -> str:
     return "\n".join([head, *whole])
 
 
+@lru_cache(maxsize=4)  # Intake asks for the shape of an output, and then reads it.
 def detect(text: str) -> str:
     """`text` is a sample."""
     for shape, reader in (("json", json_values), ("html", html), ("xml", xml_elements)):

@@ -19,6 +19,7 @@ _STATEMENT = re.compile(
     r"|[\w.\[\]$]+ (?:[-+|:]?=|<-) \S|[\w.:]+\(.*[(),;]$|[})\]]+[;,]?$|(?:end|fi|done|esac)$|.*(?:\);|\) ?\{)$"
     r"|(?:SELECT|FROM|WHERE|CREATE|INSERT|ALTER) |[\w-]+: [^;]+;$|[\w.#:, >-]+ \{$)"
 )
+_FUNCTION = re.compile(r"\s*(?:\w+ ){0,2}(?:def|fn|func|function) .*\(.*[:{]$")
 _SETTING = re.compile(r"\s*[\w.-]+ = [^(]*")
 _FIELD = re.compile(r"\s*[\w ./-]{1,30}:\s{2,}\S|\s+[\w./-]{1,40}:(?: \S*)?$|\S+(?: {2,}\S+){3}")
 _DIGITS_AND_HEX = re.compile(r"\d[\da-fx]*")
@@ -58,9 +59,10 @@ def is_mostly_code(lines: list[str]) -> bool:
 def is_code(sample: str, lines: list[str]) -> bool:
     starts = _starts(lines)
     logged, share = _logged(starts) / (len(starts) or 1), _statement_share(starts)
-    # Programs repeat themselves far more than the people who write them.
+    # What programs print repeats itself far more than source code does, unless that is a row of like functions.
     forms = {_DIGITS_AND_HEX.sub("", line) for line in lines if len(line) > 20}
-    if logged > 0.2 or 3 * len(forms) < sum(len(line) > 20 for line in lines) - 20:
+    repeats = 3 * len(forms) < sum(len(line) > 20 for line in lines) - 20
+    if logged > 0.2 or (repeats and not any(map(_FUNCTION.match, lines))):
         return False
     if starts_as_source(sample) or (share >= max(0.25, 4 * logged) and "\n```" not in sample):
         return True
