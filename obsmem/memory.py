@@ -23,7 +23,8 @@ from obsmem_schemas.fields import Fields
 from obsmem_schemas.limits import NESTING_LEVELS
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import RESULT_TOKENS, SearchQuery, SearchResults
-from obsmem_streams.settings import load_settings
+from obsmem_streams.backend import Backend
+from obsmem_streams.settings import Settings, load_settings
 
 
 class Memory:
@@ -33,8 +34,19 @@ class Memory:
     """
 
     def __init__(self, **settings: Any) -> None:
-        self._settings = load_settings(**settings)
-        self._backend = open_backend(self._settings)
+        loaded = load_settings(**settings)
+        self._start(open_backend(loaded), loaded)
+
+    @classmethod
+    def _of(cls, backend: Backend, settings: Settings) -> Self:
+        """For the server, whose backend is open already."""
+        memory = cls.__new__(cls)
+        memory._start(backend, settings)
+        return memory
+
+    def _start(self, backend: Backend, settings: Settings) -> None:
+        self._settings = settings
+        self._backend = backend
         self._tool_names = ToolNames()
         self._closed = False
 

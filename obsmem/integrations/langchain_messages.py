@@ -1,6 +1,5 @@
 """LangChain's messages as events, and a context as LangChain's messages."""
 
-from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
@@ -27,10 +26,10 @@ _CALL_PARTS = {"tool_use": ("id", "input"), "tool_call": ("id", "args"), "functi
 
 def said(message: BaseMessage) -> Said:
     if isinstance(message, ToolMessage):
-        return Said("tool", [message.tool_call_id], partial(_tool_event, message))
+        return Said("tool", [message.tool_call_id], lambda: [_tool_event(message)])
     role = "assistant" if isinstance(message, AIMessage) else "user"
     identity = [message.text.strip(), *(call["id"] for call in _calls(message))]
-    return Said(role, identity, partial(_event, role, message))
+    return Said(role, identity, lambda: [_event(role, message)])
 
 
 def render(view: View, *, cache: bool) -> list[AnyMessage]:

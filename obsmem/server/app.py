@@ -14,6 +14,7 @@ from obsmem.server import changes, sessions, tokens
 from obsmem.server.access import check_route
 from obsmem.server.callers import Callers
 from obsmem.server.guard import Guard, is_public
+from obsmem.server.history import history_routes
 from obsmem.server.inspector import add_inspector
 from obsmem.server.load import MOST_REQUESTS, Load, Meter
 from obsmem.server.problems import handle_errors
@@ -53,6 +54,7 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
     app.state.tokens = Tokens(settings)
     app.state.spending = ModelSpending(backend)
     app.state.changes = changes.Changes(backend)
+    app.include_router(history_routes(settings), prefix="/v1")
     for router in (writing_routes(settings), webhook_routes(settings), tokens.router, sessions.router, changes.router):
         app.include_router(router, prefix="/v1")
     app.include_router(_health)

@@ -71,6 +71,15 @@ class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
     alert_session_labels: list[str] = []
     """The labels whose values, joined by a slash, name an alert's session, as a JSON list. Else it is `alerts`."""
 
+    proxy_openai_url: str = Field("https://api.openai.com/v1", pattern=r"^https?://[^/\s?#@]+(/[^\s?#]*)?$")
+    """Where the proxy sends Chat Completions and Responses: the base URL that OpenAI's SDK would take."""
+    proxy_anthropic_url: str = Field("https://api.anthropic.com", pattern=r"^https?://[^/\s?#@]+(/[^\s?#]*)?$")
+    """Where the proxy sends Messages: the base URL that Anthropic's SDK would take."""
+    proxy_max_tokens: int = Field(100_000, ge=1)
+    """The most that a prompt from the proxy may take, with its system prompt and tools."""
+    proxy_wait_seconds: float = Field(10, gt=0, le=900)
+    """How long the proxy waits to read a session, before it sends the request on unchanged."""
+
     @field_validator("data_dir", "archive")
     @classmethod
     def _has_home(cls, place: Path | str | None) -> Path | str | None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import threading
 import time
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from obsmem_streams.settings import load_settings
 @contextmanager
 def serving(**settings):
     """Yields the server, which has `url`, and its backend in `app.state.backend`."""
-    with open_server(load_settings(**settings), "127.0.0.1", 0) as server:
+    with _no_providers() as upstreams, open_server(load_settings(**upstreams | settings), "127.0.0.1", 0) as server:
         thread = threading.Thread(target=server.run, daemon=True)
         thread.start()
         until(lambda: server.started)
@@ -24,6 +25,16 @@ def serving(**settings):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def _no_providers():
+    """The proxy's upstreams, at a port of our own that refuses connections. By default they are the real providers."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield dict.fromkeys(
+            ("proxy_openai_url", "proxy_anthropic_url"), f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        )
 
 
 def until(condition, seconds=30):

@@ -1,7 +1,6 @@
 /** obsmem as middleware for the Vercel AI SDK. */
 
 import type { LanguageModelMiddleware, Tool } from "ai";
-import { recordReply, recordRequest } from "./history.js";
 import { type RecallInput, recallTool } from "./recall.js";
 import { type RememberInput, rememberTool } from "./remember.js";
 import { collecting, replyMessage } from "./reply.js";
@@ -34,15 +33,16 @@ export function obsmem({ maxTokens = 100_000, note = true, sessions, ...options 
   async function prepare(params: CallOptions, model: Model) {
     const system = params.prompt.filter((message) => message.role === "system");
     const history = params.prompt.filter((message) => message.role !== "system");
-    await recordRequest(session, history);
+    await session.record(history);
     const systemTokens = Math.ceil(Buffer.byteLength(system.map(({ content }) => content).join()) / BYTES_PER_TOKEN);
     // After a result the note would read as a new turn, and Claude signs its thinking together with it.
     const takesNote = note && history.at(-1)?.role === "user" && !/claude/i.test(model.modelId);
     const context = await session.prompt(Math.max(1, maxTokens - systemTokens), takesNote);
     const prompt = system.length > 0 ? [...system, ...context.filter(({ role }) => role !== "system")] : context;
+    const earlierReplies = history.filter(({ role }) => role === "assistant");
     return {
       request: { ...params, prompt },
-      record: (content: Content[]) => recordReply(session, history, replyMessage(content)),
+      record: (content: Content[]) => session.record(earlierReplies, replyMessage(content)),
     };
   }
 

@@ -12,11 +12,6 @@ export interface SessionOptions {
   token?: string;
 }
 
-export interface Tail {
-  observed_through: number;
-  tail: { seq: number; role: string; id?: string }[];
-}
-
 export interface Recalled {
   text: string;
   page: number;
@@ -42,14 +37,9 @@ export class Session {
     this.#token = (options.token ?? process.env.OBSMEM_API_TOKEN)?.trim();
   }
 
-  async append(messages: (Message & { id: string })[]): Promise<void> {
-    if (messages.length > 0) {
-      await this.#call("events", { format: "vercel", thread: this.thread }, JSON.stringify(messages, bytesAsBase64));
-    }
-  }
-
-  tail(): Promise<Tail> {
-    return this.#call("sessions/-/context", { format: "json", thread: this.thread });
+  /** The server tells what is new in `messages`. With a `reply`, it records only that. */
+  async record(messages: Message[], reply?: Message): Promise<void> {
+    await this.#call("sessions/-/history", { thread: this.thread }, JSON.stringify({ messages, reply }, bytesAsBase64));
   }
 
   async prompt(maxTokens: number, note: boolean): Promise<Message[]> {
