@@ -16,6 +16,7 @@ from pydantic_core.core_schema import ModelSchema
 from obsmem_schemas.context import Entries, Log, Usage
 from obsmem_schemas.documents import Card, Filing
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob, SweepJob, Swept
 from obsmem_schemas.journal import Arrival, Tick
@@ -49,7 +50,7 @@ TOPICS = {
     "journal": Topic(
         "A session's only input: entries, commands, job results and clock ticks.",
         "The session.",
-        [Arrival, Tick, Observed, Reflected, Swept],
+        [Arrival, Tick, Observed, Reflected, Swept, Traced, Scrubbed],
         receivers=("sessions",),
         senders=("intake", "sessions", "jobs"),
     ),
@@ -69,7 +70,7 @@ TOPICS = {
     "reflector-jobs": Topic(
         "Logs to reorganise, and erased sessions to sweep from the archive.",
         "The session.",
-        [ReflectorJob, SweepJob],
+        [ReflectorJob, SweepJob, TraceJob, ScrubJob],
         receivers=("jobs",),
         senders=("sessions",),
     ),

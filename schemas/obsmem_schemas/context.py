@@ -45,6 +45,14 @@ class Log(Record):
     """The latest value of each field that extractors declare."""
     struck: tuple[tuple[int, int], ...] = ()
     """The first and last source of each of the latest 1,000 struck observations, so that search hides them."""
+    erased: tuple[tuple[int, int], ...] = ()
+    """The entries that `erase` has taken, as ranges with both ends included."""
+    erased_lines: tuple[str, ...] = ()
+    """The ids of the latest 5,000 observations that were erased for quoting such an entry without citing it."""
+    erased_states: tuple[int, ...] = ()
+    """The latest 5,000 entries whose states were erased for the same reason."""
+    blanks: tuple[Entry, ...] = ()
+    """What stands for the erased entries of the tail. Each overrides any other record of its entry."""
     subjects: Subjects = Subjects()
     """The session's own table, from which `state` is made."""
     state: tuple[OpenSubject, ...] = ()
@@ -89,6 +97,11 @@ class Usage(Record):
     repeats: int = 0
     ignored_alerts: int = 0
     dead_letters: int = 0
+    erasures_asked: int = 0
+    erasures_done: int = 0
+    """An `erase` is done once the archive is clean, or if it found nothing, or failed."""
+    failed_erasures: int = 0
+    erased_entries: int = 0
     model_tokens: int = 0
     model_input_tokens: int = 0
     model_cached_tokens: int = 0

@@ -35,6 +35,8 @@ class Entry(Record):
     """The name of the original in the archive, if this entry does not hold all of it."""
     native_archived: bool = False
     """The native envelope was too large for a record; readers fetch it from `body`."""
+    erased: bool | None = None
+    """True if it is a blank: it holds only the place of an erased entry."""
     size: int = 0
     """About how many bytes it takes as JSON."""
 

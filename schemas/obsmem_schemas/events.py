@@ -2,7 +2,7 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
@@ -150,9 +150,18 @@ class Command(Record):
     """An order to a session. It travels with the events, so that it follows those sent before it."""
 
     session: Name
-    action: Literal["flush", "forget", "strike", "pin", "unpin"]
+    action: Literal["flush", "forget", "strike", "pin", "unpin", "erase"]
     observation: Name | None = None
     """The id of the observation to strike, pin or unpin."""
+    entry: int | None = Field(None, ge=1, lt=2**63)
+    document: Name | None = None
+    """What to erase: one of these two."""
+
+    @model_validator(mode="after")
+    def _names_what_to_erase(self) -> Self:
+        if self.action == "erase" and (self.entry is None) == (self.document is None):
+            raise ValueError("give either a document or an entry to erase")
+        return self
 
 
 class Staged(Record):

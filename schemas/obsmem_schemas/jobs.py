@@ -7,6 +7,7 @@ from pydantic import Field
 from obsmem_schemas.base import Record, Value
 from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.observations import Block, Observation
@@ -77,7 +78,7 @@ class SweepJob(Record):
     erasure: Erasure
 
 
-Job = Annotated[ObserverJob | ReflectorJob | SweepJob, Field(discriminator="type")]
+Job = Annotated[ObserverJob | ReflectorJob | SweepJob | TraceJob | ScrubJob, Field(discriminator="type")]
 
 
 class ModelUse(Value):
@@ -135,4 +136,4 @@ class Swept(Record):
     generation: int
 
 
-Result = Observed | Reflected | Swept
+Result = Observed | Reflected | Swept | Traced | Scrubbed

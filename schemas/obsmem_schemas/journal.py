@@ -6,6 +6,7 @@ from pydantic import Field
 
 from obsmem_schemas.base import Record
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.erasure import Scrubbed, Traced
 from obsmem_schemas.events import Command, Time
 from obsmem_schemas.jobs import Observed, Reflected, Swept
 from obsmem_schemas.thresholds import Thresholds
@@ -35,4 +36,6 @@ class Tick(Record):
     time: Time
 
 
-JournalRecord = Annotated[Arrival | Tick | Observed | Reflected | Swept, Field(discriminator="type")]
+JournalRecord = Annotated[
+    Arrival | Tick | Observed | Reflected | Swept | Traced | Scrubbed, Field(discriminator="type")
+]

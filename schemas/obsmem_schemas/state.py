@@ -2,6 +2,7 @@
 
 from obsmem_schemas.base import Record, Value
 from obsmem_schemas.context import Usage
+from obsmem_schemas.erasure import Erasing
 from obsmem_schemas.jobs import Erasure
 from obsmem_schemas.thresholds import Thresholds
 
@@ -42,6 +43,9 @@ class Head(Record):
     first_filing: int = 0
     erasure: Erasure | None = None
     sweeping: bool = False
+    erasing: Erasing | None = None
+    blanked: tuple[int, ...] = ()
+    """Unsent entries that have been erased. The log holds their blanks, and their rows are deleted."""
 
 
 class SeenPage(Record):

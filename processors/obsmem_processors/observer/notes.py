@@ -1,4 +1,4 @@
-"""Entries that are not observed as others are: notes, withdrawals, and what the memory itself returned."""
+"""Entries that are not observed as others are: notes, withdrawals, blanks, and what the memory itself returned."""
 
 from obsmem_processors.recall import is_memory_tool
 from obsmem_processors.rendering.conversation import WITHDRAWAL
@@ -14,7 +14,7 @@ def observable(job: ObserverJob) -> ObserverJob:
     entries = []
     for entry in job.entries:
         is_own = entry.role == "tool" and (entry.call_id in own_calls or _is_own(entry.tool))
-        if is_own or entry.seq in gone or entry.tool == WITHDRAWAL or entry.remember:
+        if is_own or entry.seq in gone or entry.tool == WITHDRAWAL or entry.remember or entry.erased:
             entry = Entry(seq=entry.seq, time=entry.time, role="system", content="", tokens=0, raw_tokens=0)
         elif entry.tool_calls and own_calls:
             calls = tuple(call for call in entry.tool_calls if call.id not in own_calls)

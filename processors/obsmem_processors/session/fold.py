@@ -57,8 +57,7 @@ def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
 def _card_rows(before: Session, after: Session, finished: list[Card]) -> list[Row]:
     """A card is written once, and deleted when its document is replaced or erased."""
     gone = {card.replaces for card in finished if card.replaces}
-    added = range(before.head.filings - after.head.filings, 0)
-    if after.head.first_filing != before.head.first_filing or any(not after.filings[n].version for n in added):
+    if after.head.first_filing != before.head.first_filing or after.log.erased != before.log.erased:
         gone |= (carded(before) | {card.entry for card in finished}) - carded(after)
     written = [Row("card", card.entry, card.to_json()) for card in finished]
     return written + [Row("card", entry, None) for entry in sorted(gone)]

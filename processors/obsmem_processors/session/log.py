@@ -142,6 +142,7 @@ def _append(session: Session, result: Observed) -> Session:
             observed_through=block.last,
             changed_at=session.usage.last_seq,
             held=() if was_flushed else result.held,
+            blanks=tuple(each for each in session.log.blanks if each.seq > block.last or each.seq in result.held),
             task=result.task,
             fields=updated_fields(session.log.fields, result.fields),
             history=_with_moment(session, moment),

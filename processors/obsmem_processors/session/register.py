@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from hashlib import blake2b
 
+from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.session.state import Session
 from obsmem_schemas.documents import Filing
 from obsmem_schemas.entries import Entry
@@ -53,7 +54,7 @@ def carded(session: Session) -> set[int]:
     """The entries whose cards stand: of each document, the latest version that has been observed."""
     observed = session.log.observed_through
     settled = (each for each in session.filings if each.entry <= observed or not each.version)
-    return {each.entry for each in latest(settled).values()}
+    return {each.entry for each in latest(settled).values() if not holds(session.log.erased, each.entry)}
 
 
 def _with_filing(session: Session, filing: Filing) -> Session:

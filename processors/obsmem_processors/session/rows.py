@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 def new_rows(before: Session, after: Session) -> list[Row]:
-    """What to write, in order: the head comes after all that it names."""
+    """What to write, in order: the head comes after all that it names, and before what is deleted."""
     old, new = before.head, after.head
     parts: list[tuple[Kind, int, Record]] = []
     if new.log_version != old.log_version:
@@ -42,14 +42,16 @@ def new_rows(before: Session, after: Session) -> list[Row]:
         blocks = _added(after.log.blocks, new.first_block, old.first_block + old.block_count)
         parts += (("block", number, block) for number, block in blocks)
     entries = _added(after.unsent, new.sent_through + 1, old.usage.last_seq + 1)
-    parts += (("entry", seq, entry) for seq, entry in entries)
+    parts += (("entry", seq, entry) for seq, entry in entries if not entry.erased)
     pages = _added(after.seen, new.first_seen_page, old.seen_pages)
     parts += (("seen", number, SeenPage(ids=page)) for number, page in pages)
     parts += (("filing", number, each) for number, each in _added(after.filings, new.first_filing, old.filings))
     written = set(old.waiting)
     parts += (("result", each.block.first, each) for each in after.waiting if each.block.first not in written)
     parts.append(("head", new.usage.version, new))
-    return [Row(kind, number, part.to_json()) for kind, number, part in parts]
+    erased = set(new.blanked).difference(old.blanked) if new.blanked is not old.blanked else ()
+    written_rows = [Row(kind, number, part.to_json()) for kind, number, part in parts]
+    return written_rows + [Row("entry", seq, None) for seq in sorted(erased)]
 
 
 def floors(head: Head) -> dict[str, int]:
@@ -79,14 +81,15 @@ def restore(name: str, rows: Rows) -> Session:
 
     log = Log.model_validate_json(rows["log"][head.log_version]) if head.log_version else Log(session=name)
     blocks = values("block", range(head.first_block, head.first_block + head.block_count))
-    entries = values("entry", range(head.sent_through + 1, head.usage.last_seq + 1))
+    blanks = {each.seq: each for each in log.blanks}
+    unsent = range(head.sent_through + 1, head.usage.last_seq + 1)
     stored_pages = values("seen", range(head.first_seen_page, head.seen_pages))
     pages = tuple(SeenPage.model_validate_json(page).ids for page in stored_pages)
     filings = tuple(map(Filing.model_validate_json, values("filing", range(head.first_filing, head.filings))))
     return Session(
         head=head,
         log=log.model_copy(update={"blocks": tuple(map(Block.model_validate_json, blocks))}),
-        unsent=tuple(map(Entry.model_validate_json, entries)),
+        unsent=tuple(blanks.get(seq) or Entry.model_validate_json(rows["entry"][seq]) for seq in unsent),
         waiting=tuple(map(Observed.model_validate_json, values("result", head.waiting))),
         seen=pages,
         seen_index=indexed(pages, {}),

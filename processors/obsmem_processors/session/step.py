@@ -9,9 +9,10 @@ same numbers, the same jobs get the same ids, and whatever is sent twice is reco
 
 from datetime import datetime, timedelta
 
-from obsmem_processors.session import edits, log, register, seen, tail
+from obsmem_processors.session import edits, erasing, log, register, seen, tail
 from obsmem_processors.session.state import Session, Stepped
 from obsmem_processors.subjects.senders import is_ignored, read_alerts
+from obsmem_schemas.erasure import Scrubbed, Traced
 from obsmem_schemas.events import Command
 from obsmem_schemas.jobs import Observed, Reflected, Swept
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
@@ -20,12 +21,15 @@ from obsmem_schemas.state import Head
 
 def step(session: Session, record: JournalRecord) -> Stepped:
     session, effects = _apply(session, record)
-    session, later = log.advance(session, record.time)
+    if not erasing.is_tracing(session):
+        session, later = log.advance(session, record.time)
+        session, traces = erasing.advance(session, record.time)
+        effects += later + traces
     head = session.head
-    pending = head.observer_jobs + (head.reflection is not None) + head.sweeping
+    pending = head.observer_jobs + (head.reflection is not None) + head.sweeping + (head.erasing is not None)
     if pending != head.usage.pending_jobs:
         session = session.with_usage(pending_jobs=pending)
-    return session, effects + later
+    return session, effects
 
 
 def next_tick(head: Head) -> datetime | None:
@@ -49,6 +53,10 @@ def _apply(session: Session, record: JournalRecord) -> Stepped:
         case Swept():
             is_current = session.head.erasure and session.head.erasure.generation == record.generation
             return session.with_head(sweeping=False) if is_current else session, []
+        case Traced():
+            return erasing.take_traced(session, record)
+        case Scrubbed():
+            return erasing.take_scrubbed(session, record), []
 
 
 def _arrive(session: Session, arrival: Arrival) -> Stepped:
@@ -66,12 +74,13 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
         return session.with_usage(ignored_alerts=usage.ignored_alerts + 1), []
     if entry.id is not None:
         if seen.is_repeat(session, entry.id):
-            return session.with_usage(repeats=usage.repeats + 1), []
+            return erasing.drop_repeat(session, entry, arrival.time)
         session = seen.remember(session, entry.id)
     if entry.document:
-        session, entry = register.file(session, entry)
-        if entry is None:
-            return session.with_usage(repeats=usage.repeats + 1), []
+        session, filed = register.file(session, entry)
+        if filed is None:
+            return erasing.drop_repeat(session, entry, arrival.time)
+        entry = filed
     return tail.append(session, entry, arrival.time)
 
 
@@ -81,6 +90,8 @@ def _obey(session: Session, command: Command, time: datetime) -> Stepped:
             return tail.flush(session, time)
         case "forget":
             return edits.forget(session, time)
+        case "erase":
+            return erasing.ask(session, command, time)
         case "strike":
             return edits.strike(session, command.observation or ""), []
         case "pin":
@@ -117,6 +128,6 @@ def _was_erased(session: Session, record: JournalRecord) -> bool:
             return record.offset <= erasure.marks.get(record.origin, -1)
         case Observed():
             return record.block.last <= erasure.through
-        case Reflected():
+        case Reflected() | Scrubbed():
             return record.generation < erasure.generation
     return False

@@ -50,6 +50,7 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
     if not count:
         return session, []
     jobs: list[Effect] = []
+    may_read_log = not (session.head.erasing and session.head.erasing.requests)
     holds, rest = session.head.holds, session.unsent
     for run in job_runs(session.unsent[:count]):
         rest = rest[len(run) :]
@@ -61,8 +62,8 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
                 entries=run,
                 held=tuple(sorted(seq for hold in holds for seq in hold.seqs)),
                 max_tokens=session.head.thresholds.reflect_tokens // 2,
-                related=related_observations(session.log.blocks, run),
-                state=session.log.state[-_SUBJECTS_FOR_MODEL:],
+                related=related_observations(session.log.blocks, run) if may_read_log else (),
+                state=session.log.state[-_SUBJECTS_FOR_MODEL:] if may_read_log else (),
                 use_model=may_use_model(session, time),
             )
         )

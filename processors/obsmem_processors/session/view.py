@@ -1,6 +1,7 @@
 """A reader's copy of one session, built from context records in any number of repeats."""
 
 from obsmem_processors.documents.cards import current_cards
+from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.session.fold import is_superseded
 from obsmem_processors.session.rows import Row
 from obsmem_schemas.context import Entries, Log, Snapshot, Usage
@@ -59,6 +60,7 @@ class View:
             run = Entries.model_validate_json(self._unread_entries.popitem()[1])
             self._entries |= {entry.seq: entry for entry in run.entries if not self._is_observed(entry.seq)}
         log, usage = self._log, self.usage
+        self._entries |= {blank.seq: blank for blank in log.blanks}
         seqs = (*log.held, *range(log.observed_through + 1, usage.last_seq + 1))
         tail = tuple(self._entries[seq] for seq in seqs if seq in self._entries)
         if len(tail) < len(seqs) or log.observed_through < usage.observed_through:
@@ -71,7 +73,11 @@ class View:
             return None
         log, usage = snapshot.log, snapshot.usage
         forgotten = usage.last_seq - usage.events
-        stored = (Card.model_validate_json(card) for entry, card in self._cards.items() if entry > forgotten)
+        stored = (
+            Card.model_validate_json(card)
+            for entry, card in self._cards.items()
+            if entry > forgotten and not holds(log.erased, entry)
+        )
         unobserved = (each for each in snapshot.tail if each.seq > log.observed_through and each.seq not in self._cards)
         return current_cards(log.session, stored, unobserved)
 

@@ -1,0 +1,1 @@
+"""Finds where an entry's words stand, and makes again what must do without them."""

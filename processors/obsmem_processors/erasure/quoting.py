@@ -1,0 +1,83 @@
+"""Tells whether a text may hold an erased entry's words although it does not cite the entry.
+
+A model reads the log and other entries beside those that it cites, and nothing records what it took from them.
+So the words themselves decide. In doubt a line counts as a quotation, since it can be made again from its sources.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from obsmem_processors.erasure.blanks import origins
+from obsmem_processors.erasure.history import History
+from obsmem_processors.prose.words import rarity
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.events import Event
+from obsmem_schemas.observations import Observation
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{2,}}")
+_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
+_COMMON = 0.2
+_RARE = 0.7
+_CACHED_BODIES = 8
+
+
+def words_in(text: str) -> set[str]:
+    """An identifier counts by its parts, since a line may quote only one."""
+    text = _THOUSANDS.sub("", text.casefold())
+    return {*_WORD.findall(text), *(() if text.isascii() else _PAIR.findall(text))}
+
+
+def words_of(original: Entry | Event) -> set[str]:
+    return words_in("\n".join(_texts(original)))
+
+
+def telling(words: Iterable[str]) -> set[str]:
+    return {word for word in words if not word.isalpha() or rarity(word) > _COMMON}
+
+
+class Quotations:
+    def __init__(self, history: History, erased_words: set[str]) -> None:
+        self._history = history
+        self._erased = erased_words
+        self._in_body = lru_cache(_CACHED_BODIES)(self._erased_words_in_body)
+        self._in_entry: dict[int, set[str]] = {}
+
+    def is_quoted_by(self, line: Observation) -> bool:
+        """Whether it has a rare word of the erased entries, or two less rare, that its own sources lack."""
+        foreign = telling(words_in(line.text) & self._erased)
+        own = self._words_of_sources(line)
+        while _is_enough(foreign):
+            if (words := next(own, None)) is None:
+                return True
+            foreign -= words
+        return False
+
+    def _words_of_sources(self, line: Observation) -> Iterator[set[str]]:
+        """Bodies come last, as most lines are settled without them."""
+        bodies = []
+        for first, last in origins(line):
+            for entry in self._history.observed(first, last):
+                if entry.seq not in self._in_entry:
+                    self._in_entry[entry.seq] = words_of(entry) & self._erased
+                yield self._in_entry[entry.seq]
+                bodies += [entry.body] if entry.body else []
+        yield from map(self._in_body, bodies)
+
+    def _erased_words_in_body(self, name: str) -> set[str]:
+        body = self._history.originals.body(self._history.job.session, name)
+        return words_of(body) & self._erased if body else set()
+
+
+def _is_enough(words: set[str]) -> bool:
+    return len(words) > 1 or any(not word.isalpha() or rarity(word) >= _RARE for word in words)
+
+
+def _texts(original: Entry | Event) -> Iterator[str]:
+    yield from (str(original.content), original.source or "", *(original.tags or {}).values())
+    yield from (call.arguments for call in original.tool_calls or ())
+    if isinstance(original, Entry):
+        found = (*(original.findings or ()), *(original.document.findings if original.document else ()))
+        yield from (each.statement for each in found)
