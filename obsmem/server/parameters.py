@@ -77,7 +77,9 @@ async def _body(request: Request, raw: RawBody) -> bytes:
             request.state.upload.grow_to(body.tell() + len(piece))
             body.write(piece)
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InvalidRequest("the body is cut short, or not compressed with gzip as its Content-Encoding says") from None
+        raise InvalidRequest(
+            "the body is cut short, or not compressed with gzip as its Content-Encoding says"
+        ) from None
     return body.getvalue()
 
 

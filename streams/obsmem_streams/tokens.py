@@ -69,9 +69,7 @@ class Tokens:
         try:
             return None if stored is None else StoredToken.model_validate_json(stored)
         except ValidationError:
-            raise Unavailable(
-                f"the token {name} is damaged or of a newer obsmem: revoke it, and add it anew"
-            ) from None
+            raise Unavailable(f"the token {name} is damaged or of a newer obsmem: revoke it, and add it anew") from None
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

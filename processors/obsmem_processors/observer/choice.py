@@ -27,7 +27,7 @@ _PLAIN_NUMBER = re.compile(r"[1-9](?<!\d\d)(?!(?<=[45])\d\d(?!\d))\d*")
 _LAYOUT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[-=_*─━]{5,}|^std(?:out|err):\s*?$", re.MULTILINE)
 _WORD = re.compile(r"^[^\[]*[^\W\d_]{3}|^\[")
 _BANNER_LINES = 10
-_STARTING = re.compile(r"(?i)\b(?:listening|running|serving) (?:on|at)\b")
+_STARTING = re.compile(r"(?i)\b(?:(?:listening|running|serving) (?:on|at)|start-?up|started server)\b")
 _LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")
 _LISTING_CHARS = 3_000
 _LISTING_LINES = 5
@@ -122,7 +122,8 @@ def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
 
 def _is_banner(finding: Finding) -> bool:
     """What a program says as it starts is rare in its log, and no news."""
-    return finding.reason == "rare" and finding.line <= _BANNER_LINES and _STARTING.search(finding.text) is not None
+    is_early = finding.reason in ("rare", "usual") and finding.count <= 2 and finding.line <= _BANNER_LINES
+    return is_early and _STARTING.search(finding.text) is not None
 
 
 def _is_repetitive(text: str, found: Sequence[Finding]) -> bool:

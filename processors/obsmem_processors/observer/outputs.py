@@ -73,7 +73,8 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
 
 def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
     entry, call, whole = output.entry, output.call, output.choice.whole
-    text = " ".join(finding.statement.split())
+    is_named = call is not None and finding.owner in call.values and (finding.owner or "") in call.brief
+    text = " ".join((finding.text if is_named else finding.statement).split())
     fatal = finding.error and bool(_FATAL.search(text.lower()))
     is_change = call is not None and call.changes_something
     notable = finding.error or (is_notable(finding) and not whole)

@@ -37,6 +37,13 @@ def test_a_call_is_kept_with_its_arguments_and_its_errors():
     assert shrinkage(events) >= 10
 
 
+def test_a_line_does_not_repeat_the_name_that_its_call_gives():
+    found = [Finding(text="State: OOMKilled", owner=pod, rank=1, line=1, error=True) for pod in ("api-1", "api-2")]
+    call, result = called("describe", {"pod": "api-1"}, "[a digest]")
+    block = block_of([call, result | {"digested": True, "findings": found, "raw_tokens": 20_000}])
+    assert "describe(pod=api-1): State: OOMKilled" in block.text and "api-2: State: OOMKilled" in block.text
+
+
 def test_a_digested_output_is_read_from_its_findings():
     found = [Finding(text=FATAL, rank=1, line=9_000, count=3, error=True)]
     block = block_of([tool("[a digest]", digested=True, findings=found, raw_tokens=200_000)])
