@@ -4,12 +4,13 @@
 <session hash>/entries/<first>-<last>     the entries of an observer job; these names are recall's index
 <session hash>/generations/<number>       a log that a reflection replaced
 <session hash>/staged/<random>            an event on its way to intake, too large for Kafka
+<session hash>/bars/<object>/<generation> what an erasure took out of an object; `scrubbing` explains them
 tokens/<name>                             a tenant's limits, and the hash of its token
 expired                                   when originals last expired, which tells an index to look for them
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -70,9 +71,12 @@ class Archive:
 
     def put_input(self, job: ObserverJob | ReflectorJob) -> None:
         if isinstance(job, ObserverJob):
-            self._put(job.session, "entries", job.id, ArchivedEntries(entries=job.entries))
+            self.put_entries(job.session, job.entries)
         else:
             self._put(job.session, "generations", str(job.generation), job)
+
+    def put_entries(self, session: str, run: tuple[Entry, ...]) -> None:
+        self._put(session, "entries", f"{run[0].seq}-{run[-1].seq}", ArchivedEntries(entries=run))
 
     def ranges(self, session: str) -> list[range]:
         """The runs of entries that are here, oldest first."""
@@ -90,6 +94,31 @@ class Archive:
         stored = self._get(session, "generations", str(number))
         return () if stored is None else ReflectorJob.model_validate_json(stored).blocks
 
+    def bar(self, session: str, name: str, generation: int, value: bytes) -> None:
+        with self._reaching():
+            self._store.put(f"{_folder_of(session)}/bars/{name}/{generation}", value)
+
+    def barred_at(self, session: str, name: str) -> list[int]:
+        """The generations in which an object was barred."""
+        with self._reaching():
+            numbers = [path.rpartition("/")[2] for path, _ in self._store.walk(f"{_folder_of(session)}/bars/{name}")]
+        return [int(number) for number in numbers if number.isdigit()]
+
+    def bars(self, session: str, name: str) -> list[bytes]:
+        paths = [f"{_folder_of(session)}/bars/{name}/{number}" for number in self.barred_at(session, name)]
+        with self._reaching():
+            return list(filter(None, map(self._store.get, paths)))
+
+    def discard(self, session: str, kind: str, name: str) -> None:
+        self._delete(_path(session, kind, name))
+
+    def discard_drafts(self, session: str, names: Iterable[str]) -> None:
+        """What killed writers left of these objects, each named as `kind/name`."""
+        wanted = {f"{_folder_of(session)}/{name}{_SUFFIX}" for name in names}
+        for path, _ in list(self._originals(_folder_of(session))):
+            if path.rpartition("#")[0] in wanted:
+                self._delete(path)
+
     def sweep(self, session: str, erasure: Erasure) -> None:
         """Spares what came after the erasure: intake may already have archived later events."""
         marks = {body_name(origin, 0).removesuffix("-0"): mark for origin, mark in erasure.marks.items()}
@@ -99,6 +128,10 @@ class Archive:
             last = {"bodies": marks.get(origin, -1), "entries": erasure.through, "generations": erasure.generation - 1}
             if int(number) <= last[kind]:
                 self._delete(path)
+        with self._reaching():
+            for path, _ in list(self._store.walk(f"{_folder_of(session)}/bars")):
+                if int(path.rpartition("/")[2].partition("#")[0]) < erasure.generation:
+                    self._store.delete(path)
         self.after_sweep(session, erasure.through + 1)
 
     def expire(self, before: datetime) -> None:

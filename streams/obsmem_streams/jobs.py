@@ -5,14 +5,20 @@ from datetime import UTC, datetime
 
 from obsmem_processors import results
 from obsmem_processors.blocks import references_block
+from obsmem_processors.erasure.tracing import trace
 from obsmem_processors.observer.notes import observable
+from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
+from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.jobs import Job, Observed, ObserverJob, Reflected, ReflectorJob, Result, SweepJob, Swept
-from obsmem_schemas.limits import BLOCK_BYTES
+from obsmem_schemas.limits import BLOCK_BYTES, MIB, RECORD_BYTES
 from obsmem_schemas.observations import Author
+from obsmem_streams import scrubbing
 from obsmem_streams.archive import Archive
 from obsmem_streams.logger import logger
 from obsmem_streams.model.work import ModelWork, Outcome
 from obsmem_streams.settings import Settings
+
+_TRACE_BYTES = RECORD_BYTES - MIB
 
 
 class JobProcessor:
@@ -30,13 +36,32 @@ class JobProcessor:
         if isinstance(job, SweepJob):
             await asyncio.to_thread(self._archive.sweep, job.session, job.erasure)
             return Swept(session=job.session, time=datetime.now(UTC), generation=job.erasure.generation)
+        if isinstance(job, TraceJob):
+            return await asyncio.to_thread(self._trace, job)
+        if isinstance(job, ScrubJob):
+            await asyncio.to_thread(scrubbing.scrub, self._archive, job)
+            return Scrubbed(session=job.session, time=datetime.now(UTC), job=job.id, generation=job.generation)
         # First, so that whatever a block names can be recalled.
-        await asyncio.to_thread(self._archive.put_input, job)
+        job = await asyncio.to_thread(scrubbing.put_input, self._archive, job)
         outcome = await self._model.run(_for_model(job) if self._has_model else job)
         return _result(job, outcome, datetime.now(UTC))
 
     async def close(self) -> None:
         await self._model.close()
+
+    def _trace(self, job: TraceJob) -> Traced:
+        now = datetime.now(UTC)
+        try:
+            result = trace(job, self._archive, now)
+            if len(result.to_json()) <= _TRACE_BYTES:
+                return result
+            cause = "it found too much for one record"
+        except Exception as error:  # The log stands still until there is a result.
+            if isinstance(error, Unavailable) and isinstance(error.__cause__, OSError):
+                raise
+            cause = str(error) if isinstance(error, Unavailable) else type(error).__name__
+        logger().error("erasure failed", cause=cause)
+        return Traced(session=job.session, time=now, job=job.id, generation=job.generation, failed=True)
 
 
 def _for_model(job: ObserverJob | ReflectorJob) -> ObserverJob | ReflectorJob:
