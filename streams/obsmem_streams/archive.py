@@ -43,7 +43,7 @@ class Archive:
     def __init__(self, settings: Settings, deployment: str) -> None:
         """By default each deployment has a folder of its own, since each numbers its entries from 1."""
         self._location = settings.archive or str(settings.data_dir / "archives" / deployment)
-        self.after_sweep: Callable[[str, int], None] = lambda session, first_kept: None
+        self.after_sweep: Callable[[str, int | None], None] = lambda session, first_kept: None
         self.after_expiry: Callable[[], None] = lambda: None
         with self._reaching():
             self._store = open_objects(self._location)
@@ -135,17 +135,22 @@ class Archive:
         self.after_sweep(session, erasure.through + 1)
 
     def expire(self, before: datetime) -> None:
-        has_deleted = False
+        newest: dict[str, int] = {}
         try:
             for path, written in self._originals(None):
                 if written < before:
-                    has_deleted = True
+                    folder = path.rpartition("/")[0]
+                    newest[folder] = max(_number(path), newest.get(folder, 0))
+                    self._delete(path)
+            # An erasure writes an old run or generation again, which must not lengthen its life.
+            for folder in (each for each in newest if not each.endswith("/bodies")):
+                for path in [path for path, _ in self._originals(folder) if _number(path) < newest[folder]]:
                     self._delete(path)
         finally:
-            if has_deleted:
+            if newest:
                 with self._reaching():
                     self._store.put(_EXPIRED, _Expiry(time=datetime.now(UTC)).to_json())
-        if has_deleted:
+        if newest:
             self.after_expiry()
 
     def expired_at(self) -> datetime | None:
@@ -193,6 +198,11 @@ def body_name(origin: str, offset: int) -> str:
 def _folder_of(session: str) -> str:
     # A hash, so that no session name can reach outside its folder or clash on a case-blind disk.
     return sha256(session.encode()).hexdigest()[:32]
+
+
+def _number(path: str) -> int:
+    """The last in an original's name."""
+    return int(path.rpartition(_SUFFIX)[0].replace("/", "-").rpartition("-")[2])
 
 
 def _path(session: str, kind: str, name: str) -> str:

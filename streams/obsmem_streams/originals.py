@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.pointers import JsonText
 from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of
 from obsmem_processors.search.summary import summary
@@ -15,7 +16,11 @@ from obsmem_streams.archive import Archive
 
 def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled:
     session = snapshot.log.session
-    entries = _newest_first(archive, snapshot, query.entry)
+    if query.entry and holds(snapshot.log.erased, query.entry):
+        raise NotFound(f"entry {query.entry} was erased")
+    entries = (
+        each for each in _newest_first(archive, snapshot, query.entry) if not holds(snapshot.log.erased, each.seq)
+    )
     if query.grep is not None and query.path is None:
         # Where only the digest is left, that is searched.
         originals = ((each, original_of(archive, session, each) or each) for each in entries if matches(each, query))

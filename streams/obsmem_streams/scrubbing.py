@@ -42,6 +42,8 @@ def scrub(archive: Archive, job: ScrubJob) -> None:
         _scrub_generations(archive, job)
         written += (f"generations/{number}" for number in range(job.generation))
     archive.discard_drafts(session, written)
+    if job.entries:
+        archive.after_sweep(session, None)
 
 
 def put_body(archive: Archive, name: str, event: Event) -> None:

@@ -36,6 +36,8 @@ class Cutter:
     def units(self, entry: Entry, original: Entry | Event) -> Iterator[Unit]:
         tool, arguments = self.calls.pop(entry.call_id or "", (None, None))
         tool = entry.tool or tool
+        if entry.erased:
+            return
         if entry.role == "tool" and is_memory_tool(tool):
             return  # It only repeats what is indexed already.
         shared: dict[str, Any] = {name: getattr(entry, name) for name in ("time", "role", "thread", "source")}

@@ -42,6 +42,8 @@ class Checkpoint(Record):
     """Of those that were indexed."""
     strikes: int = 0
     """A hash of those that were followed."""
+    erased_entries: int = 0
+    """As in the session's usage. One entry's words may stand in the units of others, so an erasure starts it afresh."""
 
     def predates(self, expired_at: datetime | None) -> bool:
         return expired_at is not None and (self.expired_at is None or self.expired_at < expired_at)

@@ -21,7 +21,7 @@ _BATCH_UNITS = 2_000
 
 
 class Replaced(Exception):
-    """The session is not the one that was indexed: it was erased, or a backup was restored."""
+    """The session is not the one that was indexed: it or an entry was erased, or a backup was restored."""
 
 
 def is_current(checkpoint: Checkpoint | None, usage: Usage, expired_at: datetime | None) -> bool:
@@ -43,14 +43,19 @@ class Backlog:
         self._archive, self._snapshot, self._stored, self._expired_at = archive, snapshot, stored, expired_at
         self._session = snapshot.log.session
         self._first, self._strikes = removals(snapshot)
-        self._at = stored or Checkpoint(first=self._first, through=self._first - 1, expired_at=expired_at)
+        self._at = stored or Checkpoint(
+            first=self._first,
+            through=self._first - 1,
+            expired_at=expired_at,
+            erased_entries=snapshot.usage.erased_entries,
+        )
         self._batch: dict[int, Unit] = {}
 
     def updates(self) -> Iterator[Update]:
         """Each leaves a checkpoint from which the work can go on."""
         start, usage = self._at, self._snapshot.usage
         is_ahead = start.version > usage.version or start.through > usage.last_seq
-        if is_ahead or start.first != self._first or not usage.events:
+        if is_ahead or start.first != self._first or not usage.events or start.erased_entries != usage.erased_entries:
             raise Replaced
         yield from self._entries()
         if start.predates(self._expired_at):

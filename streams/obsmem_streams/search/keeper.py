@@ -105,7 +105,11 @@ class Keeper:
                 self._index.remove(session, first if stored and stored.first < first else None)
                 continue
             # After an erasure or a strike meanwhile, these writes may have brought back what another had removed.
-            if self._has_lost_something(snapshot):
+            usage = self._sessions.usage(session, _READ_SECONDS)
+            if usage.erased_entries != snapshot.usage.erased_entries:
+                self._index.remove(session)
+                continue
+            if self._has_lost_something(snapshot, usage):
                 continue
             if is_applied:
                 return
@@ -125,11 +129,10 @@ class Keeper:
             return False
         return stored.version > usage.version or stored.through > usage.last_seq
 
-    def _has_lost_something(self, snapshot: Snapshot) -> bool:
-        session = snapshot.log.session
-        if self._sessions.usage(session, _READ_SECONDS).generation == snapshot.usage.generation:
+    def _has_lost_something(self, snapshot: Snapshot, usage: Usage) -> bool:
+        if usage.generation == snapshot.usage.generation:
             return False
-        return removals(self._sessions.snapshot(session, _READ_SECONDS)) != removals(snapshot)
+        return removals(self._sessions.snapshot(usage.session, _READ_SECONDS)) != removals(snapshot)
 
     def _has_originals(self, snapshot: Snapshot) -> bool:
         """A client that was given the wrong archive must not record a session as indexed for all others."""
