@@ -35,6 +35,7 @@ class AsyncMemory:
     remember = _awaited(Memory.remember)
     flush = _awaited(Memory.flush)
     forget = _awaited(Memory.forget)
+    erase = _awaited(Memory.erase)
     strike = _awaited(Memory.strike)
     pin = _awaited(Memory.pin)
     unpin = _awaited(Memory.unpin)

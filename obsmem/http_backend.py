@@ -73,6 +73,7 @@ class HttpBackend:
             for command in run:
                 assert isinstance(command, Command)
                 query = {"session": command.session, "observation": command.observation, "wait": False}
+                query |= {"document": command.document, "entry": command.entry}
                 route = ("DELETE", _SESSION) if command.action == "forget" else ("POST", f"{_SESSION}/{command.action}")
                 self._request(*route, query, _WORK_SECONDS)
 

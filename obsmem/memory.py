@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 
 from pydantic_core import to_jsonable_python
 
-from obsmem import commands
+from obsmem import commands, erasing
 from obsmem.backends import open_backend
 from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
 from obsmem.context import Context
@@ -137,6 +137,18 @@ class Memory:
     def forget(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
         """Erases the session's state, context and archive."""
         commands.forget(self._backend, session_name(session), timeout)
+
+    def erase(
+        self, session: str, document: str | None = None, entry: int | None = None, *, timeout: float = JOB_SECONDS
+    ) -> int:
+        """Erases every version of one document, or one entry, with all that was made of it. It cannot be undone.
+
+        Returns how many entries went, and raises `NotFound` if the session has no such document or entry.
+
+            memory.erase("hr", document="offer.pdf")
+            memory.erase("checkout", entry=12)
+        """
+        return erasing.erase(self._backend, session_name(session), document, entry, timeout)
 
     def strike(self, session: str, observation_id: str) -> None:
         """Takes a wrong observation out of the log. Its sources can still be recalled."""

@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from obsmem import commands
+from obsmem import commands, erasing
 from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
 from obsmem.cli.output import complain, counted, no_session
 from obsmem_schemas.errors import InvalidRequest, NotFound
 from obsmem_streams.settings import Settings
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="As 'obsmem observations' lists it.", show_default=False)]
+_Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
 @with_settings(*LOCATION)
@@ -36,14 +37,9 @@ def unpin(settings: Settings, session: SessionArgument, observation: _Id) -> Non
 
 
 @with_settings(*LOCATION)
-def forget(
-    settings: Settings,
-    session: SessionArgument,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-) -> None:
+def forget(settings: Settings, session: SessionArgument, yes: _Yes = False) -> None:
     """Erase a session's state, context and archive."""
-    if not yes and not sys.stdin.isatty():
-        raise InvalidRequest("erasing cannot be undone, and there is no terminal to ask on: add --yes")
+    _check_askable(yes)
     with opened(settings) as backend:
         events = backend.usage(session, commands.READ_SECONDS).events
         if not yes:
@@ -54,6 +50,34 @@ def forget(
         print(f"Erased session {session!r} and its {counted(events, 'event')}.")
     else:
         complain(no_session(session))
+
+
+@with_settings(*LOCATION)
+def erase(
+    settings: Settings,
+    session: SessionArgument,
+    document: Annotated[str | None, typer.Option(metavar="NAME", help="Every version of it goes.")] = None,
+    entry: Annotated[int | None, typer.Option(metavar="SEQ", min=1, help="The number after # in the log.")] = None,
+    yes: _Yes = False,
+) -> None:
+    """Erase one document or entry, and all that was made of it."""
+    if (document is None) == (entry is None):
+        raise InvalidRequest("give either --document or --entry")
+    _check_askable(yes)
+    name = f"entry {entry}" if document is None else f"document {document!r}"
+    if not yes:
+        typer.confirm(f"Erase {name} from session {session!r}?", abort=True, err=True)
+    with opened(settings) as backend:
+        count = erasing.erase(backend, session, document, entry)
+    if count > 1:
+        print(f"Erased {name}: {count:,} entries, with its versions and copies.")
+    else:
+        print(f"Erased {name}." if count else f"Entry {entry} was erased already.")
+
+
+def _check_askable(yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise InvalidRequest("erasing cannot be undone, and there is no terminal to ask on: add --yes")
 
 
 def _edit(settings: Settings, session: str, action: Literal["strike", "pin", "unpin"], observation: str) -> None:

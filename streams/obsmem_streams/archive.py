@@ -202,7 +202,7 @@ def _folder_of(session: str) -> str:
 
 def _number(path: str) -> int:
     """The last in an original's name."""
-    return int(path.rpartition(_SUFFIX)[0].replace("/", "-").rpartition("-")[2])
+    return int(found[1]) if (found := re.search(r"([0-9]+)\.json", path)) else 0
 
 
 def _path(session: str, kind: str, name: str) -> str:
