@@ -1,0 +1,88 @@
+"""A document's lines in the log, which accounts for every document: by a line, or else by a count."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from obsmem_processors.blocks import make_block
+from obsmem_processors.documents.wording import headline
+from obsmem_processors.sources import cites
+from obsmem_schemas.documents import Card
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.observations import Block, Observation
+
+COUNT = "documents"
+"""The subject of a line that counts the documents which have no line of their own."""
+
+_OF_A_TOOL: dict[str, Any] = {"kind": "output", "actor": "tool", "priority": "medium"}
+_HEADLINE_RANK = 0.9
+_LEAST_RANK, _RANK_RANGE = 0.25, 0.35
+
+
+def head_line(entry: Entry) -> Observation:
+    assert entry.document
+    return _line(entry, text=headline(entry.document), rank=_HEADLINE_RANK)
+
+
+def finding_lines(entry: Entry) -> list[Observation]:
+    assert entry.document
+    return [
+        _line(
+            entry,
+            text=each.statement,
+            count=each.count,
+            spans=(each.span_in(entry.seq),),
+            remark=each.span and each.span.place,
+            rank=_LEAST_RANK + _RANK_RANGE * each.rank,
+        )
+        for each in sorted(entry.document.findings, key=lambda each: each.line)
+    ]
+
+
+def subject_of(name: str | None) -> str:
+    return f"document:{name}"
+
+
+def with_replacements(block: Block, cards: Sequence[Card], log: Iterable[Block]) -> Block:
+    """The first line of each new version supersedes all that was said of the one before."""
+    if not (replacing := [card for card in cards if card.replaces]):
+        return block
+    earlier = [line for each in (*log, block) for line in each.observations if line.subject != COUNT]
+    lines = list(block.observations)
+    for card in replacing:
+        assert card.replaces
+        outdated = tuple(line.id for line in earlier if cites(line, card.replaces) and not cites(line, card.entry))
+        own = (place for place, line in enumerate(lines) if line.sources == (card.entry,))
+        if (place := next(own, None)) is None:  # The block had no room for it, but the log must not stay out of date.
+            place = len(lines)
+            line = Observation(**_OF_A_TOOL, text=headline(card), time=card.time, sources=(card.entry,))
+            lines.append(line.model_copy(update={"subject": subject_of(card.name), "source": card.name}))
+        lines[place] = lines[place].model_copy(update={"supersedes": outdated, "remark": f"replaces #{card.replaces}"})
+    return make_block(block.id, block.first, block.last, lines, block.author)
+
+
+def accounted(block: Block, documents: Collection[int], time: datetime, others: Iterable[Block] = ()) -> Block:
+    """The block with a true count of those `documents` that no line of it, or of `others`, is about."""
+    lines = without_counts(block.observations)
+    told = (*lines, *(line for each in others for line in without_counts(each.observations)))
+    missing = sorted(set(documents) - {line.sources[0] for line in told if len(line.sources) == 1})
+    if missing:
+        entries = f"entry {missing[0]}" if len(missing) == 1 else f"entries {missing[0]} to {missing[-1]}"
+        text = (
+            f"{len(missing):,} {'document has' if len(missing) == 1 else 'documents have'} no line here ({entries}). "
+            'Recall with documents="*" lists every card.'
+        )
+        when = lines[-1].until or lines[-1].time if lines else time
+        lines.append(Observation(**_OF_A_TOOL, text=text, time=when, sources=(missing[0],), subject=COUNT))
+    if [line.text for line in lines] == [line.text for line in block.observations]:
+        return block
+    return make_block(block.id, block.first, block.last, lines, block.author)
+
+
+def without_counts(lines: Iterable[Observation]) -> list[Observation]:
+    return [line for line in lines if line.subject != COUNT]
+
+
+def _line(entry: Entry, **own: Any) -> Observation:
+    named = {"source": entry.source, "tool": entry.tool, "subject": subject_of(entry.source)}
+    return Observation(**_OF_A_TOOL, time=entry.time, sources=(entry.seq,), **named, **own)

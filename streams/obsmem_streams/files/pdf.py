@@ -1,0 +1,140 @@
+"""PDF, by PDFium."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+import pypdfium2
+from pypdfium2 import raw
+
+from obsmem_processors.documents.reading import FileText, Section
+from obsmem_schemas.errors import UnreadableFile
+from obsmem_streams.files import images, limits
+from obsmem_streams.files.limits import Options
+from obsmem_streams.files.markdown import counted, flat
+from obsmem_streams.files.pdf_layout import BREAK_IN_WORD, Line, Word, laid_out, usual_size
+
+_STAMP_CHARS = 200
+"""A scanned page may carry this much real text, such as a stamp or a page number."""
+_SCAN_SHARE = 0.5
+_GARBLED_SHARE = 0.3
+_PAGES_NAMED = 20
+_HYPHENS = "\x02\ufffe"  # What PDFium gives for a hyphen that ends a line.
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-", "\uf0b7": "•"})
+
+
+def read(name: str, data: bytes, options: Options) -> FileText:
+    with closing(_opened(data)) as pdf:
+        limits.check(len(pdf), limits.PAGES, "pages")
+        pdf.init_forms()
+        pages: list[list[Line]] = []
+        scans: dict[int, str | None] = {}
+        for number in range(1, len(pdf) + 1):
+            with closing(pdf[number - 1]) as page:
+                lines = _page_lines(page)
+                if _is_scan(page, lines):
+                    scans[number] = _picture(page) if options.with_images and len(scans) < limits.IMAGES else None
+                pages.append([] if _is_garbled(lines) else lines)
+        if options.with_images:
+            limits.check(len(scans), limits.IMAGES, "scanned pages")
+        elif scans and all(number in scans or not lines for number, lines in enumerate(pages, 1)):
+            raise UnreadableFile(f"it is a scan, with no text to read; {images.NEEDS_MODEL}")
+        texts = enumerate(laid_out(pages, usual_size(pages)), 1)
+        return FileText(
+            format="pdf",
+            sections=tuple(Section(text=text, place=f"page {n}", image=scans.get(n)) for n, text in texts),
+            extent=counted(len(pages), "page"),
+            unread=(*_unread_pages([] if options.with_images else list(scans)), *_unread_attachments(pdf)),
+        )
+
+
+def _opened(data: bytes) -> pypdfium2.PdfDocument:
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise UnreadableFile("it is encrypted; save it without its password") from None
+        raise UnreadableFile("it is damaged or cut short, so that no page can be opened") from None
+
+
+def _page_lines(page: pypdfium2.PdfPage) -> list[Line]:
+    with closing(page.get_textpage()) as text:
+        lines = [Line(words) for words in _words_by_line(text.raw) if words]
+    return lines + [Line([Word(note, 0, 0, 0, 0)]) for note in _notes(page)]
+
+
+def _words_by_line(page: object) -> Iterator[list[Word]]:
+    words: list[Word] = []
+    letters: list[str] = []
+    first, last = raw.FS_RECTF(), raw.FS_RECTF()
+    count = raw.FPDFText_CountChars(page)
+    for index in range(count + 1):
+        letter = chr(raw.FPDFText_GetUnicode(page, index)) if index < count else "\n"
+        if not letter.isspace():
+            letters.append(BREAK_IN_WORD if letter in _HYPHENS else letter)
+            if letter not in _HYPHENS:
+                continue
+        if letters:
+            raw.FPDFText_GetLooseCharBox(page, index - len(letters) + (letter in _HYPHENS), first)
+            raw.FPDFText_GetLooseCharBox(page, index - (letter not in _HYPHENS), last)
+            # A letter beyond the first 65,536 comes as two halves.
+            text = "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            words.append(Word(text.translate(_LIGATURES), first.left, last.right, first.bottom, first.top - first.bottom))
+            letters = []
+        if letter == "\n" or letter in _HYPHENS:
+            yield words
+            words = []
+
+
+def _notes(page: pypdfium2.PdfPage) -> Iterator[str]:
+    """What was typed into a form's fields, and comments. Neither is part of the page's text."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(note)
+        if kind == raw.FPDF_ANNOT_WIDGET and page.formenv:
+            if value := _string(raw.FPDFAnnot_GetFormFieldValue, page.formenv, note):
+                yield f"{_string(raw.FPDFAnnot_GetFormFieldName, page.formenv, note)}: {value}"
+        elif kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP) and (
+            comment := _string(raw.FPDFAnnot_GetStringValue, note, b"Contents")
+        ):
+            yield f"Comment: {comment}"
+        raw.FPDFPage_CloseAnnot(note)
+
+
+def _string(get: Callable[..., int], *of: object) -> str:
+    buffer = ctypes.create_string_buffer(size := get(*of, None, 0))
+    get(*of, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return flat(buffer.raw[:-2].decode("utf-16-le", "replace"))
+
+
+def _is_scan(page: pypdfium2.PdfPage, lines: list[Line]) -> bool:
+    """A picture fills it, its fonts do not say which letters they draw, or it has drawings and no text at all."""
+    if _is_garbled(lines):
+        return True
+    if not lines:
+        return raw.FPDFPage_CountObjects(page) > _STAMP_CHARS or any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    if sum(len(line.text) for line in lines) > _STAMP_CHARS:
+        return False
+    boxes = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(covered > _SCAN_SHARE * page.get_width() * page.get_height())
+
+
+def _is_garbled(lines: list[Line]) -> bool:
+    text = "".join(line.text for line in lines)
+    return sum(not letter.isprintable() or letter == "\ufffd" for letter in text) > _GARBLED_SHARE * len(text)
+
+
+def _picture(page: pypdfium2.PdfPage) -> str:
+    return images.as_jpeg(page.render(scale=images.SIDE_PIXELS / max(page.get_size())).to_pil())
+
+
+def _unread_pages(numbers: list[int]) -> Iterator[str]:
+    if numbers:
+        more = f" and {len(numbers) - _PAGES_NAMED:,} more" * (len(numbers) > _PAGES_NAMED)
+        yield f"page{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_PAGES_NAMED]))}{more}: a scan or a picture"
+
+
+def _unread_attachments(pdf: pypdfium2.PdfDocument) -> Iterator[str]:
+    if count := pdf.count_attachments():
+        yield f"{counted(count, 'file')} embedded in the PDF: not opened"
