@@ -5,6 +5,7 @@ from datetime import datetime
 
 from obsmem_processors.blocks import make_block, stands_at
 from obsmem_processors.documents.cards import card_of
+from obsmem_processors.documents.lines import without_counts
 from obsmem_processors.observer import Survey
 from obsmem_processors.observer.notes import withdrawn
 from obsmem_processors.reflector import reflect
@@ -72,7 +73,7 @@ def extent(job: ObserverJob | ReflectorJob) -> tuple[str, int, int]:
 
 
 def _lines(job: ReflectorJob) -> list[Observation]:
-    return [line for block in job.blocks for line in block.observations]
+    return without_counts(line for block in job.blocks for line in block.observations)
 
 
 def _now(job: ReflectorJob) -> datetime:

@@ -1,9 +1,11 @@
 """Documents: files that have been read, and the lasting card of each."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from obsmem_schemas.base import Record, Value
-from obsmem_schemas.events import Tags, Time
+from obsmem_schemas.events import GivenTags, Tags, Time
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.findings import Finding
 
@@ -40,6 +42,10 @@ class Document(About):
     """Marks an entry as a file's text. The entry's `source` is its name."""
 
     places: tuple[Place, ...] = ()
+    attached: bool = False
+    """It came inside a message, so the entry shows only its card."""
+    is_output: bool = False
+    """It is a log, JSON or source code, and is read as a tool's output is."""
 
 
 class Card(Record, About):
@@ -53,11 +59,17 @@ class Card(Record, About):
     time: Time
     tokens: int
     """What its whole text would take in a context."""
-    tags: Tags = {}
+    tags: Tags = Field(default_factory=dict)
     fields: tuple[Extracted, ...] = ()
     """What the extractors found in this document alone."""
     finished: bool = True
     """False until it has been observed. Only then does it gain its fields, and only then is it stored."""
+
+
+class CardQuery(Value):
+    name: Annotated[str, Field(min_length=1, max_length=4_000)] = "*"
+    """A document's name, or a glob."""
+    tags: GivenTags | None = None
 
 
 class Filing(Record):

@@ -15,6 +15,10 @@ class EventTooLarge(InvalidEvent):
     """An event was refused for its size."""
 
 
+class UnreadableFile(InvalidEvent):
+    """A file was refused: it is a scan, encrypted, damaged, too large, or in another format."""
+
+
 class InvalidRequest(ObsmemError, ValueError):
     """A setting or an argument was refused."""
 

@@ -91,6 +91,8 @@ class File(Value):
 
     data: str = Field(repr=False)
     """Its bytes, in base64."""
+    encoding: OptionalName = None
+    """Of plain text, if that is not UTF-8 and has no byte order mark."""
     attached: bool = False
     """A message beside it shows the file itself, so the tail gets only its card."""
 

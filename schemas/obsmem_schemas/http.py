@@ -14,6 +14,7 @@ from obsmem_schemas.errors import (
     ObsmemError,
     Timeout,
     Unavailable,
+    UnreadableFile,
 )
 
 
@@ -39,6 +40,7 @@ class SlowRequest(Unavailable):
 
 ERRORS: dict[str, tuple[int, type[ObsmemError]]] = {
     "too_large": (413, EventTooLarge),
+    "unreadable_file": (422, UnreadableFile),
     "invalid_event": (422, InvalidEvent),
     "invalid_request": (422, InvalidRequest),
     "unauthorized": (401, Unauthorized),

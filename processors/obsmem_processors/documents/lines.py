@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from obsmem_processors.blocks import make_block
+from obsmem_processors.blocks import make_block, stands_at
+from obsmem_processors.documents.outline import span_of
 from obsmem_processors.documents.wording import headline
 from obsmem_processors.sources import cites
 from obsmem_schemas.documents import Card
@@ -39,6 +40,15 @@ def finding_lines(entry: Entry) -> list[Observation]:
     ]
 
 
+def tied_to(entry: Entry, line: Observation) -> Observation:
+    """A model's line, as one of this document's."""
+    assert entry.document
+    places = entry.document.places
+    spans = [span_of(places, e.line, e.last_line or e.line, entry.seq) if e.line else e for e in line.spans]
+    remark = line.remark or (spans[0].place if len(spans) == 1 else None)
+    return line.model_copy(update={"subject": subject_of(entry.source), "spans": tuple(spans), "remark": remark})
+
+
 def subject_of(name: str | None) -> str:
     return f"document:{name}"
 
@@ -61,22 +71,39 @@ def with_replacements(block: Block, cards: Sequence[Card], log: Iterable[Block])
     return make_block(block.id, block.first, block.last, lines, block.author)
 
 
-def accounted(block: Block, documents: Collection[int], time: datetime, others: Iterable[Block] = ()) -> Block:
-    """The block with a true count of those `documents` that no line of it, or of `others`, is about."""
-    lines = without_counts(block.observations)
-    told = (*lines, *(line for each in others for line in without_counts(each.observations)))
-    missing = sorted(set(documents) - {line.sources[0] for line in told if len(line.sources) == 1})
-    if missing:
-        entries = f"entry {missing[0]}" if len(missing) == 1 else f"entries {missing[0]} to {missing[-1]}"
-        text = (
-            f"{len(missing):,} {'document has' if len(missing) == 1 else 'documents have'} no line here ({entries}). "
-            'Recall with documents="*" lists every card.'
-        )
-        when = lines[-1].until or lines[-1].time if lines else time
-        lines.append(Observation(**_OF_A_TOOL, text=text, time=when, sources=(missing[0],), subject=COUNT))
-    if [line.text for line in lines] == [line.text for line in block.observations]:
-        return block
-    return make_block(block.id, block.first, block.last, lines, block.author)
+def accounted(block: Block, documents: Collection[int], time: datetime) -> Block:
+    """A new block, with a count of those of its `documents` for which it had no room."""
+    count = _count(documents, block.observations, time)
+    return (
+        make_block(block.id, block.first, block.last, [*block.observations, *count], block.author) if count else block
+    )
+
+
+def recounted(blocks: Sequence[Block], documents: Collection[int], generation: int, now: datetime) -> list[Block]:
+    """The blocks of a new generation. The first ends with one true count, in place of any earlier ones."""
+    told = [line for block in blocks for line in block.observations]
+    time = max(map(stands_at, blocks[0].observations or told), default=now)
+    count, renewed = _count(documents, without_counts(told), time), []
+    for block in blocks:
+        if (lines := (*without_counts(block.observations), *count)) != block.observations:
+            block = make_block(
+                f"g{generation}:{block.first}-{block.last}", block.first, block.last, lines, block.author
+            )
+        renewed.append(block)
+        count = []
+    return renewed
+
+
+def _count(documents: Collection[int], lines: Iterable[Observation], time: datetime) -> list[Observation]:
+    if not (missing := sorted(set(documents) - {line.sources[0] for line in lines if len(line.sources) == 1})):
+        return []
+    some = (
+        f"{len(missing):,} documents (between #{missing[0]} and #{missing[-1]}) have"
+        if missing[1:]
+        else "1 document has"
+    )
+    text = f'{some} no line here. Recall with documents="*" lists every card.'
+    return [Observation(**_OF_A_TOOL, text=text, time=time, sources=(missing[0],), subject=COUNT)]
 
 
 def without_counts(lines: Iterable[Observation]) -> list[Observation]:

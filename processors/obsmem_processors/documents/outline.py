@@ -81,7 +81,9 @@ def _table(rows: list[tuple[int, str]]) -> Table:
 
 
 def _weighed(paragraph: Paragraph, places: Sequence[Place]) -> Paragraph:
-    is_aside = paragraph.text.startswith((">", "Picture: ")) or (place_of(places, paragraph.line) or "").endswith(_ASIDES)
+    is_aside = paragraph.text.startswith((">", "Picture: ")) or (place_of(places, paragraph.line) or "").endswith(
+        _ASIDES
+    )
     return replace(paragraph, weight=_ASIDE_WEIGHT) if is_aside else paragraph
 
 

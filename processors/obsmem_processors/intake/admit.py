@@ -1,6 +1,7 @@
 """Makes an entry of an event: redacted, counted, and digested if it is large."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,10 +12,14 @@ from pydantic_core import to_json
 
 from obsmem_processors.alerts import is_alert
 from obsmem_processors.digest import digest, findings, is_document
+from obsmem_processors.documents.reading import ReadFile
+from obsmem_processors.documents.wording import summary
+from obsmem_processors.intake.files import with_text
 from obsmem_processors.intake.native import readable, redact_envelope
 from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_processors.redaction import Redactor
 from obsmem_processors.tokens import clip, count_tokens
+from obsmem_schemas.documents import Document
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import DeadLetter, Event, Native, ToolCall
 from obsmem_schemas.findings import Finding
@@ -29,6 +34,7 @@ _INLINE_FINDINGS = 40
 _SMALL_TOKENS = 250  # The Observer keeps a smaller output whole.
 _FINDINGS_BYTES = MIB // 8
 _SAFE_CHARS = CONTENT_BYTES // 6  # A control character takes six bytes in JSON.
+_FILE_DATA = re.compile(rb'("file"\s*:\s*\{[^{}]{0,1000}?"data"\s*:\s*")[^"]*')
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,23 +45,29 @@ class Admitted:
 
 
 class Intake:
-    def __init__(self, settings: IntakeSettings) -> None:
+    def __init__(self, settings: IntakeSettings, read_file: ReadFile | None = None) -> None:
+        self._read_file = read_file
         self._settings = settings
         self._redact = Redactor(settings.redact_patterns).redact if settings.redact else str
 
     def admit(self, event: Event, arrived: datetime) -> Admitted:
+        """Raises `UnreadableFile`."""
         was_json = not isinstance(event.content, str)
-        event = self.redact(event)
+        event, document = with_text(self.redact(event), self._read_file, self._redact)
         content_tokens = count_tokens(event.content)
         call_tokens = _count_calls(event.tool_calls)
         content, shown_tokens, found = event.content, content_tokens, None
-        if digested := self._is_too_large(event, content_tokens):
+        digested = self._is_too_large(event, content_tokens, document)
+        if document and (document.attached or (digested and not _reads_as_output(document))):
+            content, digested = "\n".join(summary(document)), True
+            shown_tokens = count_tokens(content)
+        elif digested:
             if was_json:
                 # A line for each value, so that the digest's line numbers lead somewhere.
                 event = event.model_copy(update={"content": json.dumps(json.loads(content), **_ONE_VALUE_A_LINE)})
             content, found = self._digest(event, content_tokens)
             shown_tokens = count_tokens(content)
-        elif content_tokens > _SMALL_TOKENS and _is_machine_output(event):
+        elif content_tokens > _SMALL_TOKENS and not document and _is_machine_output(event):
             found = _storable(findings(content, tool=event.tool, most=_INLINE_FINDINGS))
         calls, native = event.tool_calls, event.native
         if calls and (call_tokens > self._settings.document_tokens or len(to_json(calls)) > CONTENT_BYTES):
@@ -79,6 +91,8 @@ class Intake:
             tool_calls=calls or None,
             source=event.source,
             remember=event.remember,
+            tags=event.tags or None,
+            document=document,
             native=None if native_archived else native,
             native_archived=native_archived,
             digested=digested,
@@ -93,6 +107,8 @@ class Intake:
         changes: dict[str, Any] = {"content": redact(_as_text(event.content))}
         if event.source:
             changes["source"] = redact(event.source)
+        if event.tags:
+            changes["tags"] = redact_envelope(event.tags, redact)
         if event.tool_calls:
             changes["tool_calls"] = tuple(
                 call.model_copy(update={"arguments": redact(call.arguments)}) for call in event.tool_calls
@@ -102,17 +118,18 @@ class Intake:
         return event.model_copy(update=changes)
 
     def dead_letter(self, raw: bytes, reason: str, position: str, session: str | None, time: datetime) -> DeadLetter:
+        raw, files = _FILE_DATA.subn(rb"\1", raw)  # A file's bytes cannot be redacted.
         # Redacted before it is cut, since half a secret is not recognised.
         record = self._redact(raw[: 2 * MIB].decode(errors="replace"))[:MIB]
-        whole = len(raw) <= MIB and len(record) < MIB
+        whole = len(raw) <= MIB and len(record) < MIB and not files
         return DeadLetter(time=time, position=position, reason=reason, session=session, record=record, whole=whole)
 
-    def _is_too_large(self, event: Event, tokens: int) -> bool:
+    def _is_too_large(self, event: Event, tokens: int, file: Document | None) -> bool:
         if event.role == "system":
             return False
         if len(event.content) > _SAFE_CHARS and len(to_json(event.content[: CONTENT_BYTES + 1])) > CONTENT_BYTES:
             return True
-        if event.role != "tool":
+        if event.role != "tool" or (file and not _reads_as_output(file)):
             return tokens > self._settings.document_tokens
         inline, document = self._inline_tokens(event), self._settings.document_tokens
         if event.tool == RECALL_TOOL or tokens <= min(inline, document):
@@ -143,6 +160,10 @@ def _is_machine_output(event: Event) -> bool:
     if event.role != "tool" or event.tool in _OWN_TOOLS:
         return False
     return not (is_document(event.content) or is_alert(event.content))
+
+
+def _reads_as_output(document: Document) -> bool:
+    return document.is_output or document.format == "spreadsheet"
 
 
 def _storable(best_first: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -16,6 +16,10 @@ class IntakeSettings(BaseModel):
     """The same limit for prose, source code and messages."""
     max_event_bytes: int = Field(32 * MIB, ge=1)
     """A larger event is refused."""
+    file_seconds: float = Field(60, gt=0, le=3_600)
+    """A file that takes longer to read is refused."""
+    read_images: bool = False
+    """Send images and scanned pages to the model, to be transcribed. They cannot be redacted first."""
     redact: bool = True
     """Replace secrets before anything is stored or sent to a model."""
     redact_patterns: list[str] = []

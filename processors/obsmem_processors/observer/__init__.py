@@ -7,6 +7,7 @@ its tokens, and if the whole is still too large the lowest ranks go.
 from collections.abc import Iterable, Sequence
 
 from obsmem_processors.blocks import in_order
+from obsmem_processors.documents.lines import finding_lines, head_line, tied_to
 from obsmem_processors.observer.budget import LINE_TOKENS, fit
 from obsmem_processors.observer.calls import observe_call
 from obsmem_processors.observer.notes import observable, observe_notes
@@ -51,10 +52,13 @@ class Survey:
         self.outputs: Outputs = observe_outputs(self.parts.outputs)
         self._alerts = follow_alerts(Subjects(), self.parts.alerts)[1] + truncation_lines(self._entries)
         self._notes = observe_notes(job)
+        self._files = {entry.seq: entry for entry in self.parts.files}
+        self._headlines = [head_line(entry) for entry in self.parts.files]
 
     def extracted(self) -> list[Observation]:
         parts = self.parts
-        tool_share = sum(entry.raw_tokens for entry in self._entries if entry.role == "tool") // _TOOL_SHRINK
+        outputs = (entry for entry in self._entries if entry.role == "tool" and not entry.document)
+        tool_share = sum(entry.raw_tokens for entry in outputs) // _TOOL_SHRINK
         said_share = sum(entry.raw_tokens for entry in self._entries if entry.role != "tool") // _CONVERSATION_SHRINK
         limit = max(tool_share + said_share, _TINY_TOKENS)
 
@@ -67,16 +71,19 @@ class Survey:
             limit = max(limit, _INSTRUCTION_TOKENS)
         if (parts.outputs or self._alerts) and limit < _FEW_OUTPUTS_TOKENS + said_share:
             limit = _FEW_OUTPUTS_TOKENS + said_share
-        limit += sum(count_tokens(note.text) + 5 * LINE_TOKENS for note in self._notes)
-        return self._finished([*said, *read, *calls, *self.outputs.lines], limit)
+        found = [line for entry in parts.files for line in finding_lines(entry)]
+        limit += sum(count_tokens(each.text) + 5 * LINE_TOKENS for each in (*self._notes, *self._headlines, *found))
+        return self._finished([*said, *read, *found, *calls, *self.outputs.lines], limit)
 
     def beside(self, written: Sequence[Observation]) -> list[Observation]:
-        """A model's lines, tied to their looks, with the alerts and notes that are never left to a model."""
+        """A model's lines, tied to their looks, with the alerts, notes and headlines that are never left to a model."""
         alerts = {alert.entry for alert in self.parts.alerts} | {seq for line in self._alerts for seq in line.sources}
         own = (line for line in written if not alerts.issuperset(line.sources))
         return self._finished(map(self._tied, own), self._job.max_tokens)
 
     def _tied(self, line: Observation) -> Observation:
+        if len(line.sources) == 1 and (file := self._files.get(line.sources[0])):
+            return tied_to(file, line)
         looks = self.outputs.looks
         cited = [seq for seq in line.sources if seq in looks]
         if line.state or line.actor != "tool" or len({looks[seq] for seq in cited}) != 1:
@@ -85,7 +92,7 @@ class Survey:
         return line.model_copy(update={"subject": looks[cited[-1]], "state": state})
 
     def _finished(self, lines: Iterable[Observation], limit: int) -> list[Observation]:
-        every = [*lines, *self._alerts, *self._notes]
+        every = [*self._headlines, *lines, *self._alerts, *self._notes]
         if threads := {entry.seq: entry.thread for entry in self._job.entries if entry.thread}:
             every = [each.model_copy(update={"thread": threads.get(each.sources[-1])}) for each in every]
         return fit(in_order(every), min(limit, self._job.max_tokens))

@@ -19,6 +19,8 @@ _PROSE_COLUMNS = 0.1
 class Sorted:
     messages: list[Entry] = field(default_factory=list)
     documents: list[Entry] = field(default_factory=list)
+    files: list[Entry] = field(default_factory=list)
+    """Those whose findings intake has chosen, for their cards."""
     alerts: list[Alert] = field(default_factory=list)
     outputs: list[tuple[Entry, Call | None]] = field(default_factory=list)
     calls: list[tuple[Call, Entry | None]] = field(default_factory=list)
@@ -37,7 +39,9 @@ def sort_entries(entries: Sequence[Entry]) -> Sorted:
             (parts.documents if is_document(entry) else parts.messages).append(entry)
             continue
         call = waiting.pop(entry.call_id, None) if entry.call_id else None
-        if (alerts := read_alerts(entry)) or truncated_alerts(entry)[0]:
+        if entry.document:
+            parts.files.append(entry)
+        elif (alerts := read_alerts(entry)) or truncated_alerts(entry)[0]:
             parts.alerts += alerts
         elif _is_prose(entry):
             parts.documents.append(entry)

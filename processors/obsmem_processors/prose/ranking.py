@@ -81,7 +81,7 @@ def ranked_sentences(paragraphs: Iterable[Paragraph]) -> Iterator[RankedSentence
                 text = f"{lead_in} … {text}"
             elif text.endswith((":", "：")):
                 lead_in = "" if _GOVERNING.isdisjoint(found) else _ending(text)
-            weight = _form(text, found) * (1.2 if leads else 1.0)
+            weight = form_weight(text, found) * (1.2 if leads else 1.0)
             if opening and paragraph.weight >= 1:
                 weight, opening = 3.0 * max(weight, 1.0), opening - 1
             leads = len(found) < 8
@@ -98,7 +98,7 @@ def _ending(text: str) -> str:
     return text if len(text) <= _LEAD_IN_CHARS else "…" + text[-_LEAD_IN_CHARS:].split(" ", 1)[-1]
 
 
-def _form(text: str, found: Set[str]) -> float:
+def form_weight(text: str, found: Set[str]) -> float:
     """Faults, amounts, limits and commitments matter; fragments, glossaries and suppositions less."""
     if _tells_of_a_fault(text):
         return 20.0

@@ -12,6 +12,8 @@ from obsmem_schemas.thresholds import Thresholds
 Cause = Literal["size", "idle", "flush"]
 
 JOB_TOKENS = 150_000
+_JOB_DOCUMENTS = 50
+"""Their cards, with fields, must fit the job's result."""
 _MOST_HOLDS = 64
 _HOLD_ENTRIES = 10_000
 
@@ -45,11 +47,13 @@ def cut_point(unsent: Sequence[Entry], thresholds: Thresholds) -> int:
 
 def job_runs(entries: Sequence[Entry]) -> Iterator[tuple[Entry, ...]]:
     """`entries` in runs that each fit one job."""
-    start = tokens = size = 0
+    start = tokens = size = documents = 0
     for index, entry in enumerate(entries):
-        if index > start and (tokens + entry.tokens > JOB_TOKENS or size + entry.size > JOB_BYTES):
+        is_full = tokens + entry.tokens > JOB_TOKENS or size + entry.size > JOB_BYTES or documents == _JOB_DOCUMENTS
+        if index > start and is_full:
             yield tuple(entries[start:index])
-            start, tokens, size = index, 0, 0
+            start, tokens, size, documents = index, 0, 0, 0
+        documents += entry.document is not None
         tokens += entry.tokens
         size += entry.size
     if entries:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from obsmem_processors.blocks import make_block
+from obsmem_processors.documents.lines import accounted, recounted, with_replacements
 from obsmem_processors.fields import updated_fields
 from obsmem_processors.session import window
+from obsmem_processors.session.register import carded
 from obsmem_processors.session.state import Effect, Session, Stepped
 from obsmem_processors.sources import cites
 from obsmem_processors.subjects.appending import reconciled, without_subjects
@@ -48,6 +50,8 @@ def take_reflected(session: Session, result: Reflected) -> Session:
 
 def start_generation(session: Session, blocks: Sequence[Block]) -> Session:
     """Also disowns any reflection that is out, since it was made from the old blocks."""
+    if session.filings and blocks and (active_at := session.usage.active_at):
+        blocks = recounted(blocks, carded(session), session.log.generation + 1, active_at)
     return session.with_log(
         generation=session.log.generation + 1,
         blocks=tuple(blocks),
@@ -125,6 +129,11 @@ def _append(session: Session, result: Observed) -> Session:
     if result.withdrawn:
         session = _without_entries(session, result.withdrawn)
     block, subjects = reconciled(session.log, result, session.head.thresholds.ignore_alerts)
+    replaced = {card.replaces for card in result.cards}
+    if result.cards:
+        block = with_replacements(block, result.cards, session.log.blocks)
+        block = accounted(block, {card.entry for card in result.cards} - replaced, result.cards[-1].time)
+    fields = updated_fields(session.log.fields, result.fields)
     blocks = (*session.log.blocks, block)
     was_flushed = block.last == session.head.sent_through and not session.head.holds
     moment = Moment(
@@ -144,7 +153,7 @@ def _append(session: Session, result: Observed) -> Session:
             held=() if was_flushed else result.held,
             blanks=tuple(each for each in session.log.blanks if each.seq > block.last or each.seq in result.held),
             task=result.task,
-            fields=updated_fields(session.log.fields, result.fields),
+            fields=tuple(each for each in fields if not (each.span and each.span.entry in replaced)),
             history=_with_moment(session, moment),
         )
         .with_head(

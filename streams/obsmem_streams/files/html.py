@@ -30,7 +30,11 @@ def read(name: str, data: bytes, options: Options) -> FileText:
     page = _parsed(decoded(data, options.encoding or (declared[1].decode() if declared else None)))
     title = flat(page.findtext("head/title") or "")
     text = joined(_blocks(page))
-    return FileText(format="html", sections=(Section(text=text if title in text else joined([heading(title), text])),), title=title or None)
+    return FileText(
+        format="html",
+        sections=(Section(text=text if title in text else joined([heading(title), text])),),
+        title=title or None,
+    )
 
 
 def text_of(markup: str) -> str:
@@ -70,7 +74,9 @@ def _element(element: Any) -> Iterator[str]:
         yield _END + element.text_content() + _END
     elif tag == "li":
         yield f"{_END}- {_END.join(_blocks(element))}{_END}"
-    elif tag == "table" and not element.xpath(".//table | .//h1 | .//h2 | .//td[p[2]]"):  # Else it only lays out a page.
+    elif tag == "table" and not element.xpath(
+        ".//table | .//h1 | .//h2 | .//td[p[2]]"
+    ):  # Else it only lays out a page.
         captions = [flat(each.text_content()) for each in element.findall("caption")]
         has_header = bool(element.xpath("(.//tr)[1][th and not(td[normalize-space()])]"))
         yield _END + joined([*captions, table(_rows(element), has_header=has_header)]) + _END

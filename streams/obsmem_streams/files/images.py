@@ -22,7 +22,9 @@ def read(name: str, data: bytes, options: Options) -> FileText:
         return FileText(format="image", sections=(Section(text="", image=as_jpeg(image)),))
     limits.check(getattr(image, "n_frames", 1), limits.IMAGES, "scanned pages")
     pages = enumerate(ImageSequence.Iterator(image), 1)
-    return FileText(format="image", sections=tuple(Section(text="", place=f"page {n}", image=as_jpeg(p)) for n, p in pages))
+    return FileText(
+        format="image", sections=tuple(Section(text="", place=f"page {n}", image=as_jpeg(p)) for n, p in pages)
+    )
 
 
 def as_jpeg(image: Image.Image) -> str:

@@ -79,7 +79,9 @@ def _words_by_line(page: object) -> Iterator[list[Word]]:
             raw.FPDFText_GetLooseCharBox(page, index - (letter not in _HYPHENS), last)
             # A letter beyond the first 65,536 comes as two halves.
             text = "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            words.append(Word(text.translate(_LIGATURES), first.left, last.right, first.bottom, first.top - first.bottom))
+            words.append(
+                Word(text.translate(_LIGATURES), first.left, last.right, first.bottom, first.top - first.bottom)
+            )
             letters = []
         if letter == "\n" or letter in _HYPHENS:
             yield words

@@ -18,7 +18,9 @@ _PARAGRAPH_GAP = 1.25
 _HEADING_CHARS = 150
 _LEAST_COLUMN = 10
 _NEAR_LINES = 4
-_ITEM = re.compile(r"(?:[-–•●◦▪■*]|\(\w{1,4}\)|\w{1,2}\)|\d{1,2}(?:\.\d+)*\.|\d{1,2}(?:\.\d+)+)\s+(?![a-z]+\b[^;]*$)|[•●◦▪■]")
+_ITEM = re.compile(
+    r"(?:[-–•●◦▪■*]|\(\w{1,4}\)|\w{1,2}\)|\d{1,2}(?:\.\d+)*\.|\d{1,2}(?:\.\d+)+)\s+(?![a-z]+\b[^;]*$)|[•●◦▪■]"
+)
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _BROKEN_WORD = re.compile(rf"(\w*){BREAK_IN_WORD}(\w*)")
 
@@ -93,7 +95,9 @@ def _blocks(lines: Sequence[Line], size: float) -> Iterator[str]:
 
 def _is_row(lines: Sequence[Line], place: int) -> bool:
     cells = len(lines[place].cells)
-    return cells > 1 and any(len(each.cells) > 1 for each in (*lines[max(place - 1, 0) : place], *lines[place + 1 : place + 2]))
+    return cells > 1 and any(
+        len(each.cells) > 1 for each in (*lines[max(place - 1, 0) : place], *lines[place + 1 : place + 2])
+    )
 
 
 def _paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:

@@ -26,7 +26,11 @@ _NEW_PAGE = "\f"
 
 def read(name: str, data: bytes, options: Options) -> FileText:
     document = docx.Document(io.BytesIO(data))
-    parts = [(each.reltype.rpartition("/")[2], each.target_part) for each in document.part.rels.values() if not each.is_external]
+    parts = [
+        (each.reltype.rpartition("/")[2], each.target_part)
+        for each in document.part.rels.values()
+        if not each.is_external
+    ]
     reader = _Reader(Styles(document.styles.element, next((_xml(p) for kind, p in parts if kind == "numbering"), None)))
     pages = "\n\n".join(filter(None, reader.blocks(document.element.body))).split(_NEW_PAGE)
     # Word notes where it last broke the pages. Other writers don't, and a wrong number is worse than none.

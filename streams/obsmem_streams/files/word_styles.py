@@ -35,9 +35,15 @@ class Styles:
 
     def label(self, paragraph: Any) -> str:
         """Such as `12.3` or `(b)`. Call it once for each paragraph, in order."""
-        name, depth = self._inherited(paragraph, "numPr", "numId"), int(self._inherited(paragraph, "numPr", "ilvl") or 0)
+        name, depth = (
+            self._inherited(paragraph, "numPr", "numId"),
+            int(self._inherited(paragraph, "numPr", "ilvl") or 0),
+        )
         scheme = value_of(self._lists.get(name), "abstractNumId")
-        levels, changes = _by(self._schemes.get(scheme), "lvl", "ilvl"), _by(self._lists.get(name), "lvlOverride", "ilvl")
+        levels, changes = (
+            _by(self._schemes.get(scheme), "lvl", "ilvl"),
+            _by(self._lists.get(name), "lvlOverride", "ilvl"),
+        )
         levels |= {key: own for key, change in changes.items() if (own := change.find(qn("w:lvl"))) is not None}
         if (level := levels.get(str(depth))) is None:
             return ""
