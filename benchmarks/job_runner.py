@@ -28,7 +28,8 @@ from benchmarks.workload import START, mixed_workload
 from obsmem_processors.intake.admit import Intake
 from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import ObserverJob
-from obsmem_streams.kafka.topics import open_topics
+from obsmem_streams.kafka.cluster import Cluster
+from obsmem_streams.kafka.opening import open_topics
 from obsmem_streams.settings import Settings
 from tests.cluster import Broker
 from tests.scripted_model import Completion, ScriptedModel, shorten
@@ -55,7 +56,8 @@ def jobs(count: int, turns_each: int, output_lines: int | None) -> list[Observer
 async def measure(brokers: str, backlog: list[ObserverJob], model: ScriptedModel, folder: str) -> bool:
     count = len(backlog)
     prefix = f"bench-{uuid4().hex[:8]}."
-    topics = await open_topics(Settings(brokers=brokers, topic_prefix=prefix, partitions=4))
+    async with Cluster(ours := Settings(brokers=brokers, topic_prefix=prefix, partitions=4)) as cluster:
+        topics = await open_topics(ours, cluster)
     async with AIOKafkaProducer(bootstrap_servers=brokers) as producer:
         for job in backlog:
             await producer.send(topics.observer_jobs.name, job.to_json(), key=job.session.encode())

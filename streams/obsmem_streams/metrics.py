@@ -8,6 +8,7 @@ from obsmem_schemas.jobs import Observed, Reflected, Result
 _SECONDS = (0.01, 0.1, 0.5, 1, 5, 15, 60, 300, 1800)
 
 LAG = Gauge("obsmem_lag_records", "Records of a partition that no worker has finished with", ["topic", "partition"])
+TOPIC_FAULTS = Gauge("obsmem_topic_faults", "What the latest check found wrong with the topics; the log says what")
 EVENTS = Counter("obsmem_events", "Events that intake accepted")
 DEAD_LETTERS = Counter("obsmem_dead_letters", "Records sent to the dead letters")
 TOKENS = Counter("obsmem_tokens", "Tokens at each stage", ["stage"])

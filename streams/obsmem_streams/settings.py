@@ -36,10 +36,18 @@ class Settings(Thresholds, IntakeSettings, ModelSettings, BaseSettings):
     """For topics that do not exist yet. Three by default, or as many as there are brokers."""
     session_timeout_seconds: float = Field(10, ge=1, le=300)
     """How long a worker may be silent before its partitions move."""
+    compression: Literal["zstd", "lz4", "snappy", "gzip", "none"] = "zstd"
+    """How records are compressed on their way to Kafka."""
     tls: bool = False
     """Connect to Kafka over TLS."""
     tls_ca_file: Path | None = None
     """Certificates to trust instead of the system's. Implies tls."""
+    tls_certificate_file: Path | None = None
+    """This client's certificate, in PEM, for brokers that ask for one. Implies tls."""
+    tls_key_file: Path | None = None
+    """Its private key, unless the certificate's file holds that too."""
+    tls_key_password: SecretStr = SecretStr("")
+    """The password of that key, if it is encrypted."""
     sasl_mechanism: Literal["SCRAM-SHA-256", "SCRAM-SHA-512", "PLAIN"] = "SCRAM-SHA-512"
     """How to log in to Kafka."""
     sasl_username: str | None = None

@@ -8,14 +8,22 @@ from confluent_kafka.admin import NewPartitions
 
 from obsmem import Memory
 from obsmem_schemas.errors import ObsmemError
-from obsmem_streams.kafka.topics import open_topics
+from obsmem_streams.kafka.checks import check_topics, refuse
+from obsmem_streams.kafka.cluster import Cluster
+from obsmem_streams.kafka.opening import open_topics
 from obsmem_streams.settings import Settings
 from tests.cluster import Deployment, free_ports, wait_for
 from tests.operations.support import administer, create_topic, finish, obsmem, one_line, produce, start
 
 
 def check(deployment, **settings):
-    return asyncio.run(open_topics(Settings(**deployment.settings | settings), check_settings=True))
+    async def open_and_check(settings):
+        async with Cluster(settings) as cluster:
+            topics = await open_topics(settings, cluster, with_plain=True)
+        refuse(await check_topics(settings))
+        return topics
+
+    return asyncio.run(open_and_check(Settings(**deployment.settings | settings)))
 
 
 def test_an_unreachable_broker_is_one_line(tmp_path):

@@ -9,13 +9,14 @@ import faust
 from obsmem_schemas.limits import MIB
 from obsmem_streams.kafka.connection import brokers, tls_context
 from obsmem_streams.kafka.repairs import Batch, BatchApp
-from obsmem_streams.settings import Settings
+from obsmem_streams.kafka.services import Services
 
 _PARTITIONS_AT_ONCE = 16
 
 
-def make_app(settings: Settings, role: str) -> BatchApp:
+def make_app(services: Services, role: str, commit_seconds: float) -> BatchApp:
     """Each role is its own consumer group, so that roles can be deployed and scaled apart."""
+    settings = services.settings
     context = tls_context(settings)
     credentials: Any = context and faust.SSLCredentials(context)
     if settings.sasl_username is not None:
@@ -25,11 +26,11 @@ def make_app(settings: Settings, role: str) -> BatchApp:
             mechanism=settings.sasl_mechanism,
             ssl_context=context,
         )
-    return BatchApp(
+    app = BatchApp(
         settings.topic_prefix + role,
         broker=[f"kafka://{address}" for address in brokers(settings)],
         broker_credentials=credentials,
-        broker_commit_interval=1,
+        broker_commit_interval=commit_seconds,
         broker_session_timeout=settings.session_timeout_seconds,
         broker_heartbeat_interval=min(1, settings.session_timeout_seconds / 4),
         broker_request_timeout=max(90, settings.session_timeout_seconds),
@@ -47,11 +48,13 @@ def make_app(settings: Settings, role: str) -> BatchApp:
         topic_disable_leader=True,
         web_enabled=False,  # It would serve the table to anyone, on every interface.
     )
+    app.services = services
+    return app
 
 
 def add_agent(app: BatchApp, topics: list[str], handler: Callable[[Batch], Awaitable[None]]) -> asyncio.Future[None]:
     """The future fails if the handler ever does. Faust would restart the agent; the worker must stop instead."""
-    failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    failure = app.batches.lanes.failure
 
     async def agent(stream: Any) -> None:
         async for batch in stream:

@@ -1,8 +1,9 @@
 """A client of the pipeline: it writes to `events` and follows `context`."""
 
 import asyncio
+import json
 from collections.abc import Callable, Coroutine, Generator, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -10,7 +11,6 @@ from pydantic import ValidationError
 from obsmem_processors.intake.admit import Intake
 from obsmem_processors.session.view import View
 from obsmem_schemas.context import Snapshot, Usage
-from obsmem_schemas.errors import Timeout
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
 from obsmem_schemas.limits import MIB
 from obsmem_schemas.recall import Recalled, RecallQuery
@@ -20,16 +20,16 @@ from obsmem_streams import originals
 from obsmem_streams.archive import Archive
 from obsmem_streams.backend import Progress
 from obsmem_streams.background import Background
-from obsmem_streams.kafka.connection import reaching, read_to_end, without_silent_brokers
-from obsmem_streams.kafka.follower import Follower
-from obsmem_streams.kafka.publisher import Outgoing, Publisher
-from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER, open_topics
+from obsmem_streams.kafka.clients import read_to_end
+from obsmem_streams.kafka.connection import reaching
+from obsmem_streams.kafka.link import Link
+from obsmem_streams.kafka.sender import BROKER_SECONDS, Message
+from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER, Topics
 from obsmem_streams.search.choice import open_index
 from obsmem_streams.search.searcher import Searcher
 from obsmem_streams.settings import Settings
 
 _INLINE_BYTES = 7 * MIB
-_BROKER_SECONDS = 30
 _Found = TypeVar("_Found")
 
 
@@ -37,15 +37,15 @@ class KafkaBackend:
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._settings = settings
         self._intake = Intake(settings)
-        self._written: dict[str, tuple[str, int]] = {}
         chosen = settings.model_fields_set & Thresholds.model_fields.keys()
         self._headers = [(THRESHOLDS_HEADER, settings.model_dump_json(include=chosen).encode())] if chosen else []
         self.partitions: set[int] | None = None
         """If set, `changes` reads only these."""
-        self._opened = AsyncExitStack()
+        self._link = Link(settings)
         self._background = Background()
         try:
-            self._background.run(self._open())
+            self._background.run(self._link.open())
+            self._follower = self._link.follower
             self._archive = Archive(settings, self._topics.deployment)
             file = settings.data_dir.expanduser() / "search" / f"{self._topics.deployment}.sqlite"
             index = open_index(settings, self._topics.deployment, file if serving else None)
@@ -56,8 +56,12 @@ class KafkaBackend:
         if serving:
             self._searcher.follow()
 
+    @property
+    def _topics(self) -> Topics:
+        return self._link.topics
+
     def send(self, records: Sequence[Event | Command]) -> None:
-        self._background.run(self._send([(record.session, self._outgoing(record)) for record in records]))
+        self._background.run(self._link.send([self._message(record) for record in records]))
         for record in records:
             if isinstance(record, Command) and record.action == "forget":
                 self._searcher.erase(record.session)
@@ -73,8 +77,7 @@ class KafkaBackend:
 
     def changes(self, after: int, timeout: float) -> tuple[int, list[Usage]]:
         async def read() -> tuple[int, list[Usage]]:
-            for session in list(self._written):
-                await self._after_own_writes(session, lambda view: view)
+            await self._link.after_all_writes()
             await self._follower.follow_partitions(self.partitions)
             return self._follower.changes(after)
 
@@ -98,12 +101,12 @@ class KafkaBackend:
         async def take() -> list[Usage]:
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), 1)
-            usages = [self._follower.views[name].usage for name in changed]
+            usages = [view.usage for name in changed if (view := self._follower.views.get(name))]
             changed.clear()
             woken.clear()
             return usages
 
-        self._within(_BROKER_SECONDS, self._follower.follow(session))
+        self._within(BROKER_SECONDS, self._follower.follow(session))
         self._follower.listeners += [listen]
         try:
             yield []
@@ -117,7 +120,7 @@ class KafkaBackend:
         async def read() -> list[DeadLetter]:
             topic = self._topics.dead_letters
             letters = {}  # By position, since a replay writes a letter again.
-            async with reaching(self._settings, 10 * _BROKER_SECONDS):
+            async with reaching(self._settings, 10 * BROKER_SECONDS):
                 async for records in read_to_end(self._settings, topic.name, dict.fromkeys(range(topic.partitions), 0)):
                     for record in records:
                         with suppress(ValidationError):
@@ -127,63 +130,38 @@ class KafkaBackend:
 
         return self._background.run(read())
 
+    def probe(self, timeout: float) -> None:
+        self._background.run(self._link.probe(timeout))
+
     def close(self) -> None:
         self._searcher.stop()
         self._searcher.close()
         self._disconnect()
 
     def _disconnect(self) -> None:
-        self._background.run(self._opened.aclose())
+        self._background.run(self._link.close())
         self._background.close()
 
-    async def _open(self) -> None:
-        self._settings = await without_silent_brokers(self._settings)
-        self._topics = await open_topics(self._settings)
-        self._publisher = Publisher(self._settings)
-        self._follower = Follower(self._settings, self._topics.context)
-        self._opened.push_async_callback(self._publisher.stop)
-        self._opened.push_async_callback(self._follower.stop)
-        await self._publisher.start()
-        async with reaching(self._settings):
-            await self._follower.start()
-
-    def _outgoing(self, record: Event | Command) -> Outgoing:
-        value, headers = record.to_json(), self._headers
+    def _message(self, record: Event | Command) -> Message:
         if isinstance(record, Command):
-            headers = [*headers, (TYPE_HEADER, b"command")]
-        elif len(value) > _INLINE_BYTES:
-            staged = Staged(session=record.session, name=self._archive.stage(self._intake.redact(record)))
-            value, headers = staged.to_json(), [*headers, (TYPE_HEADER, b"staged")]
-        events = self._topics.events
-        return Outgoing(events.name, events.partition_of(record.session), record.session.encode(), value, headers)
+            return Message(record.session, record.to_json(), [(TYPE_HEADER, b"command")])
+        if self._settings.redact_patterns:
+            record = self._with_own_patterns(record)
+        if len(value := record.to_json()) <= _INLINE_BYTES:
+            return Message(record.session, value, self._headers)
+        staged = Staged(session=record.session, name=self._archive.stage(self._intake.redact(record)))
+        return Message(record.session, staged.to_json(), [*self._headers, (TYPE_HEADER, b"staged")])
 
-    async def _send(self, records: list[tuple[str, Outgoing]]) -> None:
-        async with reaching(self._settings, _BROKER_SECONDS):
-            offsets = await self._publisher.publish([outgoing for _, outgoing in records])
-        for (session, outgoing), offset in zip(records, offsets, strict=True):
-            place = f"{outgoing.topic}:{outgoing.partition}", offset
-            self._written[session] = max(place, self._written.get(session, place))
+    def _with_own_patterns(self, event: Event) -> Event:
+        """The workers do not know this client's patterns. JSON stays JSON, unless a match took its quotes."""
+        redacted = self._intake.redact(event)
+        if not isinstance(event.content, str):
+            with suppress(ValueError):
+                return redacted.model_copy(update={"content": json.loads(redacted.content)})
+        return redacted
 
     def _read(self, session: str, look: Callable[[View], _Found | None], timeout: float) -> _Found:
-        return self._within(timeout, self._after_own_writes(session, look))
-
-    async def _after_own_writes(self, session: str, look: Callable[[View], _Found | None]) -> _Found:
-        origin, offset = place = self._written.get(session, ("", -1))
-        found = await self._follower.until(
-            session, lambda view: look(view) if view.usage.marks.get(origin, -1) >= offset else None
-        )
-        if self._written.get(session) == place:
-            del self._written[session]
-        return found
+        return self._within(timeout, self._link.after_writes(session, look))
 
     def _within(self, timeout: float, work: Coroutine[Any, Any, _Found]) -> _Found:
-        async def bounded() -> _Found:
-            try:
-                return await asyncio.wait_for(work, timeout)
-            except TimeoutError:
-                raise Timeout(
-                    f"the context topic did not catch up within {timeout:g} s. What was sent is stored in Kafka; "
-                    "is `obsmem worker` running?"
-                ) from None
-
-        return self._background.run(bounded())
+        return self._background.run(self._link.within(timeout, work))

@@ -4,11 +4,10 @@ import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
 
@@ -27,12 +26,21 @@ def brokers(settings: Settings) -> list[str]:
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext | None:
-    if not settings.tls and not settings.tls_ca_file:
+    if not (settings.tls or settings.tls_ca_file or settings.tls_certificate_file or settings.tls_key_file):
         return None
     try:
-        return ssl.create_default_context(cafile=settings.tls_ca_file)
+        context = ssl.create_default_context(cafile=settings.tls_ca_file)
     except OSError as error:
         raise InvalidRequest(f"cannot read tls_ca_file {settings.tls_ca_file}: {error}") from None
+    if certificate := settings.tls_certificate_file:
+        try:
+            context.load_cert_chain(certificate, settings.tls_key_file, settings.tls_key_password.get_secret_value())
+        except OSError as error:
+            hint = "check tls_key_file and tls_key_password, and that both files are PEM"
+            raise InvalidRequest(f"cannot use tls_certificate_file {certificate}: {error}; {hint}") from None
+    elif settings.tls_key_file:
+        raise InvalidRequest("tls_key_file needs tls_certificate_file")
+    return context
 
 
 def connection(settings: Settings) -> dict[str, Any]:
@@ -63,26 +71,19 @@ async def reaching(settings: Settings, seconds: float = CONNECT_SECONDS) -> Asyn
         raise Unavailable(f"cannot use Kafka at {settings.brokers}: {cause}") from None
 
 
-async def without_silent_brokers(settings: Settings) -> Settings:
-    """Each client starts at a random address, and would wait 40 s for a machine that is down."""
-    if len(addresses := brokers(settings)) == 1:
-        return settings
-    errors = await asyncio.gather(*(_knock(settings, address) for address in addresses), return_exceptions=True)
-    kept = [address for address, error in zip(addresses, errors, strict=True) if not isinstance(error, TimeoutError)]
-    return settings.model_copy(update={"brokers": ",".join(kept)}) if None in errors else settings
-
-
-async def _knock(settings: Settings, address: str) -> None:
+async def knock(settings: Settings, address: str) -> bool:
+    """Connects, logs in and hangs up."""
     arguments = connection(settings)
     del arguments["bootstrap_servers"]
     [(host, port, _)] = collect_hosts([address])
-    (await asyncio.wait_for(create_conn(host, port, **arguments), _KNOCK_SECONDS)).close()
+    (await create_conn(host, port, **arguments)).close()
+    return True
 
 
 async def _why_refused(settings: Settings) -> str:
     """aiokafka only logs why a connection failed, so this makes one more."""
     try:
-        await _knock(settings, brokers(settings)[0])
+        await asyncio.wait_for(knock(settings, brokers(settings)[0]), _KNOCK_SECONDS)
     except ssl.SSLCertVerificationError as error:
         return f"its certificate is not trusted ({error.verify_message}); check the address and tls_ca_file"
     except SaslAuthenticationFailed:
@@ -91,24 +92,7 @@ async def _why_refused(settings: Settings) -> str:
         return f"it does not offer {settings.sasl_mechanism}; check sasl_mechanism"
     except (ConnectionRefusedError, socket.gaierror) as error:
         return f"no broker accepted the connection ({error.strerror})"
-    except (KafkaError, OSError):
-        pass
+    except (KafkaError, OSError) as error:
+        if isinstance(error.__cause__, ssl.SSLError):
+            return "it refused this client's certificate, or wants one; check tls_certificate_file"
     return "no broker accepted the connection; check the address, and the TLS and SASL settings"
-
-
-async def read_to_end(settings: Settings, topic: str, starts: dict[int, int]) -> AsyncGenerator[list[Any], None]:
-    """Batches of what these partitions hold now, from these offsets on."""
-    consumer = AIOKafkaConsumer(**connection(settings), auto_offset_reset="earliest", fetch_max_wait_ms=100)
-    try:
-        await consumer.start()
-        partitions = [TopicPartition(topic, partition) for partition in starts]
-        consumer.assign(partitions)
-        ends = await consumer.end_offsets(partitions)
-        firsts = await consumer.beginning_offsets(partitions)
-        for each in partitions:
-            consumer.seek(each, max(starts[each.partition], firsts[each]))
-        while unread := [each for each in partitions if await consumer.position(each) < ends[each]]:
-            for records in (await consumer.getmany(*unread, timeout_ms=500, max_records=2_000)).values():
-                yield records
-    finally:
-        await consumer.stop()

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from itertools import takewhile
 from typing import TypeVar
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 
 from obsmem_processors.session.view import View
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Unavailable
-from obsmem_streams.kafka.connection import connection
+from obsmem_streams.kafka.clients import new_consumer
 from obsmem_streams.kafka.topics import Topic, read_row
 from obsmem_streams.settings import Settings
 
@@ -20,7 +20,7 @@ _Found = TypeVar("_Found")
 class Follower:
     def __init__(self, settings: Settings, topic: Topic) -> None:
         self._topic = topic
-        self._consumer = AIOKafkaConsumer(**connection(settings), auto_offset_reset="earliest", fetch_max_wait_ms=100)
+        self._consumer = new_consumer(settings, fetch_max_wait_ms=100)
         self._caught_up: set[int] = set()
         self._changed = asyncio.Event()
         self._reading: asyncio.Task[None] | None = None
@@ -40,6 +40,16 @@ class Follower:
         if self._reading:
             self._reading.cancel()
         await self._consumer.stop()
+
+    def start_over(self) -> None:
+        """For a topic that has been created again."""
+        self.views.clear()
+        self._changes.clear()
+        self._caught_up.clear()
+        for partition in self._consumer.assignment():
+            self._consumer.pause(partition)
+            self._consumer.seek(partition, 0)
+        self._wake()
 
     async def follow(self, session: str | None) -> None:
         """Returns once this session's partition, or every one, has been read to where it ends now."""
@@ -64,6 +74,7 @@ class Follower:
         await self.follow(session)
         while (found := look(self.views.get(session) or View(session))) is None:
             await self._next_change()
+            await self.follow(session)
         return found
 
     async def _next_change(self) -> None:

@@ -6,11 +6,10 @@ Its consumer group only shares out the partitions. Where it stands is kept in th
 import asyncio
 from contextlib import AsyncExitStack
 
-from aiokafka import AIOKafkaConsumer
 from prometheus_client import Gauge
 
 from obsmem_streams.kafka.backend import KafkaBackend
-from obsmem_streams.kafka.connection import connection
+from obsmem_streams.kafka.clients import new_consumer
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.search.choice import open_index
 from obsmem_streams.search.follower import Follower
@@ -33,11 +32,11 @@ class IndexFeeder:
         sessions = await asyncio.to_thread(KafkaBackend, settings)
         self._opened.push_async_callback(asyncio.to_thread, sessions.close)
         sessions.partitions = set()
-        member = AIOKafkaConsumer(
+        member = new_consumer(
+            settings,
             topics.context.name,
-            **connection(settings),
             group_id=f"{settings.topic_prefix}index",
-            enable_auto_commit=False,
+            auto_offset_reset="latest",
             session_timeout_ms=round(settings.session_timeout_seconds * 1000),
             heartbeat_interval_ms=round(settings.session_timeout_seconds * 300),
         )

@@ -1,35 +1,33 @@
-"""The intake agent: from `events` to `journal`. It keeps no state, so a crash only makes it repeat itself."""
+"""The intake agent: from `events` to `journal`. It stores no state, so a crash only makes it repeat itself."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import structlog
-from pydantic import ValidationError
 
 from obsmem_processors.intake.admit import Admitted
 from obsmem_processors.intake.parse import parse_event
-from obsmem_processors.intake.plain import parse_plain
-from obsmem_schemas.errors import InvalidEvent, explain
+from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.events import Command, Event, Staged
 from obsmem_schemas.journal import Arrival
-from obsmem_schemas.limits import MIB, NAME_CHARS
-from obsmem_schemas.thresholds import Thresholds
 from obsmem_streams import metrics
 from obsmem_streams.archive import body_name
+from obsmem_streams.kafka.barrier import Barrier
+from obsmem_streams.kafka.incoming import Incoming, Parser
+from obsmem_streams.kafka.lanes import Lanes
 from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.kafka.repairs import Batch
 from obsmem_streams.kafka.services import Services, until_archived
-from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER
 
 log = structlog.get_logger()
 
-_THREAD_BYTES = MIB // 2
 _TURN_SECONDS = 0.05
+_LARGE_AT_ONCE = 4
 _Result = TypeVar("_Result")
 
 
@@ -39,110 +37,116 @@ class _Taken:
 
     arrival: Arrival | None = None
     dead_letter: Outgoing | None = None
-    original: Event | None = None
-    staged: Staged | None = None
 
 
 class IntakeAgent:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, lanes: Lanes, barrier: Barrier) -> None:
         self._services = services
-        self._thresholds = services.settings.thresholds
-        self._with_header = lru_cache(maxsize=64)(partial(_with_header, self._thresholds))
+        self._lanes = lanes
+        self._barrier = barrier
+        self._parser = Parser(services.settings)
+        self._topics = {topic.name: topic for topic in services.topics.inputs}
+        self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     async def handle(self, batch: Batch) -> None:
-        services, archive = self._services, self._services.archive
+        """A large event, or a command that must wait, holds up only its own session."""
+        place = batch.topic, batch.partition
+        parsed = [await self._parser.parse(record) for record in batch.records]
+        await self._barrier.hold([each for each in parsed if isinstance(each.content, Command)])
+        busy = self._lanes.sessions(place)
+        now, aside = [], []
+        for each in parsed:
+            if each.session and (each.is_slow or each.session in busy):
+                busy.add(each.session)
+                aside.append((each.session, each))
+            else:
+                now.append(each)
+        await self.take(now)
+        for session, each in aside:
+            self._lanes.add(place, session, each, self.take)
+        await self._lanes.wait_for_room(place)
+
+    async def take(self, parsed: list[Incoming]) -> None:
+        services = self._services
         taken: list[_Taken] = []
         turn_began = time.monotonic()
-        for record in batch.records:
-            taken.append(each := await self._take(record))
-            # 1. The original first, so that no entry names a body that is not there.
-            if each.original and each.arrival and each.arrival.entry and each.arrival.entry.body:
-                await _archiving(archive.put_body, each.arrival.entry.body, each.original)
-                each.original = None
+        # 1. Each original goes to the archive first, so that no entry names a body that is not there.
+        for each in parsed:
+            taken.append(await self._take_one(each))
             if time.monotonic() - turn_began > _TURN_SECONDS:
                 await asyncio.sleep(0)  # Other partitions get their turn.
                 turn_began = time.monotonic()
         # 2. Dead letters before the journal, whose marks tell a sender that its record has been dealt with.
         await services.publisher.publish([each.dead_letter for each in taken if each.dead_letter])
-        # 3. The journal. If this fails the worker stops, and the batch is read again.
+        # 3. The journal. If this fails the worker stops, and the records are read again.
         await services.publisher.publish([services.to_journal(each.arrival) for each in taken if each.arrival])
         # 4. Staged events are not needed now, even by a replay.
-        for each in taken:
-            if each.staged:
-                await _archiving(archive.unstage, each.staged.session, each.staged.name)
+        for each in parsed:
+            if isinstance(each.content, Staged):
+                await _archiving(services.archive.unstage, each.content.session, each.content.name)
 
-    async def _take(self, record: Any) -> _Taken:
-        headers = dict(record.headers)
-        taken = _Taken()
+    async def _take_one(self, incoming: Incoming) -> _Taken:
+        record, session, content = incoming.record, incoming.session, incoming.content
+        origin, position = f"{record.topic}:{record.partition}", self._topics[record.topic].position(record.offset)
+        if isinstance(content, Command):
+            await self._barrier.wait(incoming)
         arrive = partial(
-            Arrival, time=datetime.now(UTC), origin=f"{record.topic}:{record.partition}", offset=record.offset
+            Arrival,
+            session=session or "",
+            time=datetime.now(UTC),
+            origin=origin,
+            offset=position,
+            thresholds=incoming.thresholds,
         )
-        thresholds, raw = self._thresholds, record.value or b""
         try:
-            thresholds = self._with_header(headers.get(THRESHOLDS_HEADER))
-            if headers.get(TYPE_HEADER) == b"command":
-                command = Command.model_validate_json(raw)
-                return _Taken(arrive(session=command.session, thresholds=thresholds, command=command))
-            body = body_name(f"{record.topic}:{record.partition}", record.offset)
-            if headers.get(TYPE_HEADER) == b"staged":
-                taken.staged = Staged.model_validate_json(raw)
-                if (staged := await self._staged(taken.staged, body)) is None:
-                    return _Taken()
-                raw = staged
-            admit = partial(self._admit, record, raw)
-            event, admitted = await asyncio.to_thread(admit) if len(raw) > _THREAD_BYTES else admit()
-        except (InvalidEvent, ValidationError) as error:
-            reason = explain(error) if isinstance(error, ValidationError) else str(error)
-            session = _session_in_key(record.key)
-            return _Taken(
-                arrive(session=session, thresholds=thresholds) if session else None,
-                self._services.to_dead_letters(record, reason, session),
-            )
-        # A staged event is always archived: its body is how a replay knows that it was taken.
-        taken.original = admitted.original or (self._services.intake.redact(event) if taken.staged else None)
-        entry = admitted.entry.model_copy(update={"body": body}) if taken.original else admitted.entry
-        taken.arrival = arrive(session=event.session, thresholds=thresholds, entry=entry)
+            if isinstance(content, InvalidEvent):
+                raise content
+            if isinstance(content, Command):
+                return _Taken(arrive(command=content))
+            body = body_name(origin, position)
+            if not incoming.is_slow and isinstance(content, Event):
+                admitted: Admitted | None = self._admit(record, content)
+            else:
+                admitted = await self._admit_large(record, content, body)
+        except InvalidEvent as error:
+            return _Taken(arrive() if session else None, self._services.to_dead_letters(record, str(error), session))
+        if admitted is None:
+            return _Taken()
+        entry = admitted.entry
+        if admitted.original:
+            await _archiving(self._services.archive.put_body, body, admitted.original)
+            entry = entry.model_copy(update={"body": body})
         metrics.count_entry(entry)
-        return taken
+        return _Taken(arrive(entry=entry))
 
-    def _admit(self, record: Any, raw: bytes) -> tuple[Event, Admitted]:
-        settings = self._services.settings
-        if record.topic == settings.plain_topic:
-            event = parse_plain(
-                raw, _session_in_key(record.key), settings.plain_session_field, record.topic, settings.max_event_bytes
-            )
-        else:
-            event = parse_event(raw, settings.max_event_bytes)
+    def _admit(self, record: Any, event: Event) -> Admitted:
         sent = datetime.fromtimestamp(min(max(record.timestamp or 0, 0) / 1000 or time.time(), time.time()), UTC)
         try:
-            return event, self._services.intake.admit(event, sent)
+            return self._services.intake.admit(event, sent)
+        except InvalidEvent:
+            raise
         except Exception as error:  # It would fail again on every replay, and block its partition for ever.
             log.exception("intake failed", offset=record.offset)
             raise InvalidEvent(f"intake failed on it with {type(error).__name__}") from None
 
-    async def _staged(self, staged: Staged, body: str) -> bytes | None:
-        """None if an earlier run has taken it."""
+    async def _admit_large(self, record: Any, content: Event | Staged, body: str) -> Admitted | None:
+        """None if it was staged, and an earlier run has taken it."""
         archive = self._services.archive
-        raw = await _archiving(archive.staged, staged.session, staged.name)
-        if raw is None and await _archiving(archive.body, staged.session, body) is None:
-            raise InvalidEvent("its content is not in the archive; the sender and the workers must share one")
-        return raw
+        async with self._large:
+            if isinstance(content, Event):
+                return await asyncio.to_thread(self._admit, record, content)
+            if (raw := await _archiving(archive.staged, content.session, content.name)) is not None:
+                return await asyncio.to_thread(self._admit_staged, record, raw)
+            if await _archiving(archive.body, content.session, body) is None:
+                raise InvalidEvent("its content is not in the archive; the sender and the workers must share one")
+            return None
+
+    def _admit_staged(self, record: Any, raw: bytes) -> Admitted:
+        """It is always archived: its body is how a replay knows that it was taken."""
+        event = parse_event(raw, self._services.settings.max_event_bytes)
+        admitted = self._admit(record, event)
+        return Admitted(admitted.entry, admitted.original or self._services.intake.redact(event))
 
 
 async def _archiving(call: Callable[..., _Result], *arguments: Any) -> _Result:
     return await until_archived(lambda: asyncio.to_thread(call, *arguments))
-
-
-def _session_in_key(key: bytes | None) -> str | None:
-    session = (key or b"").decode(errors="replace")
-    return session if 0 < len(session) <= NAME_CHARS else None
-
-
-def _with_header(own: Thresholds, header: bytes | None) -> Thresholds:
-    """What a sender has set wins over the worker's settings."""
-    if header is None:
-        return own
-    given = Thresholds.model_validate_json(header).model_dump(exclude_unset=True)
-    if "observe_tokens" in given:
-        given.setdefault("keep_tokens", None)  # The worker's may not fit it.
-    return Thresholds(**own.model_dump() | given)

@@ -5,16 +5,16 @@ warns when one is rejected.
 """
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaTimeoutError
 
-from obsmem_schemas.limits import MIB
-from obsmem_streams.kafka.connection import connection, reaching
+from obsmem_streams.kafka.clients import new_producer
+from obsmem_streams.kafka.connection import reaching
 from obsmem_streams.settings import Settings
 
 
@@ -29,9 +29,14 @@ class Outgoing(NamedTuple):
 class Publisher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._producer = AIOKafkaProducer(
-            **connection(settings), enable_idempotence=True, compression_type="zstd", max_batch_size=MIB // 2
-        )
+        self._producer = new_producer(settings)
+        self._sent_at: dict[object, float] = {}
+
+    @property
+    def waited_seconds(self) -> float:
+        """How long the oldest write that the broker has not acknowledged has been out."""
+        now = time.monotonic()
+        return now - next(iter(self._sent_at.values()), now)
 
     async def start(self) -> None:
         async with reaching(self._settings):
@@ -65,10 +70,13 @@ class Publisher:
 
     async def _send(self, batch: Any, place: Outgoing) -> range:
         count = batch.record_count()
-        while True:
-            try:
-                delivery = await self._producer.send_batch(batch, place.topic, partition=place.partition)
-            except KafkaTimeoutError:
-                continue  # It was not queued: an earlier batch is still waiting for the broker.
+        self._sent_at[batch] = time.monotonic()
+        try:
+            while True:
+                with suppress(KafkaTimeoutError):  # It was not queued: an earlier batch still waits for the broker.
+                    delivery = await self._producer.send_batch(batch, place.topic, partition=place.partition)
+                    break
             first = (await delivery).offset
-            return range(first, first + count)
+        finally:
+            del self._sent_at[batch]
+        return range(first, first + count)

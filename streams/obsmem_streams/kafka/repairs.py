@@ -1,4 +1,4 @@
-"""Everything that we change in Faust, all of it in its consumer. This file alone uses private API.
+"""Everything that we change in Faust, all of it in its consumer. It uses private API.
 
 Faust keeps group membership, co-partitioning, agents and table recovery. Its delivery is replaced,
 because as it comes it can lose records:
@@ -14,18 +14,27 @@ because as it comes it can lose records:
 - It starts two tasks for each record. Here an agent's event is a whole fetch.
 - To stop, it blocks the event loop until its consumer's thread ends, which during a rebalance is
   waiting for that loop. Here the consumer leaves its group first.
+- It reads what a transaction has aborted, and never commits past the marker that ends one. Here only
+  committed records are read, and a partition that has nothing more is committed to where it stands.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import faust
-from aiokafka.errors import IllegalStateError
+from aiokafka import TopicPartition
+from aiokafka.errors import CommitFailedError, IllegalStateError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
+from mode import Service
+
+from obsmem_streams.kafka.clients import make_watchful
+from obsmem_streams.kafka.identity import TopicReplaced
+from obsmem_streams.kafka.lanes import Lanes, Progress
+from obsmem_streams.kafka.services import Services
 
 _GRACE_SECONDS = 10
 _FETCH_WAIT_MS = 100
@@ -40,6 +49,14 @@ class Batch:
     records: list[Any] = field(repr=False)  # Faust logs the events that it has trouble with.
 
 
+class _Thread(driver.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: Any) -> Any:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._isolation_level = "read_committed"
+        make_watchful(consumer._client, cast(BatchApp, self.app).services.settings)
+        return consumer
+
+
 class BatchConsumer(driver.Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -50,7 +67,10 @@ class BatchConsumer(driver.Consumer):
         self._handling: set[asyncio.Future[None]] = set()
         self._finished: dict[TP, int] = {}
         self._changed = asyncio.Event()
+        self._committed: dict[TP, Progress] = {}
+        self._progressed = asyncio.Event()
         self._leaving = False
+        self.lanes = Lanes(self._progressed.set)
 
     @property
     def is_ready(self) -> bool:
@@ -62,7 +82,12 @@ class BatchConsumer(driver.Consumer):
         # A rebalance may have begun while the batch was in Faust's queues. Its next owner fetches it again.
         if self._leaving or not self.is_ready or self._out.get(partition) is not batch:
             return
-        task = asyncio.ensure_future(handler(batch))
+
+        async def confirm_and_handle() -> None:
+            await cast(BatchApp, self.app).services.confirm_sources()
+            await handler(batch)
+
+        task = asyncio.ensure_future(confirm_and_handle())
         self._handling.add(task)
         await asyncio.wait([task])
         self._handling.discard(task)
@@ -70,11 +95,23 @@ class BatchConsumer(driver.Consumer):
             task.result()
             self._finished[partition] = batch.records[-1].offset + 1
             self._out.pop(partition, None)
+            self._progressed.set()
             self._changed.set()
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
-        finished, self._finished = self._finished, {}
-        return bool(finished) and await self._commit(finished)
+        news = {
+            partition: progress
+            for partition, read_to in self._finished.items()
+            if (progress := self.lanes.progress(partition, read_to)) != self._committed.get(partition)
+        }
+        if news:
+            # The partitions have moved, or the worker is about to stop.
+            with suppress(CommitFailedError, IllegalStateError, TopicReplaced):
+                await cast(BatchApp, self.app).services.confirm_sources()
+                offsets = {TopicPartition(*partition): tuple(progress) for partition, progress in news.items()}
+                await self._thread.call_thread(self._thread._ensure_consumer().commit, offsets)
+                self._committed |= news
+        return bool(news)
 
     async def wait_empty(self) -> None:
         """Before partitions move or the worker stops. Cancelling a handler is as safe as a crash."""
@@ -83,6 +120,7 @@ class BatchConsumer(driver.Consumer):
             for task in handling:
                 task.cancel()
             await asyncio.wait(handling)
+        await self.lanes.cancel()
         await self.force_commit()
 
     async def leave(self) -> None:
@@ -93,8 +131,9 @@ class BatchConsumer(driver.Consumer):
             await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coordinator.close(), self._thread.thread_loop))
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        await self.lanes.cancel()
         self._assigned_in = self.app.rebalancing_count
-        for stale in (self._seeks, self._placed, self._out, self._finished):
+        for stale in (self._seeks, self._placed, self._out, self._finished, self._committed, self.lanes):
             stale.clear()
         await super().on_partitions_assigned(assigned, generation_id)
 
@@ -109,7 +148,18 @@ class BatchConsumer(driver.Consumer):
         self._recovered_in = self._resuming_in
         self._changed.set()
 
-    def verify_event_path(self, now: float, tp: TP) -> None:
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    @Service.task
+    async def _commit_handler(self) -> None:
+        while not (await self.wait(self._progressed.wait())).stopped:
+            await self.sleep(self.commit_interval)
+            self._progressed.clear()
+            await self.commit()
+
+    @Service.task
+    async def _commit_livelock_detector(self) -> None:
         """Faust's watchdog goes by acknowledgements, which are not used."""
 
     async def _drain_messages(self, fetcher: Any) -> None:
@@ -125,6 +175,7 @@ class BatchConsumer(driver.Consumer):
                     if self.app.rebalancing_count == rebalance and self.flow_active:
                         await self._deliver(TP(*key), records)
                 if fetched is not None:
+                    self._note_quiet(rebalance)
                     continue
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), 0.05)
@@ -144,6 +195,16 @@ class BatchConsumer(driver.Consumer):
             return None
         # A fetch cannot be woken when a busy partition comes free, so it is kept short then.
         return await self._getmany(wanted, timeout=0.01 if self._out else 0.2)
+
+    def _note_quiet(self, rebalance: int) -> None:
+        assignment = self._thread._ensure_consumer()._subscription.subscription.assignment
+        for partition in self._placed - self._out.keys():
+            state = assignment and assignment.state_value(partition)
+            position = state and state._position  # It moves only in a fetch, and this task makes them all.
+            is_sure = position is not None and self.app.rebalancing_count == rebalance and self.flow_active
+            if is_sure and position != self._finished.get(partition) and not self._is_changelog_tp(partition):
+                self._finished[partition] = position
+                self._progressed.set()
 
     async def _committed_or_first(self, partitions: set[TP]) -> dict[TP, int]:
         consumer = self._thread._ensure_consumer()
@@ -165,6 +226,11 @@ class _Transport(driver.Transport):
 
 class BatchApp(faust.App):
     """Its topics must be declared with `acks=False` and the raw serializer, and their values are `Batch`."""
+
+    services: Services
+
+    class BootStrategy(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
+        enable_kafka_producer = False
 
     @property
     def batches(self) -> BatchConsumer:

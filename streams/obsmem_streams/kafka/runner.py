@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import structlog
-from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
+from aiokafka import ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 from pydantic import ValidationError
 
@@ -16,8 +16,9 @@ from obsmem_schemas.jobs import Job, ObserverJob, Result
 from obsmem_schemas.limits import MIB
 from obsmem_streams import metrics
 from obsmem_streams.jobs import JobProcessor
-from obsmem_streams.kafka.connection import connection
+from obsmem_streams.kafka.clients import new_consumer
 from obsmem_streams.kafka.services import Services, until_archived
+from obsmem_streams.kafka.topics import Topic
 
 log = structlog.get_logger()
 
@@ -28,7 +29,7 @@ _GRACE_SECONDS = 5
 
 
 class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, services: Services, processor: JobProcessor, topic: str) -> None:
+    def __init__(self, services: Services, processor: JobProcessor, topic: Topic) -> None:
         settings = services.settings
         self._services = services
         self._processor = processor
@@ -38,11 +39,9 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
         self._running: dict[asyncio.Task[None], int] = {}
         self._failure: BaseException | None = None
         self.is_ready = False
-        self._consumer = AIOKafkaConsumer(
-            **connection(settings),
-            group_id=topic,
-            enable_auto_commit=False,
-            auto_offset_reset="earliest",
+        self._consumer = new_consumer(
+            settings,
+            group_id=topic.name,
             session_timeout_ms=int(settings.session_timeout_seconds * 1000),
             heartbeat_interval_ms=int(min(1, settings.session_timeout_seconds / 4) * 1000),
             max_poll_interval_ms=2**31 - 1,  # Every slot may be taken for as long as the model is slow.
@@ -50,10 +49,10 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
             max_partition_fetch_bytes=MIB // 4,
             fetch_max_wait_ms=100,
         )
-        metrics.JOBS_RUNNING.labels(topic).set_function(lambda: len(self._running))
+        metrics.JOBS_RUNNING.labels(topic.name).set_function(lambda: len(self._running))
 
     async def run(self) -> None:
-        self._consumer.subscribe([self._topic], listener=self)
+        self._consumer.subscribe([self._topic.name], listener=self)
         await self._consumer.start()
         committed_at = time.monotonic()
         while not self._failure:
@@ -134,6 +133,6 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
                     break
                 offsets[partition] = offset + 1
                 del tasks[offset]
-        if offsets:
+        if offsets and not await self._services.identities.replaced([self._topic]):
             with suppress(CommitFailedError, IllegalStateError):  # The partitions have moved; their jobs run again.
                 await self._consumer.commit(offsets)

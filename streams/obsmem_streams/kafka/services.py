@@ -16,8 +16,10 @@ from obsmem_schemas.errors import ObsmemError, Unavailable, explain
 from obsmem_schemas.journal import JournalRecord
 from obsmem_streams import metrics
 from obsmem_streams.archive import Archive
+from obsmem_streams.kafka.cluster import Cluster
+from obsmem_streams.kafka.identity import Identities
 from obsmem_streams.kafka.publisher import Outgoing, Publisher
-from obsmem_streams.kafka.topics import Topics
+from obsmem_streams.kafka.topics import EPOCH_HEADER, Topics
 from obsmem_streams.settings import Settings
 
 log = structlog.get_logger()
@@ -29,13 +31,20 @@ _Result = TypeVar("_Result")
 class Services:
     settings: Settings
     topics: Topics
+    cluster: Cluster
+    identities: Identities
     publisher: Publisher
     archive: Archive
     intake: Intake
 
+    async def confirm_sources(self) -> None:
+        """Raises if what was just read, or is about to be committed, may belong to another topic of the same name."""
+        await self.identities.confirm([*self.topics.inputs, self.topics.journal])
+
     def to_journal(self, record: JournalRecord) -> Outgoing:
         journal = self.topics.journal
-        return Outgoing(journal.name, journal.partition_of(record.session), record.session.encode(), record.to_json())
+        session, headers = record.session, [(EPOCH_HEADER, b"%d" % journal.epoch)]
+        return Outgoing(journal.name, journal.partition_of(session), session.encode(), record.to_json(), headers)
 
     def to_dead_letters(self, record: Any, reason: str, session: str | None = None) -> Outgoing:
         position = f"{record.topic}:{record.partition}:{record.offset}"

@@ -18,7 +18,7 @@ from obsmem_streams.kafka.repairs import Batch, BatchApp
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.kafka.strays import Strays
 from obsmem_streams.kafka.table import SessionTable
-from obsmem_streams.kafka.topics import check_place, to_rows
+from obsmem_streams.kafka.topics import EPOCH_HEADER, check_place, to_rows
 
 _TICK_AGAIN = timedelta(seconds=60)
 _KEEP_DECODED = timedelta(seconds=120)
@@ -46,14 +46,17 @@ class SessionsAgent:
         # 1. Fold each session's records. Nothing has changed yet.
         by_session: dict[str, list[tuple[int, JournalRecord]]] = defaultdict(list)
         effects: list[Outgoing] = []
+        epoch = b"%d" % topics.journal.epoch
         for record in batch.records:
+            if dict(record.headers).get(EPOCH_HEADER, epoch) != epoch:
+                continue  # Meant for a journal that was deleted, it would overtake what `mending` sends again.
             try:
                 decoded = read_journal_record(record.value or b"")
             except ValidationError as error:
                 effects.append(services.unreadable(record, error))
                 continue
             if topics.journal.partition_of(decoded.session) == partition:
-                by_session[decoded.session].append((record.offset, decoded))
+                by_session[decoded.session].append((topics.journal.position(record.offset), decoded))
             else:  # It would start a second copy of the session.
                 effects.append(services.to_dead_letters(record, "not on its session's partition", decoded.session))
         changes = []

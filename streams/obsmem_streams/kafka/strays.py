@@ -14,7 +14,7 @@ from aiokafka.errors import KafkaError
 from obsmem_processors.session.fold import is_superseded
 from obsmem_processors.session.register import carded
 from obsmem_processors.session.rows import Row
-from obsmem_streams.kafka.connection import read_to_end
+from obsmem_streams.kafka.clients import read_to_end
 from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.kafka.table import SessionTable, Stored

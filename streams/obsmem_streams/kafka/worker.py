@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import AsyncExitStack
@@ -19,48 +20,73 @@ from obsmem_streams.archive import Archive
 from obsmem_streams.expiry import expire_originals
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.app import add_agent, make_app
-from obsmem_streams.kafka.connection import without_silent_brokers
+from obsmem_streams.kafka.barrier import Barrier
+from obsmem_streams.kafka.checks import placement_faults, refuse, setting_faults
+from obsmem_streams.kafka.cluster import Cluster
 from obsmem_streams.kafka.health import serve_health
+from obsmem_streams.kafka.identity import Identities, TopicReplaced
 from obsmem_streams.kafka.indexing import IndexFeeder
 from obsmem_streams.kafka.intake import IntakeAgent
 from obsmem_streams.kafka.lag import LagWatch
 from obsmem_streams.kafka.logs import configure_logs
+from obsmem_streams.kafka.mending import take_into_use
+from obsmem_streams.kafka.opening import open_topics
 from obsmem_streams.kafka.publisher import Publisher
 from obsmem_streams.kafka.repairs import BatchApp
 from obsmem_streams.kafka.runner import JobRunner
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.kafka.sessions import SessionsAgent
-from obsmem_streams.kafka.topics import open_topics
+from obsmem_streams.kafka.vigil import wait_for_operator, watch_topics
+from obsmem_streams.logger import log_as_json
 from obsmem_streams.settings import Settings
 
 log = structlog.get_logger()
 
 _STOP_SECONDS = 25
+_WRITE_SECONDS = 5
+_INTAKE_COMMIT_SECONDS = 0.1  # Commands wait for these commits.
 
 
 def run_worker(settings: Settings, roles: Collection[str]) -> None:
     """Returns after SIGTERM or SIGINT. On a failure it raises, with nothing committed that was not done."""
-    asyncio.run(_work(settings, roles))
+    deadline = threading.Timer(_STOP_SECONDS, _give_up)  # A call that hangs may hold up the loop, or the exit.
+    deadline.daemon = True
+    try:
+        asyncio.run(_work(settings, roles, deadline))
+    except TopicReplaced:
+        deadline.cancel()
+        asyncio.run(wait_for_operator(settings))
+        os.execv(sys.executable, sys.orig_argv)  # Faust's apps cannot be started twice in a process.
 
 
-async def _work(settings: Settings, roles: Collection[str]) -> None:
+async def _work(settings: Settings, roles: Collection[str], deadline: threading.Timer) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    settings = await without_silent_brokers(settings)
-    topics = await open_topics(settings, check_settings=True)
-    configure_logs()
+    log_as_json()
     async with AsyncExitStack() as stack:
-        publisher = Publisher(settings)
-        stack.push_async_callback(publisher.stop)
-        await publisher.start()
-        worker = _Worker(Services(settings, topics, publisher, Archive(settings, topics.deployment), Intake(settings)))
+        worker = _Worker(await _connect(settings, stack))
+        configure_logs()
         stack.push_async_callback(worker.stop)
+        stack.callback(deadline.start)
         await worker.start(roles)
         if settings.metrics_address:
             await worker.serve_health(settings.metrics_address)
         await worker.run_until(stopping.wait())
     log.info("worker stopped")
+
+
+async def _connect(settings: Settings, stack: AsyncExitStack) -> Services:
+    cluster = await stack.enter_async_context(Cluster(settings))
+    topics = await open_topics(settings, cluster, with_plain=True)
+    refuse([*await setting_faults(settings, cluster), *await placement_faults(settings, cluster)])
+    publisher = Publisher(settings)
+    stack.push_async_callback(publisher.stop)
+    await publisher.start()
+    archive = Archive(settings, topics.deployment)
+    services = Services(settings, topics, cluster, Identities(cluster), publisher, archive, Intake(settings))
+    await take_into_use(services)
+    return services
 
 
 class _Worker:
@@ -80,18 +106,19 @@ class _Worker:
             self._closers.append(processor.close)
             await processor.check()
             # Apart, so that a reflection never queues behind the observations that are waiting for it.
-            for topic in (topics.observer_jobs.name, topics.reflector_jobs.name):
+            for topic in (topics.observer_jobs, topics.reflector_jobs):
                 self._runners.append(JobRunner(services, processor, topic))
-                self._groups[topic] = [topic]
+                self._groups[topic.name] = [topic.name]
             self._watch(*(runner.run() for runner in self._runners))
             if settings.originals_seconds:
                 self._watch(expire_originals(services.archive, settings.originals_seconds))
         if "intake" in roles:
-            self._apps.append(app := make_app(settings, "intake"))
-            self._groups[app.conf.id] = sources = [topics.events.name, *filter(None, [settings.plain_topic])]
-            self._watch(add_agent(app, sources, IntakeAgent(services).handle))
+            self._apps.append(app := make_app(services, "intake", _INTAKE_COMMIT_SECONDS))
+            self._groups[app.conf.id] = sources = [topic.name for topic in topics.inputs]
+            intake = IntakeAgent(services, app.batches.lanes, Barrier(services.cluster, topics, app.conf.id))
+            self._watch(add_agent(app, sources, intake.handle))
         if "sessions" in roles:
-            self._apps.append(app := make_app(settings, "sessions"))
+            self._apps.append(app := make_app(services, "sessions", commit_seconds=1))
             agent = SessionsAgent(services, app)
             self._groups[app.conf.id] = sources = [topics.journal.name]
             self._watch(add_agent(app, sources, agent.handle), agent.keep_time())
@@ -103,12 +130,16 @@ class _Worker:
         # Records hold no cycles, and by default the collector would walk every session over and over.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
-        self._watch(*map(_run_app, self._apps), self._announce(roles))
+        self._watch(*map(_run_app, self._apps), self._announce(roles), watch_topics(services))
 
     async def serve_health(self, address: str) -> None:
-        lag = LagWatch(self._services.settings, self._groups)
+        lag, publisher = LagWatch(self._services.cluster, self._groups), self._services.publisher
+
+        def is_working() -> bool:
+            return self.is_ready() and lag.reaches_kafka and publisher.waited_seconds < _WRITE_SECONDS
+
         self._watch(lag.run())
-        self._closers.append((await serve_health(address, lambda: self.is_ready() and lag.reaches_kafka)).cleanup)
+        self._closers.append((await serve_health(address, is_working)).cleanup)
 
     def is_ready(self) -> bool:
         return all(
@@ -123,6 +154,8 @@ class _Worker:
         for error in filter(None, (duty.exception() for duty in done)):
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
+            if isinstance(error, TopicReplaced):
+                log.warning("worker starts again", cause=str(error))
             if isinstance(error, ObsmemError):
                 raise error
             log.error("worker failed", exc_info=error)
@@ -130,10 +163,6 @@ class _Worker:
             raise ObsmemError(f"the worker stopped on {cause}; what it had not finished will be read again") from None
 
     async def stop(self) -> None:
-        # On a thread, since a call to a broker or an archive that is down may hold up the loop or the exit.
-        deadline = threading.Timer(_STOP_SECONDS, _give_up)
-        deadline.daemon = True
-        deadline.start()
         logging.disable()  # Faust reports the tasks that it cancels as crashes. Our own log is not affected.
         for duty in self._duties:
             duty.cancel()
