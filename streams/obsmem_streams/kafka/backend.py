@@ -37,6 +37,7 @@ class KafkaBackend:
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._settings = settings
         self._intake = Intake(settings)
+        self._erasing: set[str] = set()
         chosen = settings.model_fields_set & Thresholds.model_fields.keys()
         self._headers = [(THRESHOLDS_HEADER, settings.model_dump_json(include=chosen).encode())] if chosen else []
         self.partitions: set[int] | None = None
@@ -65,12 +66,19 @@ class KafkaBackend:
         for record in records:
             if isinstance(record, Command) and record.action == "forget":
                 self._searcher.erase(record.session)
+            elif isinstance(record, Command) and record.action == "erase":
+                self._erasing.add(record.session)
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         return originals.with_natives(self._archive, self._read(session, View.snapshot, timeout))
 
     def usage(self, session: str, timeout: float) -> Usage:
-        return self._read(session, lambda view: view.usage, timeout)
+        usage = self._read(session, lambda view: view.usage, timeout)
+        if session in self._erasing and usage.erasures_done == usage.erasures_asked:
+            # Whoever waits for an erasure asks here, and must not go on while this process's index holds the words.
+            self._erasing.discard(session)
+            self._searcher.erase(session)
+        return usage
 
     def usages(self, timeout: float) -> list[Usage]:
         return self.changes(0, timeout)[1]

@@ -15,7 +15,7 @@ from obsmem_processors.intake.parse import parse_event
 from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.events import Command, Event, Staged
 from obsmem_schemas.journal import Arrival
-from obsmem_streams import metrics
+from obsmem_streams import metrics, scrubbing
 from obsmem_streams.archive import body_name
 from obsmem_streams.kafka.barrier import Barrier
 from obsmem_streams.kafka.incoming import Incoming, Parser
@@ -114,7 +114,7 @@ class IntakeAgent:
             return _Taken()
         entry = admitted.entry
         if admitted.original:
-            await _archiving(self._services.archive.put_body, body, admitted.original)
+            await _archiving(scrubbing.put_body, self._services.archive, body, admitted.original)
             entry = entry.model_copy(update={"body": body})
         metrics.count_entry(entry)
         return _Taken(arrive(entry=entry))

@@ -1,7 +1,8 @@
 """Deletes the records that a crashed or replaced worker left behind.
 
 Such a worker may write a record after its tombstone, or one that no replay knows of. Readers ignore
-these, but compaction would keep them, erased text included. A rebalance follows every such write.
+these, but compaction would keep them, erased text included. It may also write an entry over its blank.
+A rebalance follows every such write.
 """
 
 import asyncio
@@ -14,6 +15,7 @@ from aiokafka.errors import KafkaError
 from obsmem_processors.session.fold import is_superseded
 from obsmem_processors.session.register import carded
 from obsmem_processors.session.rows import Row
+from obsmem_schemas.context import Entries
 from obsmem_streams.kafka.clients import read_to_end
 from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.kafka.services import Services
@@ -21,6 +23,7 @@ from obsmem_streams.kafka.table import SessionTable, Stored
 from obsmem_streams.kafka.topics import read_row, to_rows
 
 _ROUND_SECONDS = 2
+_BLANK = b'"erased":true,"size":'
 
 
 class Strays:
@@ -43,15 +46,18 @@ class Strays:
             tombstones += to_rows(changelog, partition, stored.name, rows)
         return tombstones
 
-    async def _unchecked_keys(self, partition: int) -> tuple[set[bytes], int]:
-        """Those of the context topic that no tombstone follows, and the offset after them."""
+    async def _unchecked_keys(self, partition: int) -> tuple[dict[bytes, bool], int]:
+        """Those of the context topic that no tombstone follows, whether each holds a blank, and the next offset."""
         topic, end = self._services.topics.context, self._checked_to.get(partition, 0)
-        keys: set[bytes] = set()
+        keys: dict[bytes, bool] = {}
         while True:
             with suppress(KafkaError):  # Tidying can wait for a broker that is down.
                 async for records in read_to_end(self._services.settings, topic.name, {partition: end}):
                     for record in records:
-                        (keys.discard if record.value is None else keys.add)(record.key)
+                        if record.value is None:
+                            keys.pop(record.key, None)
+                        else:
+                            keys[record.key] = _BLANK in record.value
                     end = records[-1].offset + 1
                 return keys, end
             await asyncio.sleep(_ROUND_SECONDS)
@@ -65,14 +71,25 @@ class Strays:
         while live:
             if not still_owned():
                 return
-            tombstones = []
+            repairs: list[Outgoing] = []
             for session, rows in list(live.items()):
-                stale, live[session] = _sort(self._table.stored(partition, session), rows)
-                tombstones += to_rows(topic, partition, session, stale)
-            await self._services.publisher.publish(tombstones)
+                stored = self._table.stored(partition, session)
+                stale, live[session] = _sort(stored, rows)
+                blanks = to_rows(topic, partition, session, _blanks(stored))
+                repairs += (each for each in blanks if keys.get(each.key) is False)
+                repairs += to_rows(topic, partition, session, stale)
+            await self._services.publisher.publish(repairs)
             if live := {session: rows for session, rows in live.items() if rows}:
                 await asyncio.sleep(_ROUND_SECONDS)
         self._checked_to[partition] = end
+
+
+def _blanks(stored: Stored) -> list[Row]:
+    if (head := stored.head) is None or not head.usage.erasures_asked:
+        return []
+    log = stored.session.log
+    shown = (each for each in log.blanks if not is_superseded("entries", each.seq, log, head.usage.version))
+    return [Row("entries", each.seq, Entries(session=stored.name, entries=(each,)).to_json()) for each in shown]
 
 
 def _sort(stored: Stored, rows: list[Row]) -> tuple[list[Row], list[Row]]:

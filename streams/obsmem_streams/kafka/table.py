@@ -41,7 +41,7 @@ class Stored:
 
     def tombstones(self, head: Head) -> list[Row]:
         """For every row that `head` has left behind, whoever wrote it."""
-        return [
+        return [Row("entry", seq, None) for seq in head.blanked if seq in self.rows["entry"]] + [
             Row(kind, number, None)
             for kind, floor in floors(head).items()
             if floor != self.swept_to.get(kind)
