@@ -24,6 +24,13 @@ class Moment(Value):
     """What the new block replaced: tail for an observation, log for a reflection."""
 
 
+class Imported(Value):
+    """The import that has reserved a session's name, or has filled the session."""
+
+    id: str
+    finished: bool = False
+
+
 class Log(Record):
     """The `memory` record. The one with the highest version is the whole log."""
 
@@ -53,6 +60,7 @@ class Log(Record):
     """The latest 5,000 entries whose states were erased for the same reason."""
     blanks: tuple[Entry, ...] = ()
     """What stands for the erased entries of the tail. Each overrides any other record of its entry."""
+    imported: Imported | None = None
     subjects: Subjects = Subjects()
     """The session's own table, from which `state` is made."""
     state: tuple[OpenSubject, ...] = ()
@@ -91,6 +99,8 @@ class Usage(Record):
     observation_tokens: int = 0
     system_tokens: int = 0
     generation: int = 0
+    first_generation: int = 0
+    """Those before it were forgotten. An import may use entries' numbers again, but never a generation's."""
     pending_jobs: int = 0
     last_seq: int = 0
     observed_through: int = 0

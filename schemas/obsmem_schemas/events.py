@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from obsmem_schemas.base import Record, Value
-from obsmem_schemas.limits import CALLS_PER_EVENT, NAME_CHARS
+from obsmem_schemas.limits import CALLS_PER_EVENT, LARGEST_NUMBER, NAME_CHARS
 
 Role = Literal["user", "assistant", "system", "tool"]
 NativeFormat = Literal["openai", "responses", "anthropic", "langchain", "vercel"]
@@ -148,16 +148,28 @@ class Event(Record):
         return event | {"role": "tool", "content": ""}
 
 
+class Reservation(Value):
+    """What an import asks of one session. The numbers are those that its file has for it."""
+
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    replace: bool = False
+    last_seq: int = Field(ge=0, lt=LARGEST_NUMBER)
+    generation: int = Field(ge=0, lt=LARGEST_NUMBER)
+    version: int = Field(ge=0, lt=LARGEST_NUMBER)
+
+
 class Command(Record):
     """An order to a session. It travels with the events, so that it follows those sent before it."""
 
     session: Name
-    action: Literal["flush", "forget", "strike", "pin", "unpin", "erase"]
+    action: Literal["flush", "forget", "strike", "pin", "unpin", "erase", "reserve", "restore"]
     observation: Name | None = None
     """The id of the observation to strike, pin or unpin."""
     entry: int | None = Field(None, ge=1, lt=2**63)
     document: Name | None = None
     """What to erase: one of these two."""
+    reservation: Reservation | None = None
+    """For the two steps of an import, `reserve` and `restore`."""
 
     @model_validator(mode="after")
     def _names_what_to_erase(self) -> Self:

@@ -27,6 +27,8 @@ class ObserverJob(Record):
     session: str
     time: Time
     """When the session cut it."""
+    generation: int | None = None
+    """The log's at that time."""
     entries: Annotated[tuple[Entry, ...], Field(min_length=1)]
     """A run without gaps, so it may hold system messages, which are never observed."""
     held: tuple[int, ...] = ()
@@ -102,6 +104,8 @@ class Observed(Record):
     type: Literal["observed"] = "observed"
     session: str
     time: Time
+    generation: int | None = None
+    """Its job's."""
     block: Block
     tail_tokens: int
     """What the job's entries took in the tail."""

@@ -24,6 +24,8 @@ LOG_BYTES = 2 * MIB
 NAME_CHARS = 512
 NESTING_LEVELS = 100
 CALLS_PER_EVENT = 256
+LARGEST_NUMBER = 10**12
+"""Of an imported entry, generation or version."""
 
 FEED_SECONDS = 7 * 24 * 3600
 """How long the feed keeps an item."""

@@ -4,6 +4,7 @@
 <session hash>/entries/<first>-<last>     the entries of an observer job; these names are recall's index
 <session hash>/generations/<number>       a log that a reflection replaced
 <session hash>/staged/<random>            an event on its way to intake, too large for Kafka
+<session hash>/imports/<id>               the state of a session that is being imported
 <session hash>/bars/<object>/<generation> what an erasure took out of an object; `scrubbing` explains them
 tokens/<name>                             a tenant's limits, and the hash of its token
 expired                                   when originals last expired, which tells an index to look for them
@@ -24,13 +25,15 @@ from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Event
 from obsmem_schemas.jobs import Erasure, ObserverJob, ReflectorJob
 from obsmem_schemas.observations import Block
+from obsmem_schemas.transfer import Restoration
 from obsmem_streams.objects import open_objects
 from obsmem_streams.settings import Settings
 
 _SUFFIX = ".json.zst"
 _EXPIRED = "expired"
+_IMPORTED = "imported"
 # A staged event is not an original yet: intake still needs it. What else is under the prefix is not ours.
-_ORIGINAL = re.compile(r"[0-9a-f]{32}/(bodies|entries|generations)/[^/]+\.json\.zst(#[0-9]+)?")
+_ORIGINAL = re.compile(r"[0-9a-f]{32}/(bodies|entries|generations|imports)/[^/]+\.json\.zst(#[0-9]+)?")
 
 
 class _Expiry(Record):
@@ -94,6 +97,20 @@ class Archive:
         stored = self._get(session, "generations", str(number))
         return () if stored is None else ReflectorJob.model_validate_json(stored).blocks
 
+    def put_restoration(self, import_id: str, restoration: Restoration) -> None:
+        self._put(restoration.log.session, "imports", import_id, restoration)
+
+    def restoration(self, session: str, import_id: str) -> Restoration | None:
+        stored = self._get(session, "imports", import_id)
+        return None if stored is None else Restoration.model_validate_json(stored)
+
+    def reuse(self, session: str, generation: int) -> None:
+        """Says that an import is about to use a forgotten session's numbers again, so that late jobs keep off."""
+        self.bar(session, _IMPORTED, generation, b"")
+
+    def reused_at(self, session: str) -> int:
+        return max(self.barred_at(session, _IMPORTED), default=0)
+
     def bar(self, session: str, name: str, generation: int, value: bytes) -> None:
         with self._reaching():
             self._store.put(f"{_folder_of(session)}/bars/{name}/{generation}", value)
@@ -122,17 +139,20 @@ class Archive:
     def sweep(self, session: str, erasure: Erasure) -> None:
         """Spares what came after the erasure: intake may already have archived later events."""
         marks = {body_name(origin, 0).removesuffix("-0"): mark for origin, mark in erasure.marks.items()}
-        for path, _ in list(self._originals(_folder_of(session))):
+        paths = [path for path, _ in self._originals(_folder_of(session))]
+        is_reused = erasure.generation <= self.reused_at(session)  # After the listing, which then has no import's.
+        through = marks[_IMPORTED] = 0 if is_reused else erasure.through
+        for path in paths:
             _, kind, name = path.rpartition(_SUFFIX)[0].split("/")
             origin, _, number = name.rpartition("-")
-            last = {"bodies": marks.get(origin, -1), "entries": erasure.through, "generations": erasure.generation - 1}
-            if int(number) <= last[kind]:
+            last = {"bodies": marks.get(origin, -1), "entries": through, "generations": erasure.generation - 1}
+            if not is_reused if kind == "imports" else int(number) <= last[kind]:
                 self._delete(path)
         with self._reaching():
             for path, _ in list(self._store.walk(f"{_folder_of(session)}/bars")):
                 if int(path.rpartition("/")[2].partition("#")[0]) < erasure.generation:
                     self._store.delete(path)
-        self.after_sweep(session, erasure.through + 1)
+        self.after_sweep(session, through + 1)
 
     def expire(self, before: datetime) -> None:
         newest: dict[str, int] = {}
@@ -193,6 +213,10 @@ class Archive:
 def body_name(origin: str, offset: int) -> str:
     """The same on a replay, and comparable with a session's marks."""
     return f"{origin.replace(':', '-')}-{offset}"
+
+
+def imported_body(seq: int) -> str:
+    return f"{_IMPORTED}-{seq}"
 
 
 def _folder_of(session: str) -> str:

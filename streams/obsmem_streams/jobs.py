@@ -36,6 +36,11 @@ class JobProcessor:
         if isinstance(job, SweepJob):
             await asyncio.to_thread(self._archive.sweep, job.session, job.erasure)
             return Swept(session=job.session, time=datetime.now(UTC), generation=job.erasure.generation)
+        if job.generation is not None and job.generation < await asyncio.to_thread(
+            self._archive.reused_at, job.session
+        ):
+            # It is from before an import, whose entries have its numbers now. This result changes nothing.
+            return Swept(session=job.session, time=datetime.now(UTC), generation=job.generation)
         if isinstance(job, TraceJob):
             return await asyncio.to_thread(self._trace, job)
         if isinstance(job, ScrubJob):
@@ -44,7 +49,7 @@ class JobProcessor:
         # First, so that whatever a block names can be recalled.
         job = await asyncio.to_thread(scrubbing.put_input, self._archive, job)
         outcome = await self._model.run(_for_model(job) if self._has_model else job)
-        return _result(job, outcome, datetime.now(UTC))
+        return _result(job, outcome, datetime.now(UTC)).model_copy(update={"generation": job.generation})
 
     async def close(self) -> None:
         await self._model.close()

@@ -18,7 +18,12 @@ def forget(session: Session, time: datetime) -> Stepped:
     generation = session.log.generation + 1
     log = Log(session=session.name, version=session.log.version + 1, generation=generation, observed_through=through)
     usage = Usage(
-        session=session.name, generation=generation, last_seq=through, observed_through=through, marks=old.usage.marks
+        session=session.name,
+        generation=generation,
+        first_generation=generation,
+        last_seq=through,
+        observed_through=through,
+        marks=old.usage.marks,
     )
     head = Head(
         usage=usage,

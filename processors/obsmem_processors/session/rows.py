@@ -41,7 +41,7 @@ def new_rows(before: Session, after: Session) -> list[Row]:
         parts.append(("log", new.log_version, after.log.model_copy(update={"blocks": ()})))
         blocks = _added(after.log.blocks, new.first_block, old.first_block + old.block_count)
         parts += (("block", number, block) for number, block in blocks)
-    entries = _added(after.unsent, new.sent_through + 1, old.usage.last_seq + 1)
+    entries = _added(after.unsent, new.sent_through + 1, 0 if was_imported(before, after) else old.usage.last_seq + 1)
     parts += (("entry", seq, entry) for seq, entry in entries if not entry.erased)
     pages = _added(after.seen, new.first_seen_page, old.seen_pages)
     parts += (("seen", number, SeenPage(ids=page)) for number, page in pages)
@@ -52,6 +52,11 @@ def new_rows(before: Session, after: Session) -> list[Row]:
     erased = set(new.blanked).difference(old.blanked) if new.blanked is not old.blanked else ()
     written_rows = [Row(kind, number, part.to_json()) for kind, number, part in parts]
     return written_rows + [Row("entry", seq, None) for seq in sorted(erased)]
+
+
+def was_imported(before: Session, after: Session) -> bool:
+    """An import is the one step after which entries' numbers may be in use again."""
+    return after.log.imported not in (None, before.log.imported)
 
 
 def floors(head: Head) -> dict[str, int]:

@@ -9,7 +9,7 @@ same numbers, the same jobs get the same ids, and whatever is sent twice is reco
 
 from datetime import datetime, timedelta
 
-from obsmem_processors.session import edits, erasing, log, register, seen, tail
+from obsmem_processors.session import edits, erasing, log, register, restoring, seen, tail
 from obsmem_processors.session.state import Session, Stepped
 from obsmem_processors.subjects.senders import is_ignored, read_alerts
 from obsmem_schemas.erasure import Scrubbed, Traced
@@ -17,6 +17,7 @@ from obsmem_schemas.events import Command
 from obsmem_schemas.jobs import Observed, Reflected, Swept
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
 from obsmem_schemas.state import Head
+from obsmem_schemas.transfer import Restoring
 
 
 def step(session: Session, record: JournalRecord) -> Stepped:
@@ -65,6 +66,8 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
         return session, []  # Intake replayed it.
     marked = usage.model_copy(update={"marks": usage.marks | {arrival.origin: arrival.offset}})
     session = session.with_head(usage=marked, thresholds=arrival.thresholds)
+    if isinstance(arrival, Restoring):
+        return restoring.restore(session, arrival)
     if arrival.command:
         return _obey(session, arrival.command, arrival.time)
     if entry is None:
@@ -92,6 +95,10 @@ def _obey(session: Session, command: Command, time: datetime) -> Stepped:
             return edits.forget(session, time)
         case "erase":
             return erasing.ask(session, command, time)
+        case "reserve":
+            return restoring.reserve(session, command.reservation, time) if command.reservation else (session, [])
+        case "restore":
+            return session, []  # The archive has nothing for it, or it would have come as a `Restoring`.
         case "strike":
             return edits.strike(session, command.observation or ""), []
         case "pin":
@@ -126,8 +133,8 @@ def _was_erased(session: Session, record: JournalRecord) -> bool:
     match record:
         case Arrival(entry=entry) if entry and entry.body:
             return record.offset <= erasure.marks.get(record.origin, -1)
-        case Observed():
-            return record.block.last <= erasure.through
+        case Observed(generation=generation):
+            return record.block.last <= erasure.through or (generation is not None and generation < erasure.generation)
         case Reflected() | Scrubbed():
             return record.generation < erasure.generation
     return False

@@ -33,7 +33,7 @@ def append(session: Session, entry: Entry, time: datetime) -> Stepped:
     )
     if entry.role == "system" and (session.log.system is None or session.log.system.content != entry.content):
         session = session.with_log(system=entry)
-    session, jobs = send_out(session, _due(session), time, "size")
+    session, jobs = send_out(session, due(session), time, "size")
     return session, [entry, *jobs]
 
 
@@ -59,6 +59,7 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
             ObserverJob(
                 session=session.name,
                 time=time,
+                generation=session.log.generation,
                 entries=run,
                 held=tuple(sorted(seq for hold in holds for seq in hold.seqs)),
                 max_tokens=session.head.thresholds.reflect_tokens // 2,
@@ -77,7 +78,8 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
     return session, jobs
 
 
-def _due(session: Session) -> int:
+def due(session: Session) -> int:
+    """How many of the unsent entries should go to the Observer now."""
     head = session.head
     count = cut_point(session.unsent, head.thresholds) if head.unsent_tokens >= head.thresholds.observe_tokens else 0
     if not count and head.unsent_bytes > JOB_BYTES:

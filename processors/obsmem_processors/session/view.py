@@ -35,7 +35,8 @@ class View:
                 self._unread_entries.pop(number, None)
                 self._entries.pop(number, None)
                 return False
-            if number in self._entries or number in self._unread_entries or self._is_observed(number):
+            is_observed = "memory" not in self._unread and self._is_observed(number)  # An import may go back.
+            if number in self._entries or number in self._unread_entries or is_observed:
                 return False
             self._unread_entries[number] = value
             return True

@@ -20,16 +20,20 @@ def open_subjects(blocks: Sequence[Block], table: Subjects) -> tuple[OpenSubject
     """Of each kind, the most pressing or the newest comes last."""
     lines = current_lines(blocks)
     ids = {line.subject: line.id for line in lines if line.subject}
-    orders = [line for line in lines if _is_order(line)]
-    if orders:
-        now = max(map(stands_at, lines))
-        orders = [line for line in orders if line.valid_until is None or line.valid_until > now]
     firing = sorted((each for each in table.alerts if each.firing), key=lambda each: _LEVELS.index(each.level))
     return (
-        *(_look(each, ids.get(each.subject)) for each in table.looks if each.trouble),
-        *(_alert(each, ids.get(subject_of(each))) for each in firing[-_MOST_ALERTS:]),
-        *map(_order, orders[-_MOST_ORDERS:]),
+        *(look_subject(each, ids.get(each.subject)) for each in table.looks if each.trouble),
+        *(alert_subject(each, ids.get(subject_of(each))) for each in firing[-_MOST_ALERTS:]),
+        *map(order_subject, orders_in_force(lines)[-_MOST_ORDERS:]),
     )
+
+
+def orders_in_force(lines: Sequence[Observation]) -> list[Observation]:
+    """`lines` are the log's current ones."""
+    if not (orders := [line for line in lines if _is_order(line)]):
+        return []
+    now = max(map(stands_at, lines))
+    return [line for line in orders if line.valid_until is None or line.valid_until > now]
 
 
 def _is_order(line: Observation) -> bool:
@@ -38,7 +42,7 @@ def _is_order(line: Observation) -> bool:
     return "correction" not in line.marks or not cues.lifts_a_rule(cues.Said(line.text, words(line.text)))
 
 
-def _order(line: Observation) -> OpenSubject:
+def order_subject(line: Observation) -> OpenSubject:
     return OpenSubject(
         kind="order",
         subject=line.id,
@@ -52,7 +56,7 @@ def _order(line: Observation) -> OpenSubject:
     )
 
 
-def _look(reading: Reading, observation: str | None) -> OpenSubject:
+def look_subject(reading: Reading, observation: str | None) -> OpenSubject:
     arguments = "" if reading.arguments is None else f"({reading.arguments})"
     return OpenSubject(
         kind="look",
@@ -66,7 +70,7 @@ def _look(reading: Reading, observation: str | None) -> OpenSubject:
     )
 
 
-def _alert(alert: Alert, observation: str | None) -> OpenSubject:
+def alert_subject(alert: Alert, observation: str | None) -> OpenSubject:
     return OpenSubject(
         kind="alert",
         subject=alert.key,
