@@ -42,6 +42,11 @@ class Log(Record):
     changed_at: int = 0
     """The newest entry when this version was made. Reasoning signed before then is bound to an older prefix."""
     system: Entry | None = None
+    """The newest system message that stands."""
+    systems: tuple[Entry, ...] = ()
+    """The older ones."""
+    thread_systems: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    """The `seq` of those that each thread has, in order. The thread "" is the session, and 0 stands for all of its."""
     blocks: tuple[Block, ...] = ()
     held: tuple[int, ...] = ()
     """Observed entries that stay raw: an unfinished turn's request, and calls that await results."""

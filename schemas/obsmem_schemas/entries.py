@@ -2,7 +2,7 @@
 
 from obsmem_schemas.base import Record
 from obsmem_schemas.documents import Document
-from obsmem_schemas.events import Native, Note, Role, Tags, Time, ToolCall
+from obsmem_schemas.events import Native, Note, Role, Saw, Tags, Time, ToolCall
 from obsmem_schemas.findings import Finding
 
 
@@ -24,6 +24,10 @@ class Entry(Record):
     tool_calls: tuple[ToolCall, ...] | None = None
     source: str | None = None
     native: Native | None = None
+    saw: Saw | None = None
+    attachments: int | None = None
+    """How many images and files the envelope holds."""
+    attached_bytes: int | None = None
     remember: Note | None = None
     """Set if it is a note, to be kept in its own words."""
     tags: Tags | None = None

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from obsmem_schemas.base import Record, Value
-from obsmem_schemas.limits import CALLS_PER_EVENT, LARGEST_NUMBER, NAME_CHARS
+from obsmem_schemas.limits import CALL_ID_CHARS, CALLS_PER_EVENT, LARGEST_NUMBER, NAME_CHARS
 
 Role = Literal["user", "assistant", "system", "tool"]
 NativeFormat = Literal["openai", "responses", "anthropic", "langchain", "vercel"]
@@ -47,16 +47,21 @@ Name = Annotated[str, Field(min_length=1, max_length=NAME_CHARS, coerce_numbers_
 GivenTags = Annotated[
     dict[Name, Annotated[str, Field(max_length=NAME_CHARS)]], Field(max_length=_MOST_TAGS), BeforeValidator(_as_tags)
 ]
+CallId = Annotated[str, Field(min_length=1, max_length=CALL_ID_CHARS, coerce_numbers_to_str=True)]
 OptionalName = Annotated[Name | None, BeforeValidator(_none_if_blank)]
 Tags = dict[str, str]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 class ToolCall(Value):
-    id: Name
+    id: CallId
     name: Name
     arguments: str = "{}"
     """JSON text. Any other JSON value is written as text."""
+    hosted: bool | None = None
+    """The provider runs the tool, so the agent owes no result, and one may come some turns later."""
+    issuer: NativeFormat | None = None
+    """The format in which the id must come back unchanged, although another provider would refuse it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -76,6 +81,15 @@ class Native(Value):
 
     format: NativeFormat
     value: Any = None  # Records leave null out, so without a default one that held it could not be read back.
+
+
+class Saw(Value):
+    """The context that a reply answers, as `Context.saw` gives it. Empty if the reply was not made from one."""
+
+    through: int | None = None
+    """The newest entry at that time."""
+    prefix: Name | None = None
+    """A fingerprint of the request."""
 
 
 class Note(Value):
@@ -110,11 +124,15 @@ class Event(Record):
     """When it was said: UTC if it names no zone, and the time of arrival if absent."""
     thread: OptionalName = None
     tool: OptionalName = None
-    call_id: OptionalName = Field(None, validation_alias=AliasChoices("call_id", "tool_call_id"))
+    call_id: Annotated[CallId | None, BeforeValidator(_none_if_blank)] = Field(
+        None, validation_alias=AliasChoices("call_id", "tool_call_id")
+    )
     tool_calls: Annotated[tuple[ToolCall, ...], Field(max_length=CALLS_PER_EVENT)] | None = None
     source: OptionalName = None
     """Where it came from, such as a document's name. Its observations repeat this."""
     native: Native | None = None
+    saw: Saw | None = None
+    """On a reply's first event. Its signed thinking is sent back only while that context still stands before it."""
     remember: Note | None = None
     tags: GivenTags | None = None
     """Labels that search and recall can filter by. An object under `metadata` is taken as tags too."""

@@ -24,6 +24,8 @@ LOG_BYTES = 2 * MIB
 NAME_CHARS = 512
 NESTING_LEVELS = 100
 CALLS_PER_EVENT = 256
+CALL_ID_CHARS = 64 * 1024
+"""An id may carry a model's signature. The ids of one event may take half of CONTENT_BYTES together."""
 LARGEST_NUMBER = 10**12
 """Of an imported entry, generation or version."""
 

@@ -14,6 +14,8 @@ class Hold(Value):
     seqs: tuple[int, ...]
     awaited: tuple[str, ...] = ()
     """The ids of calls whose results lie beyond the cut. Empty for a request."""
+    hosted: bool | None = None
+    """The provider answers one of them, so the thread may go on meanwhile."""
 
 
 class Head(Record):
