@@ -1,9 +1,11 @@
 """Makes cards from entries, and lists a session's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 
-from obsmem_schemas.documents import About, Card
+from obsmem_schemas.documents import About, Card, CardQuery
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.events import Tags
 
 
 def card_of(session: str, entry: Entry, *, finished: bool = True) -> Card:
@@ -27,3 +29,14 @@ def current_cards(session: str, stored: Iterable[Card], unobserved: Iterable[Ent
     waiting = (card_of(session, entry, finished=False) for entry in unobserved if entry.document)
     latest = {card.name: card for card in sorted([*stored, *waiting], key=lambda card: card.entry)}
     return [latest[name] for name in sorted(latest)]
+
+
+def matching(cards: Sequence[Card], query: CardQuery) -> list[Card]:
+    """A name may itself hold a glob's signs, as `report [final].pdf` does."""
+    named = (card for card in cards if card.name == query.name or fnmatchcase(card.name, query.name))
+    return [card for card in named if has_tags(card.tags, query.tags)]
+
+
+def has_tags(tags: Tags | None, wanted: Tags | None) -> bool:
+    """A wanted tag without a value matches any value."""
+    return all(key in (tags or ()) and value in ("", (tags or {})[key]) for key, value in (wanted or {}).items())

@@ -9,7 +9,7 @@ from docx.oxml.ns import qn
 
 _STYLE_DEPTH = 10
 _BODY_LEVEL = 9
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}  # fmt: skip
+_ROMAN = {"c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def value_of(element: Any, *path: str) -> str | None:
@@ -88,7 +88,7 @@ def _numeral(number: int, style: str) -> str:
     text = "" if style == "none" else f"{number:02}" if style == "decimalZero" else str(number)
     if style.endswith("Letter") and 0 < number < 1_000:
         text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif style.endswith("Roman") and 0 < number < 4_000:
+    elif style.endswith("Roman") and 0 < number < 400:
         text = ""
         for letters, worth in _ROMAN.items():
             times, number = divmod(number, worth)
