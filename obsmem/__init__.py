@@ -5,12 +5,23 @@ from obsmem.context import Context, ContextTooLarge
 from obsmem.memory import Memory
 from obsmem_processors.digest import register_digester
 from obsmem_processors.providers import UnreadAttachmentWarning
-from obsmem_schemas.errors import Forbidden, InvalidEvent, InvalidRequest, NotFound, ObsmemError, Timeout, Unavailable
+from obsmem_schemas.documents import Card
+from obsmem_schemas.errors import (
+    Forbidden,
+    InvalidEvent,
+    InvalidRequest,
+    NotFound,
+    ObsmemError,
+    Timeout,
+    Unavailable,
+    UnreadableFile,
+)
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.search import Hit, SearchResults
 
 __all__ = [
     "AsyncMemory",
+    "Card",
     "Context",
     "ContextTooLarge",
     "Extracted",
@@ -25,5 +36,6 @@ __all__ = [
     "Timeout",
     "Unavailable",
     "UnreadAttachmentWarning",
+    "UnreadableFile",
     "register_digester",
 ]

@@ -29,6 +29,8 @@ class AsyncMemory:
         self._memory = Memory(**settings)
 
     append = _awaited(Memory.append)
+    add_document = _awaited(Memory.add_document)
+    documents = _awaited(Memory.documents)
     context = _awaited(Memory.context)
     recall = _awaited(Memory.recall)
     search = _awaited(Memory.search)

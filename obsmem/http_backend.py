@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidRequest, ObsmemError, Timeout, Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.http import ERRORS, Accepted, Overloaded, Problem
@@ -39,7 +40,7 @@ _SERVER_SETTINGS = {
 _Reply = TypeVar("_Reply")
 
 _ACCEPTED, _SNAPSHOT, _RECALLED = TypeAdapter(Accepted), TypeAdapter(Snapshot), TypeAdapter(Recalled)
-_RESULTS = TypeAdapter(SearchResults)
+_RESULTS, _CARDS = TypeAdapter(SearchResults), TypeAdapter(list[Card])
 _USAGE, _USAGES, _DEAD_LETTERS = TypeAdapter(Usage), TypeAdapter(list[Usage]), TypeAdapter(list[DeadLetter])
 
 
@@ -80,6 +81,9 @@ class HttpBackend:
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         return self._read(_SNAPSHOT, self._get(f"{_SESSION}/snapshot", timeout, session=session))
 
+    def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
+        return self._read(_CARDS, self._get(f"{_SESSION}/documents", timeout, session=session, **_fields(query)))
+
     def usage(self, session: str, timeout: float) -> Usage:
         return self._read(_USAGE, self._get(f"{_SESSION}/stats", timeout, session=session))
 
@@ -87,11 +91,11 @@ class HttpBackend:
         return self._read(_USAGES, self._get("v1/sessions", timeout, erased=True))
 
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
-        fields = query.model_dump(mode="json") | {"session": session, "timeout": _wait(timeout)}
+        fields = _fields(query) | {"session": session, "timeout": _wait(timeout)}
         return self._read(_RECALLED, self._request("GET", f"{_SESSION}/recall", fields, _WORK_SECONDS))
 
     def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
-        fields = query.model_dump(mode="json") | {"timeout": _wait(timeout)}
+        fields = _fields(query) | {"timeout": _wait(timeout)}
         return self._read(_RESULTS, self._request("GET", "v1/search", fields, _wait(timeout) + _WORK_SECONDS))
 
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
@@ -162,3 +166,9 @@ class HttpBackend:
 
 def _wait(timeout: float) -> float:
     return min(max(timeout, 0), _LONGEST_WAIT_SECONDS)
+
+
+def _fields(query: CardQuery | RecallQuery | SearchQuery) -> dict[str, Any]:
+    fields = query.model_dump(mode="json")
+    tags = fields.pop("tags", None) or {}
+    return fields | {"tag": [f"{key}={value}" for key, value in tags.items()]}

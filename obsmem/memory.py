@@ -13,10 +13,12 @@ from obsmem import commands, erasing
 from obsmem.backends import open_backend
 from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
 from obsmem.context import Context
+from obsmem.documents import Source, TagsArgument, add_and_wait, file_event
 from obsmem_processors.fields import fields_by_name
 from obsmem_processors.intake.parse import parse_event
 from obsmem_processors.providers import ToolNames, to_events
 from obsmem_schemas.context import Usage
+from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.events import Event
 from obsmem_schemas.fields import Fields
@@ -59,6 +61,36 @@ class Memory:
         if events := list(self._events(session, messages, thread, format)):
             self._backend.send(events)
 
+    def add_document(
+        self,
+        session: str,
+        path_or_bytes: Source,
+        name: str | None = None,
+        tags: TagsArgument | None = None,
+        *,
+        encoding: str | None = None,
+        wait: bool = False,
+    ) -> None:
+        """Takes a PDF, DOCX, XLSX, PPTX, mail, HTML or text file, and returns once it is durable.
+
+        A name that the session holds gets a new version, unless the bytes are the same. A file that cannot be read
+        raises `UnreadableFile`. On Kafka a worker reads it, so there it becomes a dead letter, and raises with `wait`.
+
+            memory.add_document("acme", "contracts/supply.pdf", tags={"year": "2026"})
+        """
+        event = file_event(session, path_or_bytes, name, tags, encoding, self._settings.max_event_bytes)
+        if wait:
+            add_and_wait(self._backend, event, JOB_SECONDS)
+        else:
+            self._backend.send([event])
+
+    def documents(self, session: str, *, name: str = "*", tags: TagsArgument | None = None) -> list[Card]:
+        """The card of each document's latest version, by name. `name` may be a glob.
+
+        names = [card.name for card in memory.documents("acme", tags={"year": "2026"})]
+        """
+        return self._backend.documents(session_name(session), checked(CardQuery, name=name, tags=tags), READ_SECONDS)
+
     def context(
         self, session: str, *, thread: str | None = None, max_tokens: int | None = None, timeout: float = READ_SECONDS
     ) -> Context:
@@ -81,6 +113,8 @@ class Memory:
         until: datetime | str | None = None,
         tool: str | None = None,
         thread: str | None = None,
+        source: str | None = None,
+        tags: TagsArgument | None = None,
         page: int | None = None,
     ) -> Recalled:
         """An original, its `lines` ("A:B"), or the hits of `grep`. Whole, unless a `page` is asked for.
@@ -88,7 +122,7 @@ class Memory:
         `path` is a JSON pointer, such as "/items/3". If it names a string, `lines` and `grep` work within that.
         With `summary`, all the hits of `grep` are counted and digested instead of listed.
         """
-        filters = {"since": since, "until": until, "tool": tool, "thread": thread}
+        filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tags}
         query = checked(
             RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters
         )
@@ -105,13 +139,14 @@ class Memory:
         tool: str | None = None,
         thread: str | None = None,
         source: str | None = None,
+        tags: TagsArgument | None = None,
         timeout: float = JOB_SECONDS,
     ) -> SearchResults:
         """Finds plain words, or a "phrase", in the sessions that a glob names. With only filters, it lists entries.
 
         What is new is indexed first. Sessions that take longer than `timeout` are left out, and the results say so.
         """
-        filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source}
+        filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tags}
         asked = checked(SearchQuery, query=query, sessions=sessions, max_tokens=max_tokens, **filters)
         return self._backend.search(asked, timeout)
 

@@ -10,9 +10,11 @@ from typing import Annotated
 import typer
 
 from obsmem.cli import (
+    add,
     dead_letters,
     demo,
     digest,
+    documents,
     edit,
     eval_cost,
     eval_memory,
@@ -43,6 +45,8 @@ evaluate = typer.Typer(help="Measure obsmem on your own data.", no_args_is_help=
 
 app.command()(demo.demo)
 app.command()(send.send)
+app.command()(add.add)
+app.command()(documents.documents)
 app.command()(read.context)
 app.command()(stats.stats)
 app.command()(digest.digest)

@@ -19,6 +19,7 @@ from obsmem_streams.settings import Settings, load_settings
 Command = Callable[..., None]
 
 SessionArgument = Annotated[str, typer.Argument(metavar="SESSION", callback=session_name, show_default=False)]
+TagOption = Annotated[list[str] | None, typer.Option("--tag", metavar="K=V", help="A tag. It may be repeated.")]
 
 LOCATION = ("data_dir", "brokers", "url")
 FLAGS = {

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.options import LOCATION, opened, with_settings
+from obsmem.cli.options import LOCATION, TagOption, opened, with_settings
 from obsmem.cli.output import print_json, say
 from obsmem.cli.progress import bar, progress
 from obsmem.commands import checked
@@ -24,11 +24,12 @@ def search(
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Up to this one.")] = None,
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool's calls and outputs.")] = None,
     thread: Annotated[str | None, typer.Option(metavar="T", help="Only this thread.")] = None,
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only entries from this source.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this document or source.")] = None,
+    tag: TagOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="The hits as data.")] = False,
 ) -> None:
     """Find what any session holds, best first. With filters and no words, list a time window."""
-    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source}
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tag}
     query = checked(SearchQuery, query=" ".join(words or ()), sessions=sessions, max_tokens=max_tokens, **filters)
     with opened(settings) as backend, progress() as report:
         found = backend.search(query, float("inf"), lambda done, total: report(f"Indexing {bar(done, total)} sessions"))

@@ -13,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from obsmem.server import changes, erasing, sessions, tokens
 from obsmem.server.access import check_route
 from obsmem.server.callers import Callers
+from obsmem.server.documents import document_routes
 from obsmem.server.guard import Guard, is_public
 from obsmem.server.history import history_routes
 from obsmem.server.inspector import add_inspector
@@ -55,6 +56,7 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
     app.state.spending = ModelSpending(backend)
     app.state.changes = changes.Changes(backend)
     app.include_router(history_routes(settings), prefix="/v1")
+    app.include_router(document_routes(settings), prefix="/v1")
     app.include_router(erasing.router, prefix="/v1")
     for router in (writing_routes(settings), webhook_routes(settings), tokens.router, sessions.router, changes.router):
         app.include_router(router, prefix="/v1")

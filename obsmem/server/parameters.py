@@ -28,6 +28,7 @@ SESSION_PATH = "/sessions/{id:obsmem_session}"
 """An id may hold slashes. No path is ambiguous as long as each method's routes differ in their last segment."""
 
 Name = Annotated[str | None, Query(min_length=1, max_length=NAME_CHARS)]
+Tags = Annotated[list[str] | None, Query(description="`key=value`, or a bare key. It may be repeated.")]
 Seconds = Annotated[float, Query(ge=0, le=JOB_SECONDS, description="How many seconds to wait, before a 504.")]
 
 

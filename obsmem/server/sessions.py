@@ -10,7 +10,7 @@ from obsmem import commands
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions
+from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions, Tags
 from obsmem_processors.fields import fields_by_name
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.events import Command, DeadLetter
@@ -47,10 +47,11 @@ def search(
     tool: str | None = None,
     thread: str | None = None,
     source: str | None = None,
+    tag: Tags = None,
     timeout: Seconds = READ_SECONDS,
 ) -> SearchResults:
     """The best hits that fit `max_tokens`. With filters and no words, the entries that pass them."""
-    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source}
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tag}
     return backend.search(
         checked(SearchQuery, query=query, sessions=sessions, max_tokens=max_tokens, **filters), timeout
     )
@@ -108,11 +109,13 @@ def recall(
     until: _Time = None,
     tool: str | None = None,
     thread: str | None = None,
+    source: str | None = None,
+    tag: Tags = None,
     page: Annotated[int | None, Query(ge=1, description="Without a page, the whole text is returned.")] = None,
     timeout: Seconds = READ_SECONDS,
 ) -> Recalled:
     """An original, some of its lines, or the hits of a search."""
-    filters = {"since": since, "until": until, "tool": tool, "thread": thread}
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tag}
     query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters)
     with recalling:
         return backend.recall(session, query, timeout)

@@ -6,6 +6,7 @@ from contextlib import closing
 from obsmem.server.access import Access
 from obsmem.server.quotas import ModelSpending
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
@@ -28,6 +29,10 @@ class TenantBackend:
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         self._access.check(session)
         return self._backend.snapshot(session, timeout)
+
+    def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
+        self._access.check(session)
+        return self._backend.documents(session, query, timeout)
 
     def usage(self, session: str, timeout: float) -> Usage:
         self._access.check(session)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from obsmem_schemas.base import Value
-from obsmem_schemas.events import Name, OptionalName, Role, Time
+from obsmem_schemas.events import GivenTags, Name, OptionalName, Role, Time
 from obsmem_schemas.findings import Span
 
 QUERY_CHARS = 4_000
@@ -29,10 +29,12 @@ class SearchQuery(Value):
     tool: OptionalName = None
     thread: OptionalName = None
     source: OptionalName = None
+    tags: GivenTags | None = None
+    """All must match. One without a value matches any."""
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
-        filters = (self.since, self.until, self.tool, self.thread, self.source)
+        filters = (self.since, self.until, self.tool, self.thread, self.source, self.tags)
         if not self.query.strip() and not any(filters) and self.sessions == "*":
             raise ValueError("give words to search for, or a filter")
         if self.since and self.until and self.since > self.until:

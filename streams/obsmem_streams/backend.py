@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Protocol
 
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
@@ -19,6 +20,9 @@ class Backend(Protocol):
         """Returns once the records are durable."""
 
     def snapshot(self, session: str, timeout: float) -> Snapshot: ...
+
+    def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
+        """The card of each document's latest version, by name."""
 
     def usage(self, session: str, timeout: float) -> Usage: ...
 

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from importlib import import_module
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from obsmem_processors.documents.reading import FileText
 from obsmem_schemas.errors import UnreadableFile
@@ -22,6 +22,7 @@ _SENT_MAIL = re.compile(rb"(?im)^(?:MIME-Version|Message-ID|Received|Content-Typ
 _BY_SUFFIX = {".eml": "mail", ".mht": "mail", ".mhtml": "mail", ".html": "html", ".htm": "html", ".xhtml": "html"}
 _BY_FOLDER = {"word": "word", "ppt": "slides", "xl": "sheets"}
 _NEVER_TEXT = {".pdf": "PDF", ".docx": "Word", ".xlsx": "Excel", ".pptx": "PowerPoint"}
+_START_BYTES = 65_536
 _CAUSE_CHARS = 200
 
 
@@ -48,9 +49,21 @@ def is_text(name: str, data: bytes) -> bool:
     return not data.startswith((b"PK", _OLE)) and reader_of(name, data) == "text"
 
 
+def is_document_file(path: Path) -> bool:
+    """Whether it is a PDF, an Office file or a mail, whose bytes are not its text."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(_START_BYTES)
+        return start.startswith((b"PK\3\4", _OLE)) or reader_of(path.name, start) in ("pdf", "mail")
+    except (OSError, UnreadableFile):
+        return False
+
+
 def reader_of(name: str, data: bytes) -> str:
     """The module that reads it. The name counts only where the bytes leave a doubt."""
-    suffix, start = PurePosixPath(name).suffix.lower(), data[:65_536]
+    suffix, start = PurePosixPath(name).suffix.lower(), data[:_START_BYTES]
     if not data:
         raise UnreadableFile("it is empty")
     if _PDF.match(start) or (suffix == ".pdf" and b"%PDF-" in start[:1024]):

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from obsmem_processors.documents.cards import matching
 from obsmem_processors.intake.admit import Intake
 from obsmem_processors.session.view import View
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
 from obsmem_schemas.limits import MIB
 from obsmem_schemas.recall import Recalled, RecallQuery
@@ -71,6 +73,9 @@ class KafkaBackend:
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         return originals.with_natives(self._archive, self._read(session, View.snapshot, timeout))
+
+    def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
+        return matching(self._read(session, View.cards, timeout), query)
 
     def usage(self, session: str, timeout: float) -> Usage:
         usage = self._read(session, lambda view: view.usage, timeout)

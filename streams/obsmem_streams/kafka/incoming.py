@@ -57,7 +57,9 @@ class Parser:
                 staged = Staged.model_validate_json(raw)
                 return Incoming(record, staged.session, thresholds, staged, is_slow=True)
             event = self._event(record, raw)
-            return Incoming(record, event.session, thresholds, event, is_slow=len(raw) > _LARGE_BYTES)
+            return Incoming(
+                record, event.session, thresholds, event, is_slow=len(raw) > _LARGE_BYTES or bool(event.file)
+            )
         except (InvalidEvent, ValidationError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else str(error)
             return Incoming(record, _session_in_key(record.key), self._thresholds, InvalidEvent(reason))

@@ -18,6 +18,7 @@ from obsmem_processors.tokens import encoding
 from obsmem_schemas.errors import ObsmemError
 from obsmem_streams.archive import Archive
 from obsmem_streams.expiry import expire_originals
+from obsmem_streams.files.reader import FileReader
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.app import add_agent, make_app
 from obsmem_streams.kafka.barrier import Barrier
@@ -84,7 +85,11 @@ async def _connect(settings: Settings, stack: AsyncExitStack) -> Services:
     stack.push_async_callback(publisher.stop)
     await publisher.start()
     archive = Archive(settings, topics.deployment)
-    services = Services(settings, topics, cluster, Identities(cluster), publisher, archive, Intake(settings))
+    files = FileReader(settings)
+    stack.callback(files.close)
+    services = Services(
+        settings, topics, cluster, Identities(cluster), publisher, archive, Intake(settings, files.read)
+    )
     await take_into_use(services)
     return services
 
