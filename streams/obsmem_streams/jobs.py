@@ -36,9 +36,8 @@ class JobProcessor:
         if isinstance(job, SweepJob):
             await asyncio.to_thread(self._archive.sweep, job.session, job.erasure)
             return Swept(session=job.session, time=datetime.now(UTC), generation=job.erasure.generation)
-        if job.generation is not None and job.generation < await asyncio.to_thread(
-            self._archive.reused_at, job.session
-        ):
+        reused_at = await asyncio.to_thread(self._archive.reused_at, job.session)
+        if job.generation is not None and job.generation < reused_at:
             # It is from before an import, whose entries have its numbers now. This result changes nothing.
             return Swept(session=job.session, time=datetime.now(UTC), generation=job.generation)
         if isinstance(job, TraceJob):

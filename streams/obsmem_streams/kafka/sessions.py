@@ -1,9 +1,10 @@
-"""The sessions agent: from `journal` to `context` and the job topics."""
+"""The sessions agent: from `journal` to `context`, `feed` and the job topics."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -15,10 +16,12 @@ from obsmem_schemas.jobs import Job, ObserverJob
 from obsmem_schemas.journal import JournalRecord, Tick
 from obsmem_streams.kafka.publisher import Outgoing
 from obsmem_streams.kafka.repairs import Batch, BatchApp
-from obsmem_streams.kafka.services import Services
+from obsmem_streams.kafka.scrubber import Scrubber
+from obsmem_streams.kafka.services import Services, until_archived
 from obsmem_streams.kafka.strays import Strays
 from obsmem_streams.kafka.table import SessionTable
 from obsmem_streams.kafka.topics import EPOCH_HEADER, check_place, to_rows
+from obsmem_streams.transfer.restorations import import_id, with_restoration
 
 _TICK_AGAIN = timedelta(seconds=60)
 _KEEP_DECODED = timedelta(seconds=120)
@@ -38,6 +41,7 @@ class SessionsAgent:
         )
         app.tables.add(self._table)
         self._strays = Strays(services, self._table)
+        self._scrubber = Scrubber(services, self._table)
 
     async def handle(self, batch: Batch) -> None:
         """A crash between any two steps replays the batch, which writes the same records again."""
@@ -59,16 +63,24 @@ class SessionsAgent:
                 by_session[decoded.session].append((topics.journal.position(record.offset), decoded))
             else:  # It would start a second copy of the session.
                 effects.append(services.to_dead_letters(record, "not on its session's partition", decoded.session))
-        changes = []
+        changes, news = [], []
+        imports = [
+            (name, found) for name, records in by_session.items() for _, each in records if (found := import_id(each))
+        ]
+        for name in dict(imports):
+            by_session[name] = [(at, await self._with_restoration(each)) for at, each in by_session[name]]
         for name, records in by_session.items():
             stored = self._table.stored(partition, name)
             folded = fold(stored.session, records)
+            news += (Outgoing(topics.feed.name, partition, item.id.encode(), item.to_json()) for item in folded.feed)
             effects += to_rows(topics.context, partition, name, folded.context)
             effects += map(self._to_jobs, folded.jobs)
             rows: list[Row] = folded.table + stored.tombstones(folded.session.head)
-            changes.append((stored, folded.session, rows))
+            changes.append((stored, folded, rows))
 
         # 2. Publish the effects, and wait for the broker. After step 3 no replay would make them again.
+        # The feed goes first, so that a reader who has seen a change in the context finds it there.
+        await services.publisher.publish(news)
         await services.publisher.publish(effects)
 
         # 3. Write the table: parts, then the head that names them, then tombstones.
@@ -76,12 +88,17 @@ class SessionsAgent:
         await services.publisher.publish(
             [record for stored, _, rows in changes for record in to_rows(changelog, partition, stored.name, rows)]
         )
-        for stored, session, rows in changes:
+        for stored, folded, rows in changes:
             for row in rows:
                 stored.apply(row)
+            if folded.has_erased:
+                self._scrubber.note(partition, stored.name)
+            session = folded.session
             stored.decoded, stored.swept_to, stored.tick_at = session, floors(session.head), next_tick(session.head)
 
-        # 4. Returning lets the offset be committed.
+        # 4. No replay needs an import's state now. Returning lets the offset be committed.
+        for name, found in imports:
+            await until_archived(partial(asyncio.to_thread, services.archive.discard, name, "imports", found))
 
     async def keep_time(self) -> None:
         """Sends ticks to quiet sessions, and tidies up after each rebalance."""
@@ -96,8 +113,14 @@ class SessionsAgent:
                     tidied = self._app.rebalancing_count
                     if tidying:
                         tidying.cancel()
-                    tidying = group.create_task(self._strays.remove(self._take_over(), self._until_next_rebalance()))
+                    tidying = group.create_task(self._tidy(self._take_over(), self._until_next_rebalance()))
                 await self._services.publisher.publish(self._ticks())
+
+    async def _tidy(self, partitions: set[int], still_owned: Callable[[], bool]) -> None:
+        await asyncio.gather(self._strays.remove(partitions, still_owned), self._scrubber.run(partitions, still_owned))
+
+    async def _with_restoration(self, record: JournalRecord) -> JournalRecord:
+        return await until_archived(partial(asyncio.to_thread, with_restoration, self._services.archive, record))
 
     def _until_next_rebalance(self) -> Callable[[], bool]:
         count = self._app.rebalancing_count
@@ -111,6 +134,8 @@ class SessionsAgent:
                 if head := stored.head:
                     check_place(self._services.topics.sessions_changelog, partition, stored.name)
                     stored.tick_at = next_tick(head)
+                    if head.erasure or head.usage.erasures_asked:
+                        self._scrubber.note(partition, stored.name)
         return owned
 
     def _ticks(self) -> list[Outgoing]:

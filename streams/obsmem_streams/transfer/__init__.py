@@ -1,0 +1,1 @@
+"""Export and import: whole sessions as one file, which docs/backup.md describes."""
