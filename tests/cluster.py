@@ -8,10 +8,13 @@ import subprocess
 import sys
 import time
 import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka.admin import AdminClient
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,11 +40,20 @@ class Broker:
         self.address = None
 
     def __enter__(self):
-        self.address = self._script("start").splitlines()[-1]
+        self.start()
         return self
 
     def __exit__(self, *_):
         self._script("stop")
+
+    def start(self):
+        self.address = self._script("start").splitlines()[-1]
+
+    def kill(self):
+        self._script("kill")
+
+    def send_signal(self, number):
+        os.kill(int((Path(self._environment["KAFKA_DIR"]) / "pid").read_text()), number)
 
     def restart(self):
         self._script("restart")
@@ -49,6 +61,54 @@ class Broker:
     def _script(self, action):
         command = [ROOT / "scripts/kafka", action]
         return subprocess.run(command, env=self._environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+class ThreeBrokers:
+    """Each is a controller too. One that is silent for `fence_seconds` loses its partitions; Kafka's default is 9."""
+
+    def __init__(self, folder, fence_seconds=9):
+        ports = dict(enumerate(zip(*[iter(free_ports(6))] * 2, strict=True), 1))
+        voters = ",".join(f"{node}@127.0.0.1:{controller}" for node, (_, controller) in ports.items())
+        self.address = ",".join(f"127.0.0.1:{port}" for port, _ in ports.values())
+        self.brokers, cluster_id = {}, f"A{uuid.uuid4().hex[:20]}A"
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for node, (port, controller) in ports.items():
+            (properties := Path(folder) / f"{node}.properties").write_text(
+                f"node.id={node}\ncontroller.quorum.voters={voters}\nbroker.session.timeout.ms={fence_seconds * 1000}\n"
+                "offsets.topic.replication.factor=3\noffsets.topic.num.partitions=3\n"
+                # Or a broker that has come back would lead nothing for five minutes.
+                "leader.imbalance.check.interval.seconds=10\n"
+            )
+            variables = {"KAFKA_PORTS": f"{port} {controller}", "KAFKA_CLUSTER_ID": cluster_id}
+            self.brokers[node] = Broker(Path(folder) / str(node), KAFKA_PROPERTIES=str(properties), **variables)
+
+    def __enter__(self):
+        with ExitStack() as undo:
+            undo.push(self)
+            self._each(Broker.start)
+            undo.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._each(Broker.__exit__)
+
+    def restart(self):
+        self._each(Broker.restart)
+
+    def leader(self, topic):
+        """The broker that leads most of this topic's partitions."""
+        leaders = Counter(each.leader for each in self._topics()[topic].partitions.values() if each.leader > 0)
+        return self.brokers[leaders.most_common(1)[0][0]]
+
+    def is_in_sync(self):
+        return all(len(each.isrs) == 3 for topic in self._topics().values() for each in topic.partitions.values())
+
+    def _topics(self):
+        return AdminClient({"bootstrap.servers": self.address, "log_level": 0}).list_topics(timeout=60).topics
+
+    def _each(self, action):
+        with ThreadPoolExecutor(3) as pool:  # None finishes starting until a second is there.
+            list(pool.map(action, self.brokers.values()))
 
 
 class SecureBroker(Broker):

@@ -9,6 +9,7 @@ from itertools import product
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from obsmem_schemas.errors import NotFound, Timeout
+from obsmem_schemas.events import Command, Event
 from obsmem_schemas.recall import RecallQuery
 from obsmem_streams.kafka.backend import KafkaBackend
 from obsmem_streams.settings import Settings
@@ -29,7 +30,9 @@ class Sender:
     def __init__(self, deployment):
         self._topic = deployment.topic
         settings = {"bootstrap.servers": deployment.settings["brokers"], "enable.idempotence": True}
+        settings["message.max.bytes"] = 4_000_000
         self._producer = Producer(settings | _QUIET)
+        self._deployment = deployment
         self._errors = []
         self.sent = []
         self.poisoned = set()
@@ -41,6 +44,13 @@ class Sender:
             value, key = json.dumps(record), record["session"]
             self._producer.produce(self._topic("events"), value, key, headers=headers, on_delivery=self._delivered)
         self._producer.poll(0)
+
+    def send_by_obsmem(self, records):
+        """After all that has been sent so far. obsmem's own client stages what is too large for Kafka."""
+        self.flush()
+        with closing(Reader(self._deployment)) as client:
+            client.send([(Command if "action" in record else Event)(**record) for record in records])
+        self.sent += records
 
     def poison(self, topic, value, partition):
         def note_position(error, message):

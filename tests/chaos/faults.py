@@ -7,8 +7,10 @@ from itertools import islice
 
 from tests.chaos import traffic
 from tests.chaos.inside import DIE_AFTER_WRITE, FREEZE_BEFORE_WRITE
+from tests.cluster import wait_for
 from tests.scripted_model import Status
 
+FENCE_SECONDS = 4
 _BEAT_SECONDS = 0.05
 
 
@@ -61,8 +63,37 @@ class Faults:
         self._while_flowing(self._fleet.leave, leaving)
 
     def broker_restart(self):
-        """By kill -9."""
+        """Of every broker at once, by kill -9."""
         self._while_flowing(self._broker.restart)
+
+    def kill_leader(self):
+        leader = self._leader()
+        leader.kill()
+        self._flow(FENCE_SECONDS + 2)
+        self._while_flowing(leader.start)
+
+    def freeze_leader(self):
+        """It keeps its connections open, and wakes believing that it still leads."""
+        leader = self._leader()
+        leader.send_signal(signal.SIGSTOP)
+        try:
+            self._flow(FENCE_SECONDS + 5)
+        finally:
+            leader.send_signal(signal.SIGCONT)
+
+    def large_events(self):
+        """One goes by way of the archive and one through Kafka. A worker dies while they are being taken."""
+        self._sender.send(traffic.large(self._rng, "s0", 1))
+        self._sender.send_by_obsmem(traffic.large(self._rng, "large", 7.1))
+        self._flow(self._rng.uniform(0, 2))
+        self.kill()
+
+    def forget_behind_backlog(self):
+        """The events and the command are on different partitions, and a worker is dead."""
+        session = f"doomed-{self._rng.randrange(10**6)}"
+        self.kill()
+        self._sender.send(traffic.doomed(self._rng, session))
+        self._sender.send_by_obsmem([{"session": session, "action": "forget"}])
 
     def model_outage(self):
         """Longer than a job's deadline, so that some jobs fall back."""
@@ -83,6 +114,10 @@ class Faults:
     def poison(self):
         for topic, value in traffic.poison():
             self._sender.poison(topic, value, self._rng.randrange(self._deployment.settings["partitions"]))
+
+    def _leader(self):
+        self._while_flowing(wait_for, self._broker.is_in_sync, "the replicas to be in sync")
+        return self._broker.leader(self._deployment.topic(self._rng.choice(("events", "journal", "context"))))
 
     def _aim(self, order):
         self._fleet.wait_until_ready()

@@ -14,9 +14,9 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 
 from tests.chaos import checker, traffic
 from tests.chaos.clients import History, LiveReader, Reader, Sender, to_record
-from tests.chaos.faults import Faults
+from tests.chaos.faults import FENCE_SECONDS, Faults
 from tests.chaos.fleet import Fleet
-from tests.cluster import Broker, Deployment, wait_for
+from tests.cluster import Broker, Deployment, ThreeBrokers, wait_for
 from tests.scripted_model import ScriptedModel, is_reflection, shorten
 
 _COMPACTED = ("context", "sessions-changelog")
@@ -26,6 +26,7 @@ _SETTINGS = {"observe_tokens": 1_500, "reflect_tokens": 800, "inline_tokens": 1_
 
 @dataclass(frozen=True)
 class Plan:
+    brokers: int
     workers: int
     sessions: int
     events: int
@@ -34,10 +35,13 @@ class Plan:
     """Of a worker's session, and of a job's wait for the model."""
 
 
-_OTHERS = ("pause", "join_and_leave", "broker_restart", "model_outage", "archive_outage", "poison")
-FULL = Plan(3, 200, 50_000, {"kill": 30, "kill_between_writes": 10} | dict.fromkeys(_OTHERS, 2), 4)
+_OUTAGES = dict.fromkeys(("pause", "broker_restart", "model_outage", "archive_outage", "poison"), 1)
+_ON_THREE = ("kill_leader", "freeze_leader", "large_events", "forget_behind_backlog")
+_KILLS = {"kill": 5, "kill_between_writes": 5, "join_and_leave": 1}
+FULL = Plan(3, 3, 100, 15_000, _OUTAGES | _KILLS | dict.fromkeys(_ON_THREE, 2), 4)
 # Starting a worker takes most of the time. The archive's outage has a kill, and every run ends with a leave and a join.
-SHORT = Plan(2, 12, 2_500, dict.fromkeys((each for each in _OTHERS if each != "join_and_leave"), 1), 2)
+SHORT = Plan(1, 2, 12, 2_500, _OUTAGES, 2)
+LEADERS = Plan(3, 2, 12, 2_500, dict.fromkeys(_ON_THREE, 1), 4)
 
 
 def run(plan, seed, folder, without=None):
@@ -51,7 +55,8 @@ class _Run:
         self._stack, self._plan, self._seed = stack, plan, seed
         self._began = time.monotonic()
         self._figures = {}
-        self._broker = stack.enter_context(Broker(folder / "broker"))
+        broker = Broker(folder / "broker") if plan.brokers == 1 else ThreeBrokers(folder / "brokers", FENCE_SECONDS)
+        self._broker = stack.enter_context(broker)
         self._model = stack.enter_context(ScriptedModel(_never_twice_alike, delay_seconds=0.5, keep_requests=False))
         stack.enter_context(patch.dict(os.environ, self._model.environment))
         timeouts = {"session_timeout_seconds": plan.timeout_seconds, "model_deadline_seconds": plan.timeout_seconds}

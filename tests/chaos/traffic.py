@@ -56,6 +56,21 @@ def records(seed, sessions, events):
     return made
 
 
+def large(rng, session, megabytes):
+    """A large output between two small events, which must neither overtake it nor be overtaken."""
+    page = _log(rng, rng.choice(_SERVICES), 200) + "\n"
+    contents = ("Fetching the whole log.", page * int(megabytes * 2**20 / len(page) + 1), "That was all of it.")
+    return [_output(rng, session, content) for content in contents]
+
+
+def doomed(rng, session):
+    return [_output(rng, session, f"{ERASED_WORD} {_log(rng, 'ledger', 2)}") for _ in range(300)]
+
+
+def _output(rng, session, content):
+    return {"session": session, "role": "tool", "tool": "logs", "content": content, "source": f"{rng.random()}"}
+
+
 def _conversation(rng):
     call_ids = (f"call-{number}" for number in count())
     while True:
