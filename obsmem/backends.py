@@ -1,11 +1,22 @@
 """Chooses where sessions live. Each choice is imported only when made, since Kafka's client is slow to load."""
 
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, cast
+
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings
 
 
 def open_backend(settings: Settings, *, serving: bool = False) -> Backend:
     """A backend that is `serving` keeps its search index in a file, and up to date between searches."""
+    if serving:
+        return _open(settings, serving=True)
+    return cast(Backend, _OnePerProcess(lambda: _open(settings, serving=False)))
+
+
+def _open(settings: Settings, *, serving: bool) -> Backend:
     if settings.url:
         from obsmem.http_backend import HttpBackend
 
@@ -17,3 +28,26 @@ def open_backend(settings: Settings, *, serving: bool = False) -> Backend:
     from obsmem_streams.embedded.backend import EmbeddedBackend
 
     return EmbeddedBackend(settings, serving=serving)
+
+
+class _OnePerProcess:
+    """A forked child has none of a backend's threads and shares its sockets, so it opens a backend of its own."""
+
+    def __init__(self, open_one: Callable[[], Backend]) -> None:
+        self._open_one = open_one
+        # The parent's stays here untouched: closing it in the child would disturb the parent's sockets.
+        self._by_process = {os.getpid(): open_one()}
+        self._opening: dict[int, threading.Lock] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # Copying and unpickling ask before there is a backend.
+            raise AttributeError(name)
+        if (process := os.getpid()) not in self._by_process:
+            with self._opening.setdefault(process, threading.Lock()):
+                if process not in self._by_process:
+                    self._by_process[process] = self._open_one()
+        return getattr(self._by_process[process], name)
+
+    def close(self) -> None:
+        if backend := self._by_process.get(os.getpid()):
+            backend.close()

@@ -5,7 +5,8 @@ import socket
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from obsmem_processors.intake.admit import Admitted, Intake
@@ -19,6 +20,7 @@ from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
+from obsmem_schemas.thresholds import Thresholds
 from obsmem_streams import originals
 from obsmem_streams.archive import Archive, body_name
 from obsmem_streams.backend import Progress
@@ -34,12 +36,18 @@ from obsmem_streams.settings import Settings
 
 _ORIGIN = "embedded:0"
 _WATCH_SECONDS = 0.05
+_PART_EVENTS = 200
+_PART_SESSIONS = 25
+_TURN_SECONDS = 0.002  # Or this thread would have the lock again before one that waits for it has woken.
+
+_Item = tuple[str, Admitted | Command]
 
 
 class EmbeddedBackend:
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._thresholds = settings.thresholds
         self._has_model = settings.has_model
+        self._is_serving = serving
         self._intake = Intake(settings)
         self._store = Store(settings.data_dir.expanduser() / "obsmem.sqlite")
         self._archive = Archive(settings, "embedded")
@@ -58,21 +66,23 @@ class EmbeddedBackend:
         if serving:
             self._searcher.follow()
 
-    def send(self, records: Sequence[Event | Command]) -> None:
+    def send(self, records: Sequence[Event | Command], *, use_model: bool = True) -> None:
         now = datetime.now(UTC)
-        by_session: dict[str, list[Admitted | Command]] = defaultdict(list)
-        for record in records:  # The slow part, so it is done before the lock is taken.
-            by_session[record.session].append(self._intake.admit(record, now) if isinstance(record, Event) else record)
-        with self._store.transaction():
-            for name, items in by_session.items():
-                session = self._store.session(name)
-                journal = _tick_if_due(session, now)
-                for item in items:
-                    journal.append(self._arrival(name, item, session.usage.version + 1 + len(journal), now))
-                self._store.apply(session, journal)
-                if any(isinstance(item, Admitted) or item.action == "flush" for item in items):
-                    self._store.note_writer(name, self._has_model)
-        self._run_jobs()
+        thresholds = self._thresholds if use_model else self._thresholds.model_copy(update={"hourly_model_tokens": 0})
+        # The slow part, so it is done before the lock is taken.
+        items = [(each.session, self._intake.admit(each, now) if isinstance(each, Event) else each) for each in records]
+        stored = 0
+        for part in _parts(items) if self._is_serving else [items]:
+            try:
+                self._write(part, thresholds, now)
+            except Unavailable as error:
+                if stored:
+                    raise Unavailable(f"only the first {stored:,} events are stored: {error}") from error
+                raise
+            if (stored := stored + len(part)) < len(items):
+                time.sleep(_TURN_SECONDS)
+        with suppress(Unavailable):  # What was sent is stored, and so are its jobs.
+            self._run_jobs({name for name, _ in items})
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         self._catch_up(session)
@@ -96,7 +106,8 @@ class EmbeddedBackend:
         return self._searcher.search(query, timeout, progress)
 
     def changes(self, after: int, timeout: float) -> tuple[int, list[Usage]]:
-        self._tick_quiet_sessions()
+        with suppress(Unavailable):
+            self._tick_quiet_sessions()
         changed = self._usages("id > ?", after)
         return changed[-1][0] if changed else after, [usage for _, usage in changed]
 
@@ -122,8 +133,25 @@ class EmbeddedBackend:
         self._searcher.close()
         self._store.close()
 
-    def _arrival(self, name: str, item: Admitted | Command, offset: int, now: datetime) -> Arrival:
-        arrival = Arrival(session=name, time=now, origin=_ORIGIN, offset=offset, thresholds=self._thresholds)
+    def _write(self, items: list[_Item], thresholds: Thresholds, now: datetime) -> None:
+        by_session: dict[str, list[Admitted | Command]] = defaultdict(list)
+        for name, item in items:
+            by_session[name].append(item)
+        with self._store.transaction():
+            for name, own in by_session.items():
+                session = self._store.session(name)
+                journal = _tick_if_due(session, now)
+                for item in own:
+                    offset = session.usage.version + 1 + len(journal)
+                    journal.append(self._arrival(name, item, offset, thresholds, now))
+                self._store.apply(session, journal)
+                if any(isinstance(item, Admitted) or item.action == "flush" for item in own):
+                    self._store.note_writer(name, self._has_model)
+
+    def _arrival(
+        self, name: str, item: Admitted | Command, offset: int, thresholds: Thresholds, now: datetime
+    ) -> Arrival:
+        arrival = Arrival(session=name, time=now, origin=_ORIGIN, offset=offset, thresholds=thresholds)
         if isinstance(item, Command):
             return arrival.model_copy(update={"command": item})
         entry = item.entry
@@ -148,10 +176,11 @@ class EmbeddedBackend:
         return [(row_id, Usage.model_validate_json(value)) for row_id, value in sorted(rows)]
 
     def _catch_up(self, session: str) -> None:
-        """Does what a worker would have done while no process was running."""
-        if self._store.query("SELECT 1 FROM sessions WHERE name = ? AND next_tick <= ?", session, time.time()):
-            self._tick(session)
-        self._run_jobs()
+        """Does what a worker would have done while no process was running. On a full disk, reads go on without."""
+        with suppress(Unavailable):
+            if self._store.query("SELECT 1 FROM sessions WHERE name = ? AND next_tick <= ?", session, time.time()):
+                self._tick(session)
+            self._run_jobs({session})
 
     def _tick(self, name: str) -> None:
         with self._store.transaction():
@@ -159,13 +188,13 @@ class EmbeddedBackend:
             if journal := _tick_if_due(session, datetime.now(UTC)):
                 self._store.apply(session, journal)
 
-    def _run_jobs(self) -> None:
+    def _run_jobs(self, sessions: set[str]) -> None:
         """Extractive jobs take milliseconds, so the caller sees them done. A model is never waited for."""
-        if self._runner.has_free_jobs():
+        if self._runner.has_work(sessions):
             if self._has_model:
                 self._background.start(self._runner.start_jobs())
             else:
-                self._background.run(self._runner.drain())
+                self._background.run(self._runner.drain(sessions))
 
     def _tick_quiet_sessions(self) -> None:
         for (name,) in self._store.query("SELECT name FROM sessions WHERE next_tick <= ? LIMIT 200", time.time()):
@@ -180,6 +209,19 @@ class EmbeddedBackend:
                 await self._runner.start_jobs()
             except Unavailable as error:
                 logger().warning("upkeep postponed", cause=str(error))
+
+
+def _parts(items: list[_Item]) -> Iterator[list[_Item]]:
+    """A server stores a large batch in short transactions, so that its other callers get turns between them."""
+    part: list[_Item] = []
+    sessions: set[str] = set()
+    for item in items:
+        if len(part) == _PART_EVENTS or len(sessions) == _PART_SESSIONS:
+            yield part
+            part, sessions = [], set()
+        part.append(item)
+        sessions.add(item[0])
+    yield part
 
 
 def _tick_if_due(session: Session, now: datetime) -> list[JournalRecord]:

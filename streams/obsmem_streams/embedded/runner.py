@@ -1,7 +1,10 @@
 """Runs the jobs that wait in SQLite. A job is leased, so that another process takes it over if this one dies."""
 
 import asyncio
+import json
 import time
+from collections.abc import Collection
+from typing import NamedTuple
 
 from obsmem_schemas.codec import read_job
 from obsmem_schemas.errors import Unavailable
@@ -13,6 +16,12 @@ from obsmem_streams.logger import logger
 _LEASE_SECONDS = 5
 _NEEDS_NO_MODEL = "type = 'sweep' OR session NOT IN (SELECT name FROM model_sessions)"
 """A process without a model leaves the other jobs alone, or it would make their blocks extractive for good."""
+_OF_SESSIONS = "(?2 IS NULL OR session IN (SELECT value FROM json_each(?2)))"
+
+
+class _Running(NamedTuple):
+    session: str
+    task: asyncio.Task[None]
 
 
 class Runner:
@@ -20,37 +29,48 @@ class Runner:
         self._store = store
         self._processor = processor
         self._concurrency = concurrency
-        self._free = f"SELECT id FROM jobs WHERE leased_until < ? AND ({'true' if has_model else _NEEDS_NO_MODEL})"
-        self._running: dict[int, asyncio.Task[None]] = {}
+        able = "true" if has_model else _NEEDS_NO_MODEL
+        self._free = f"SELECT id FROM jobs WHERE leased_until < ?1 AND {_OF_SESSIONS} AND ({able})"
+        self._running: dict[int, _Running] = {}
         self._claiming = asyncio.Lock()
 
-    def has_free_jobs(self) -> bool:
-        return bool(self._store.query(f"{self._free} LIMIT 1", time.time()))
+    def has_work(self, sessions: Collection[str]) -> bool:
+        return bool(self._tasks_of(sessions)) or self._has_free_jobs(sessions)
 
     async def start_jobs(self) -> None:
         async with self._claiming:
-            if (free := self._concurrency - len(self._running)) > 0:
-                for job_id, value in await asyncio.to_thread(self._claim, free):
-                    if job_id not in self._running:
-                        self._running[job_id] = asyncio.create_task(self._run(job_id, value))
+            await self._start(self._concurrency - len(self._running), None)
 
-    async def drain(self) -> None:
-        await self.start_jobs()
-        while self._running:
-            await asyncio.wait(self._running.values())
-            await self.start_jobs()
+    async def drain(self, sessions: Collection[str]) -> None:
+        """Runs these sessions' jobs, one at a time, and ahead of any backlog that others have."""
+        while True:
+            async with self._claiming:
+                if self._concurrency and not self._tasks_of(sessions):
+                    await self._start(1, sessions)
+            if not (tasks := self._tasks_of(sessions)):
+                return
+            await asyncio.wait(tasks)
 
     async def renew_leases(self) -> None:
         await asyncio.to_thread(self._lease, list(self._running), time.time() + _LEASE_SECONDS)
 
     async def close(self) -> None:
-        unfinished = dict(self._running)
+        unfinished = {job_id: each.task for job_id, each in self._running.items()}
         self._concurrency = 0
         for task in unfinished.values():
             task.cancel()
         await asyncio.gather(*unfinished.values(), return_exceptions=True)
         await self._processor.close()
         self._lease(list(unfinished), 0)
+
+    def _tasks_of(self, sessions: Collection[str]) -> list[asyncio.Task[None]]:
+        return [each.task for each in self._running.copy().values() if each.session in sessions]
+
+    async def _start(self, count: int, sessions: Collection[str] | None) -> None:
+        if count > 0:
+            for job_id, session, value in await asyncio.to_thread(self._claim, count, sessions):
+                if job_id not in self._running:
+                    self._running[job_id] = _Running(session, asyncio.create_task(self._run(job_id, value)))
 
     async def _run(self, job_id: int, value: bytes) -> None:
         try:
@@ -63,14 +83,17 @@ class Runner:
         except Unavailable as error:
             logger().warning("job postponed", cause=str(error))  # Until its lease runs out.
 
-    def _claim(self, count: int) -> list[tuple[int, bytes]]:
-        if not self.has_free_jobs():
+    def _has_free_jobs(self, sessions: Collection[str] | None) -> bool:
+        return bool(self._store.query(f"{self._free} LIMIT 1", time.time(), _as_json(sessions)))
+
+    def _claim(self, count: int, sessions: Collection[str] | None) -> list[tuple[int, str, bytes]]:
+        if not self._has_free_jobs(sessions):
             return []
         # Reflections first, since observations wait for them once the log is full.
-        free = f"{self._free} ORDER BY type = 'observe', id LIMIT ?"
+        free = f"{self._free} ORDER BY type = 'observe', id LIMIT ?3"
         now = time.time()
-        sql = f"UPDATE jobs SET leased_until = ? WHERE id IN ({free}) RETURNING id, value"
-        return sorted(self._store.query(sql, now + _LEASE_SECONDS, now, count))
+        sql = f"UPDATE jobs SET leased_until = ?4 WHERE id IN ({free}) RETURNING id, session, value"
+        return sorted(self._store.query(sql, now, _as_json(sessions), count, now + _LEASE_SECONDS))
 
     def _lease(self, job_ids: list[int], until: float) -> None:
         if job_ids:
@@ -83,3 +106,7 @@ class Runner:
         with self._store.transaction():
             self._store.apply(self._store.session(result.session), [result])
             self._store.query("DELETE FROM jobs WHERE id = ?", job_id)
+
+
+def _as_json(sessions: Collection[str] | None) -> str | None:
+    return None if sessions is None else json.dumps([*sessions], ensure_ascii=False)

@@ -1,11 +1,9 @@
 """The SQLite file. One transaction does what the journal, the table and the topics do on Kafka."""
 
-import sqlite3
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +13,10 @@ from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
 from obsmem_schemas.errors import ObsmemError, Unavailable
 from obsmem_schemas.journal import JournalRecord
+from obsmem_streams.embedded.connection import LOCK_SECONDS, Connection
 
 FORMAT_VERSION = 1
 CACHED_SESSIONS = 256
-_LOCK_SECONDS = 60
 _TABLES = (
     "sessions (name TEXT PRIMARY KEY, version INTEGER, next_tick REAL)",
     "state (session TEXT, kind TEXT, number INTEGER, value BLOB, UNIQUE (session, kind, number))",
@@ -34,35 +32,39 @@ _INDEXES = ("due ON sessions (next_tick)", "news ON context (session, id)")
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.RLock()
+        self._connection = Connection(path)
         self._sessions: dict[str, Session] = {}
-        with self._reaching():
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._db = sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
         if (version := self.query("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
             raise ObsmemError(f"{path} has format {version}, which needs a newer obsmem")
-        self.query("PRAGMA synchronous = FULL")
-        self.query("PRAGMA secure_delete = ON")
+        self._is_current = True
         if not version:
             self._create()
         if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"):
-            self._add_model_sessions()
+            self._is_current = False
+            with suppress(Unavailable), self.transaction():  # On a full disk, an older file can still be read.
+                pass
 
     def query(self, sql: str, *values: Any) -> list[Any]:
-        with self._lock, self._reaching():
-            return self._db.execute(sql, values).fetchall()
+        with self._connection.held() as db:
+            return db.execute(sql, values).fetchall()
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self._connection.held() as db:
+            db.executemany(sql, rows)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock, self._reaching():
-            self._db.execute("BEGIN IMMEDIATE")
+        with self._connection.held() as db:
+            db.execute("BEGIN IMMEDIATE")
             try:
+                if not self._is_current:
+                    self._upgrade()
                 yield
-                self._db.execute("COMMIT")
+                db.execute("COMMIT")
+                self._is_current = True
             except BaseException:
                 self._sessions.clear()
-                self._db.rollback()
+                db.rollback()
                 raise
 
     def session(self, name: str) -> Session:
@@ -81,14 +83,14 @@ class Store:
         folded = fold(before, enumerate(records, before.usage.version + 1))
         name, head = before.name, folded.session.head
         self._write("state", name, folded.table)
-        self._db.executemany(
+        self.execute_many(
             "DELETE FROM state WHERE session = ? AND kind = ? AND number < ?",
             [(name, kind, floor) for kind, floor in floors(head).items()],
         )
         self._write("context", name, folded.context)
         if head.erasure != before.head.erasure:
             self.query("DELETE FROM jobs WHERE session = ?", name)  # They hold erased entries.
-        self._db.executemany(
+        self.execute_many(
             "INSERT INTO jobs (session, type, value) VALUES (?, ?, ?)",
             [(name, job.type, job.to_json()) for job in folded.jobs],
         )
@@ -108,21 +110,20 @@ class Store:
         self.query(sql, name)
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        self._connection.close()
 
     def _write(self, table: str, session: str, rows: list[Row]) -> None:
-        self._db.executemany(
+        self.execute_many(
             f"INSERT INTO {table} (session, kind, number, value) VALUES (?, ?, ?, ?)",
             [(session, *row) for row in rows if row.value is not None],
         )
-        self._db.executemany(
+        self.execute_many(
             f"DELETE FROM {table} WHERE session = ? AND kind = ? AND number = ?",
             [(session, row.kind, row.number) for row in rows if row.value is None],
         )
 
     def _create(self) -> None:
-        deadline = time.monotonic() + _LOCK_SECONDS
+        deadline = time.monotonic() + LOCK_SECONDS
         while True:
             try:
                 self.query("PRAGMA journal_mode = WAL")
@@ -139,15 +140,8 @@ class Store:
                 self.query(f"CREATE INDEX IF NOT EXISTS {index}")
             self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def _add_model_sessions(self) -> None:
+    def _upgrade(self) -> None:
         """Extractive jobs end within the call that cuts them, so a job that waits in an older file is a model's."""
-        with self.transaction():
-            self.query(f"CREATE TABLE IF NOT EXISTS {_MODEL_SESSIONS}")
+        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"):
+            self.query(f"CREATE TABLE {_MODEL_SESSIONS}")
             self.query("INSERT OR IGNORE INTO model_sessions SELECT session FROM jobs WHERE type != 'sweep'")
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise Unavailable(f"cannot use {self._path}: {error}") from error

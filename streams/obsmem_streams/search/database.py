@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from obsmem_processors.search.terms import edition
 from obsmem_processors.search.units import Unit
 from obsmem_schemas.errors import Unavailable
+from obsmem_streams.forks import disconnect_at_forks
 from obsmem_streams.search.index import FORMAT_VERSION, IndexLost
 
 _LOCK_SECONDS = 60
@@ -56,6 +57,8 @@ class Database:
         self._lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
         self._file: int | None = None
+        if path:
+            disconnect_at_forks(self)
 
     def exists(self) -> bool:
         return any(map(Path.exists, self._files())) if self._path else self._db is not None
@@ -81,6 +84,12 @@ class Database:
         with self.connected() as db, db:
             db.execute(f"BEGIN {mode}")
             yield db
+
+    @contextmanager
+    def disconnected(self) -> Iterator[None]:
+        with self._lock:
+            self.close()
+            yield
 
     def close(self) -> None:
         with self._lock:
