@@ -7,6 +7,7 @@ from obsmem_processors.digest import register_digester
 from obsmem_processors.providers import UnreadAttachmentWarning
 from obsmem_schemas.documents import Card
 from obsmem_schemas.errors import (
+    Conflict,
     Forbidden,
     InvalidEvent,
     InvalidRequest,
@@ -16,15 +17,19 @@ from obsmem_schemas.errors import (
     Unavailable,
     UnreadableFile,
 )
+from obsmem_schemas.feed import FeedItem
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.search import Hit, SearchResults
+from obsmem_schemas.transfer import Transferred
 
 __all__ = [
     "AsyncMemory",
     "Card",
+    "Conflict",
     "Context",
     "ContextTooLarge",
     "Extracted",
+    "FeedItem",
     "Forbidden",
     "Hit",
     "InvalidEvent",
@@ -34,6 +39,7 @@ __all__ = [
     "ObsmemError",
     "SearchResults",
     "Timeout",
+    "Transferred",
     "Unavailable",
     "UnreadAttachmentWarning",
     "UnreadableFile",

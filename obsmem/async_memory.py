@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from obsmem.context import Context
 from obsmem.memory import Memory
+from obsmem_schemas.feed import FeedItem
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -44,6 +45,8 @@ class AsyncMemory:
     fields = _awaited(Memory.fields)
     stats = _awaited(Memory.stats)
     sessions = _awaited(Memory.sessions)
+    export = _awaited(Memory.export)
+    import_ = _awaited(Memory.import_)
     close = _awaited(Memory.close)
 
     def subscribe(self, session: str | None = None) -> AsyncIterator[Context]:
@@ -57,6 +60,15 @@ class AsyncMemory:
                     yield context
 
         return contexts()
+
+    async def feed(
+        self, sessions: str = "*", after: FeedItem | str | None = None, *, follow: bool = False
+    ) -> AsyncIterator[FeedItem]:
+        """As `Memory.feed`, for `async for`."""
+        batches = self._memory._feed(sessions, after, follow)
+        while (items := await asyncio.to_thread(next, batches, None)) is not None:
+            for item in items:
+                yield item
 
     async def __aenter__(self) -> Self:
         return self

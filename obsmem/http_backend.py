@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import httpx2
 from pydantic import TypeAdapter, ValidationError
@@ -16,16 +16,19 @@ from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidRequest, ObsmemError, Timeout, Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.feed import FeedPage, FeedQuery, Selection
 from obsmem_schemas.http import ERRORS, Accepted, Overloaded, Problem
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.thresholds import Thresholds
+from obsmem_schemas.transfer import ImportRequest, Transferred
 from obsmem_streams.backend import Progress
 from obsmem_streams.settings import Settings
 
 _CONNECT_SECONDS = 5.0
 _READ_SECONDS = 30.0
 _WORK_SECONDS = 300.0  # Digesting or searching large originals takes a while, and has no timeout when embedded.
+_IMPORT_SECONDS = 6 * 3600.0  # The server is silent until all of a file is in.
 _SLACK_SECONDS = 2.0  # So that the server's own timeout, which knows the cause, comes first.
 _LONGEST_WAIT_SECONDS = 900.0
 # Browsers and proxies rewrite paths such as `..`, and leave the query alone.
@@ -41,6 +44,7 @@ _Reply = TypeVar("_Reply")
 
 _ACCEPTED, _SNAPSHOT, _RECALLED = TypeAdapter(Accepted), TypeAdapter(Snapshot), TypeAdapter(Recalled)
 _RESULTS, _CARDS = TypeAdapter(SearchResults), TypeAdapter(list[Card])
+_PAGE, _TRANSFERRED = TypeAdapter(FeedPage), TypeAdapter(list[Transferred])
 _USAGE, _USAGES, _DEAD_LETTERS = TypeAdapter(Usage), TypeAdapter(list[Usage]), TypeAdapter(list[DeadLetter])
 
 
@@ -110,6 +114,22 @@ class HttpBackend:
                     yield [Usage.model_validate_json(line.removeprefix("data:"))]
         raise Unavailable(f"the server at {self._name} ended the stream of changes")
 
+    def feed(self, query: FeedQuery, timeout: float) -> FeedPage:
+        return self._read(_PAGE, self._get("v1/feed", timeout, **query.model_dump(exclude={"within"})))
+
+    def export(self, selection: Selection, timeout: float) -> Generator[bytes, None, None]:
+        query = {"sessions": selection.sessions, "timeout": str(_wait(timeout))}
+        limits = httpx2.Timeout(_wait(timeout) + _WORK_SECONDS, connect=_CONNECT_SECONDS)
+        with self._reaching(), self._client.stream("GET", "v1/export", params=query, timeout=limits) as response:
+            try:
+                yield from self._check(response).iter_bytes()
+            except httpx2.RemoteProtocolError:
+                raise Unavailable(f"the server at {self._name} broke off the export; its log has the cause") from None
+
+    def import_(self, file: IO[bytes], request: ImportRequest, timeout: float) -> list[Transferred]:
+        query = {"replace": request.replace, "timeout": _wait(timeout)}
+        return self._read(_TRANSFERRED, self._request("POST", "v1/import", query, _IMPORT_SECONDS, file))
+
     def dead_letters(self) -> list[DeadLetter]:
         return self._read(_DEAD_LETTERS, self._request("GET", "v1/dead-letters", {}, _WORK_SECONDS))
 
@@ -120,13 +140,15 @@ class HttpBackend:
         return self._request("GET", path, query | {"timeout": _wait(timeout)}, _wait(timeout) + _SLACK_SECONDS)
 
     def _request(
-        self, method: str, path: str, query: dict[str, Any], seconds: float, body: bytes | None = None
+        self, method: str, path: str, query: dict[str, Any], seconds: float, body: bytes | IO[bytes] | None = None
     ) -> httpx2.Response:
         """Waits out an overload. Nothing else is sent twice, since it may have been stored."""
         given = {name: value for name, value in query.items() if value is not None}
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         deadline, pause = time.monotonic() + min(seconds, _READ_SECONDS), 0.05
         while True:
+            if not isinstance(body, bytes | None):
+                body.seek(0)
             try:
                 with self._reaching(is_read=method == "GET"):
                     response = self._client.request(method, path, params=given, content=body, timeout=timeout)

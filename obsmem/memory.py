@@ -14,6 +14,8 @@ from obsmem.backends import open_backend
 from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
 from obsmem.context import Context
 from obsmem.documents import Source, TagsArgument, add_and_wait, file_event
+from obsmem.feed import feed_batches, feed_query, until_closed
+from obsmem.transfer import File, export_to, import_from
 from obsmem_processors.fields import fields_by_name
 from obsmem_processors.intake.parse import parse_event
 from obsmem_processors.providers import ToolNames, to_events
@@ -21,10 +23,12 @@ from obsmem_schemas.context import Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.events import Event
+from obsmem_schemas.feed import FeedItem
 from obsmem_schemas.fields import Fields
 from obsmem_schemas.limits import NESTING_LEVELS
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import RESULT_TOKENS, SearchQuery, SearchResults
+from obsmem_schemas.transfer import Transferred
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings, load_settings
 
@@ -213,6 +217,32 @@ class Memory:
         """
         return (context for context in self._changes(session) if context)
 
+    def feed(
+        self, sessions: str = "*", after: FeedItem | str | None = None, *, follow: bool = False
+    ) -> Iterator[FeedItem]:
+        """Each new observation, state, card, extracted value, strike and erasure of the last seven days.
+
+        `after` is an item or its `cursor`. It ends when there is no more, or with `follow` at `close`.
+
+        >>> for item in memory.feed("contracts/*", after=saved):
+        ...     saved = item.cursor
+        """
+        return (item for items in self._feed(sessions, after, follow) for item in items)
+
+    def export(self, sessions: str, file: File, *, timeout: float = JOB_SECONDS) -> list[Transferred]:
+        """Writes the sessions that a glob names, whole, to a path or a binary file.
+
+        >>> memory.export("prod/*", "backup.jsonl.gz")
+        """
+        return export_to(self._backend, sessions, file, timeout)
+
+    def import_(self, file: File, *, replace: bool = False, timeout: float = JOB_SECONDS) -> list[Transferred]:
+        """Brings in an export's sessions. If one exists it raises `Conflict`, or with `replace` erases it first.
+
+        >>> Memory(brokers="kafka-1:9092").import_("backup.jsonl.gz")
+        """
+        return import_from(self._backend, file, replace, timeout)
+
     def close(self) -> None:
         """Jobs that a model has not finished stay stored, and go on when the memory is next opened."""
         if not self._closed:
@@ -242,6 +272,9 @@ class Memory:
                     raise
 
         return contexts()
+
+    def _feed(self, sessions: str, after: FeedItem | str | None, follow: bool) -> Iterator[list[FeedItem]]:
+        return until_closed(feed_batches(self._backend, feed_query(sessions, after), follow), lambda: self._closed)
 
     def _events(self, session: str, messages: Iterable[Any], thread: str | None, format: str | None) -> Iterator[Event]:
         for message in messages:

@@ -18,6 +18,7 @@ from obsmem.cli import (
     edit,
     eval_cost,
     eval_memory,
+    feed,
     fields,
     notes,
     read,
@@ -27,6 +28,7 @@ from obsmem.cli import (
     services,
     stats,
     token,
+    transfer,
 )
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
@@ -54,6 +56,7 @@ app.command()(search.search)
 app.command()(read.recall)
 app.command()(read.observations)
 app.command()(fields.fields)
+app.command()(feed.feed)
 app.command()(notes.state)
 app.command()(notes.remember)
 app.command()(edit.strike)
@@ -61,6 +64,8 @@ app.command()(edit.pin)
 app.command()(edit.unpin)
 app.command()(edit.erase)
 app.command()(edit.forget)
+app.command()(transfer.export)
+app.command("import")(transfer.import_)
 app.command()(services.worker)
 app.command()(serve.serve)
 app.command()(services.mcp)

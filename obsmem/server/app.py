@@ -10,7 +10,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from obsmem.server import changes, erasing, sessions, tokens
+from obsmem.server import changes, erasing, feed, sessions, tokens, transfer
 from obsmem.server.access import check_route
 from obsmem.server.callers import Callers
 from obsmem.server.documents import document_routes
@@ -57,7 +57,8 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
     app.state.changes = changes.Changes(backend)
     app.include_router(history_routes(settings), prefix="/v1")
     app.include_router(document_routes(settings), prefix="/v1")
-    app.include_router(erasing.router, prefix="/v1")
+    for router in (erasing.router, feed.router, transfer.router):
+        app.include_router(router, prefix="/v1")
     for router in (writing_routes(settings), webhook_routes(settings), tokens.router, sessions.router, changes.router):
         app.include_router(router, prefix="/v1")
     app.include_router(_health)

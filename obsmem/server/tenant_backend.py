@@ -2,15 +2,18 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from typing import IO
 
 from obsmem.server.access import Access
 from obsmem.server.quotas import ModelSpending
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.feed import FeedPage, FeedQuery, Selection
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.tenants import Tenant
+from obsmem_schemas.transfer import ImportRequest, Transferred
 from obsmem_streams.backend import Backend, Progress
 
 
@@ -52,6 +55,16 @@ class TenantBackend:
         with closing(self._backend.watch(session)) as changes:
             for usages in changes:
                 yield [each for each in usages if self._access.covers(each.session)]
+
+    def feed(self, query: FeedQuery, timeout: float) -> FeedPage:
+        return self._backend.feed(query.model_copy(update={"within": self._tenant.sessions}), timeout)
+
+    def export(self, selection: Selection, timeout: float) -> Generator[bytes, None, None]:
+        return self._backend.export(selection.model_copy(update={"within": self._tenant.sessions}), timeout)
+
+    def import_(self, file: IO[bytes], request: ImportRequest, timeout: float) -> list[Transferred]:
+        self._access.check_need("write")
+        return self._backend.import_(file, request.model_copy(update={"within": self._tenant.sessions}), timeout)
 
     def dead_letters(self) -> list[DeadLetter]:
         return [each for each in self._backend.dead_letters() if self._access.covers(each.session)]

@@ -23,6 +23,10 @@ class InvalidRequest(ObsmemError, ValueError):
     """A setting or an argument was refused."""
 
 
+class Conflict(InvalidRequest):
+    """An import was refused, since a session of the same name exists."""
+
+
 class NotFound(ObsmemError, LookupError):
     """There is no such entry, page or observation."""
 

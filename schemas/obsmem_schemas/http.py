@@ -6,6 +6,7 @@ from pydantic import ConfigDict
 
 from obsmem_schemas.base import Value
 from obsmem_schemas.errors import (
+    Conflict,
     EventTooLarge,
     Forbidden,
     InvalidEvent,
@@ -42,6 +43,7 @@ ERRORS: dict[str, tuple[int, type[ObsmemError]]] = {
     "too_large": (413, EventTooLarge),
     "unreadable_file": (422, UnreadableFile),
     "invalid_event": (422, InvalidEvent),
+    "conflict": (409, Conflict),
     "invalid_request": (422, InvalidRequest),
     "unauthorized": (401, Unauthorized),
     "forbidden": (403, Forbidden),

@@ -1,13 +1,15 @@
 """What `Memory` needs from the place where sessions live."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Protocol
+from typing import IO, Protocol
 
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.feed import FeedPage, FeedQuery, Selection
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
+from obsmem_schemas.transfer import ImportRequest, Transferred
 
 Progress = Callable[[int, int], None]
 """Is told how many sessions have been indexed, and of how many."""
@@ -37,6 +39,15 @@ class Backend(Protocol):
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
         """The sessions that have changed since the last item. It starts with an empty item once it is
         listening, and yields another whenever a second passes, so that its caller can stop."""
+
+    def feed(self, query: FeedQuery, timeout: float) -> FeedPage:
+        """One page, without what has been erased. An item may come twice."""
+
+    def export(self, selection: Selection, timeout: float) -> Generator[bytes, None, None]:
+        """The bytes of an export file. `timeout` bounds each wait, not the whole."""
+
+    def import_(self, file: IO[bytes], request: ImportRequest, timeout: float) -> list[Transferred]:
+        """The file must be seekable. Returns once its sessions can be read."""
 
     def dead_letters(self) -> list[DeadLetter]: ...
 

@@ -67,8 +67,8 @@ class Intake:
                 event = event.model_copy(update={"content": json.dumps(json.loads(content), **_ONE_VALUE_A_LINE)})
             content, found = self._digest(event, content_tokens)
             shown_tokens = count_tokens(content)
-        elif content_tokens > _SMALL_TOKENS and not document and _is_machine_output(event):
-            found = _storable(findings(content, tool=event.tool, most=_INLINE_FINDINGS))
+        elif not document:
+            found = _inline_findings(event, content_tokens)
         calls, native = event.tool_calls, event.native
         if calls and (call_tokens > self._settings.document_tokens or len(to_json(calls)) > CONTENT_BYTES):
             calls = tuple(_shorten(call, len(calls)) for call in calls)
@@ -100,6 +100,16 @@ class Intake:
         )
         is_whole = not digested and calls == event.tool_calls and entry.native is event.native
         return Admitted(entry.model_copy(update={"size": len(entry.to_json())}), None if is_whole else event)
+
+    def findings_again(self, entry: Entry, original: str) -> tuple[Finding, ...] | None:
+        """Those that `admit` gave it. Whether it is digested is settled, whatever this intake's settings."""
+        event = Event(session="-", role=entry.role, tool=entry.tool, content=original)
+        document, tokens = entry.document, count_tokens(original)
+        if document and (document.attached or not entry.digested or not _reads_as_output(document)):
+            return None
+        if entry.digested:
+            return self._digest(event, tokens)[1]
+        return _inline_findings(event, tokens)
 
     def redact(self, event: Event) -> Event:
         """Its content is text from here on."""
@@ -160,6 +170,12 @@ def _is_machine_output(event: Event) -> bool:
     if event.role != "tool" or event.tool in _OWN_TOOLS:
         return False
     return not (is_document(event.content) or is_alert(event.content))
+
+
+def _inline_findings(event: Event, tokens: int) -> tuple[Finding, ...] | None:
+    if tokens > _SMALL_TOKENS and _is_machine_output(event):
+        return _storable(findings(event.content, tool=event.tool, most=_INLINE_FINDINGS))
+    return None
 
 
 def _reads_as_output(document: Document) -> bool:

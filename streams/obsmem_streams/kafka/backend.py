@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable, Coroutine, Generator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -14,22 +14,27 @@ from obsmem_processors.session.view import View
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
+from obsmem_schemas.feed import FeedPage, FeedQuery, Selection
 from obsmem_schemas.limits import MIB
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.thresholds import Thresholds
+from obsmem_schemas.transfer import ImportRequest, Transferred
 from obsmem_streams import originals
 from obsmem_streams.archive import Archive
 from obsmem_streams.backend import Progress
 from obsmem_streams.background import Background
 from obsmem_streams.kafka.clients import read_to_end
 from obsmem_streams.kafka.connection import reaching
+from obsmem_streams.kafka.feed import FeedReader
 from obsmem_streams.kafka.link import Link
 from obsmem_streams.kafka.sender import BROKER_SECONDS, Message
 from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER, Topics
 from obsmem_streams.search.choice import open_index
 from obsmem_streams.search.searcher import Searcher
 from obsmem_streams.settings import Settings
+from obsmem_streams.transfer.exporting import export
+from obsmem_streams.transfer.importing import Importer
 
 _INLINE_BYTES = 7 * MIB
 _Found = TypeVar("_Found")
@@ -45,6 +50,7 @@ class KafkaBackend:
         self.partitions: set[int] | None = None
         """If set, `changes` reads only these."""
         self._link = Link(settings)
+        self._feed = FeedReader(settings, self._link)
         self._background = Background()
         try:
             self._background.run(self._link.open())
@@ -129,6 +135,15 @@ class KafkaBackend:
             # A new list, since the follower's thread may be going through the old one.
             self._follower.listeners = [each for each in self._follower.listeners if each is not listen]
 
+    def feed(self, query: FeedQuery, timeout: float) -> FeedPage:
+        return self._within(timeout, self._feed.page(query))
+
+    def export(self, selection: Selection, timeout: float) -> Generator[bytes, None, None]:
+        return export(self, self._archive, selection, timeout)
+
+    def import_(self, file: IO[bytes], request: ImportRequest, timeout: float) -> list[Transferred]:
+        return Importer(self._settings, self, self._archive, timeout).run(file, request)
+
     def dead_letters(self) -> list[DeadLetter]:
         async def read() -> list[DeadLetter]:
             topic = self._topics.dead_letters
@@ -152,12 +167,14 @@ class KafkaBackend:
         self._disconnect()
 
     def _disconnect(self) -> None:
+        self._background.run(self._feed.stop())
         self._background.run(self._link.close())
         self._background.close()
 
     def _message(self, record: Event | Command) -> Message:
         if isinstance(record, Command):
-            return Message(record.session, record.to_json(), [(TYPE_HEADER, b"command")])
+            thresholds = self._headers if record.action == "restore" else []  # No other command sets them.
+            return Message(record.session, record.to_json(), [*thresholds, (TYPE_HEADER, b"command")])
         if self._settings.redact_patterns:
             record = self._with_own_patterns(record)
         if len(value := record.to_json()) <= _INLINE_BYTES:
