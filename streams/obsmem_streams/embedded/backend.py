@@ -9,12 +9,14 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from obsmem_processors.documents.cards import matching
 from obsmem_processors.intake.admit import Admitted, Intake
 from obsmem_processors.session.rows import Row
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
 from obsmem_processors.session.view import View
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
@@ -28,6 +30,7 @@ from obsmem_streams.background import Background
 from obsmem_streams.embedded.runner import Runner
 from obsmem_streams.embedded.store import CACHED_SESSIONS, Store
 from obsmem_streams.expiry import expire_originals
+from obsmem_streams.files.reader import FileReader
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.logger import logger
 from obsmem_streams.search.choice import open_index
@@ -48,7 +51,8 @@ class EmbeddedBackend:
         self._thresholds = settings.thresholds
         self._has_model = settings.has_model
         self._is_serving = serving
-        self._intake = Intake(settings)
+        self._files = FileReader(settings)
+        self._intake = Intake(settings, self._files.read)
         self._store = Store(settings.data_dir.expanduser() / "obsmem.sqlite")
         self._archive = Archive(settings, "embedded")
         concurrency = settings.model_concurrency if self._has_model else 1
@@ -91,6 +95,11 @@ class EmbeddedBackend:
         assert snapshot, "a transaction writes a whole context"
         return originals.with_natives(self._archive, snapshot)
 
+    def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
+        self._catch_up(session)
+        with self._viewing:
+            return matching(self._view(session).cards() or [], query)
+
     def usage(self, session: str, timeout: float) -> Usage:
         self._catch_up(session)
         found = self._usages("session = ?", session)
@@ -127,6 +136,7 @@ class EmbeddedBackend:
         return []
 
     def close(self) -> None:
+        self._files.close()
         self._searcher.stop()
         self._background.run(self._runner.close())
         self._background.close()
