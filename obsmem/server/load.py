@@ -2,6 +2,7 @@
 
 import asyncio
 import collections
+import math
 import time
 
 from prometheus_client import Counter, Gauge, Histogram
@@ -19,6 +20,8 @@ MOST_REQUESTS = 128
 MOST_PROXIED = 512
 BODY_SECONDS = 120
 STALL_SECONDS = 15
+IMPORT_BYTES = 4 * 1024**3
+_IMPORT_PATH = "/v1/import"
 _SMALL_SHARE = 64
 """A body of this share of the largest is never refused for others' bytes. The limit on requests bounds them all."""
 # A stream has its own limit, and monitoring matters most under load.
@@ -52,10 +55,11 @@ class _Budget:
 class Upload:
     """One request's body. It is charged for the bytes that have come, so one that stalls holds only those."""
 
-    def __init__(self, receive: Receive, budget: _Budget, tenant: str | None, most_bytes: int) -> None:
+    def __init__(self, receive: Receive, budget: _Budget | None, tenant: str | None, most_bytes: int) -> None:
+        """A body with no budget goes to disk as it comes, and may take as long as it keeps coming."""
         self._receive, self._budget, self._tenant, self._most_bytes = receive, budget, tenant, most_bytes
-        self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
-        self._held = 0
+        self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS if budget else math.inf
+        self._received = self._held = 0
         self._is_whole = False
 
     async def receive(self) -> Message:
@@ -67,7 +71,8 @@ class Upload:
         except TimeoutError:
             raise SlowRequest(f"the body paused for {STALL_SECONDS} s, or took over {BODY_SECONDS} s") from None
         self._is_whole = not message.get("more_body")
-        self.grow_to(self._held + len(message.get("body", b"")))
+        self._received += len(message.get("body", b""))
+        self.grow_to(self._received)
         return message
 
     def check_size(self, size: int) -> None:
@@ -76,7 +81,7 @@ class Upload:
 
     def grow_to(self, size: int) -> None:
         self.check_size(size)
-        if (more := size - self._held) > 0:
+        if self._budget and (more := size - self._held) > 0:
             if size > self._most_bytes // _SMALL_SHARE and not self._budget.has_room(self._tenant, more):
                 self.release()  # At once, or the others would run out too, each halfway.
                 raise Overloaded("the server is busy with other large requests; try again")
@@ -84,7 +89,8 @@ class Upload:
             self._held = size
 
     def release(self) -> None:
-        self._budget.take(self._tenant, -self._held)
+        if self._budget:
+            self._budget.take(self._tenant, -self._held)
         self._held = 0
 
 
@@ -106,7 +112,11 @@ class Load:
         tenant = scope["state"]["access"].tenant
         name, count = tenant and tenant.name, int(scope["path"] not in _UNCOUNTED_PATHS)
         requests, body_budget = self._proxied if scope["path"].startswith(PROXY_PATHS) else self._own
-        upload = scope["state"]["upload"] = Upload(receive, body_budget, name, self._body_bytes)
+        if scope["path"] == _IMPORT_PATH:
+            upload = Upload(receive, None, name, IMPORT_BYTES)
+        else:
+            upload = Upload(receive, body_budget, name, self._body_bytes)
+        scope["state"]["upload"] = upload
         try:
             if not requests.has_room(name, count):
                 raise Overloaded("the server is busy with too many requests; try again")

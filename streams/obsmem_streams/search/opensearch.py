@@ -21,7 +21,15 @@ from obsmem_streams.search.index import (
     Scope,
     Update,
 )
-from obsmem_streams.search.opensearch_queries import MAPPINGS, any_term, document, filters, only, required
+from obsmem_streams.search.opensearch_queries import (
+    MAPPINGS,
+    any_term,
+    document,
+    filters,
+    only,
+    required,
+    weighed_terms,
+)
 
 _SECONDS = 30
 _WINDOW = 10_000
@@ -87,8 +95,13 @@ class OpenSearchIndex:
 
     def candidates(self, question: Question, scope: Scope, limit: int) -> Candidates:
         scoped = [{"exists": {"field": "terms"}}, *filters(scope)]
+        with self._reaching():
+            searched = self._client.count(index=self._name, body={"query": {"bool": {"filter": scoped}}})["count"]
         wanted = {"bool": {"must": any_term(question), "filter": [*scoped, *required(question)]}}
         counting = {"filters": {"filters": {term: {"term": {"terms": term}} for term in question.terms}}}
+        if scope.filters.within:  # OpenSearch would weigh the terms by all tenants' units.
+            counted = self._search(query=wanted, size=0, aggs={"terms": counting})
+            wanted["bool"]["must"] = weighed_terms(_frequencies(counted), searched)
         size = min(2 * limit, _WINDOW)
         newest = ["_score", {"time": "desc"}]
         found = self._search(query=wanted, size=size, sort=newest, aggs={"terms": counting})
@@ -100,10 +113,7 @@ class OpenSearchIndex:
         if len(hits) < limit and not is_complete:  # Near-duplicates have crowded out the rest.
             others = self._search(query=wanted, size=limit, sort=newest, collapse={"field": "likeness"})
             hits += [hit for hit in others["hits"]["hits"] if hit["_source"]["likeness"] not in taken]
-        with self._reaching():
-            searched = self._client.count(index=self._name, body={"query": {"bool": {"filter": scoped}}})["count"]
-        frequencies = {term: each["doc_count"] for term, each in found["aggregations"]["terms"]["buckets"].items()}
-        return Candidates(_units(hits[:limit]), is_complete, searched, frequencies)
+        return Candidates(_units(hits[:limit]), is_complete, searched, _frequencies(found))
 
     def listing(self, scope: Scope, limit: int) -> Candidates:
         order = "asc" if scope.filters.since else "desc"
@@ -189,6 +199,10 @@ class OpenSearchIndex:
             status = getattr(error, "status_code", None)
             cause = f"it answered {status}" if isinstance(status, int) else f"no answer ({type(error).__name__})"
             raise Unavailable(f"cannot use OpenSearch at {self._address}: {cause}") from None
+
+
+def _frequencies(found: Any) -> dict[str, int]:
+    return {term: each["doc_count"] for term, each in found["aggregations"]["terms"]["buckets"].items()}
 
 
 def _units(hits: list[dict[str, Any]]) -> list[Unit]:

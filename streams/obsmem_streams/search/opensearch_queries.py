@@ -1,5 +1,6 @@
 """How units are stored in OpenSearch, and asked for. Users' words reach it only as terms, never as a query string."""
 
+import math
 from typing import Any
 
 from obsmem_processors.search.question import Question
@@ -51,6 +52,13 @@ def filters(scope: Scope) -> list[Clause]:
 
 def any_term(question: Question) -> Clause:
     return {"bool": {"should": [{"term": {"terms": term}} for term in question.terms]}}
+
+
+def weighed_terms(frequencies: dict[str, int], searched: int) -> Clause:
+    """Any of the terms, scored by how few of the searched units have each."""
+    weights = {term: math.log(1 + searched / max(count, 1)) for term, count in frequencies.items()}
+    scored = [{"filter": {"term": {"terms": term}}, "boost": weight} for term, weight in weights.items()]
+    return {"bool": {"should": [{"constant_score": each} for each in scored]}}
 
 
 def required(question: Question) -> list[Clause]:

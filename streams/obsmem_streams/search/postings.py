@@ -44,6 +44,7 @@ def conditions(db: sqlite3.Connection, scope: Scope) -> tuple[list[str], dict[st
 class Postings:
     def __init__(self, db: sqlite3.Connection, question: Question, scope: Scope, limit: int) -> None:
         self._db, self._question, self._limit = db, question, limit
+        self._is_tenants = scope.sessions is not None and scope.filters.within is not None
         self._most = _POSTINGS_PER_CANDIDATE * limit
         self._required = [_any_of([" ".join(phrase)]) for phrase in question.phrases]
         self._conditions, self._values = conditions(db, scope)
@@ -93,6 +94,9 @@ class Postings:
         """Where only the newest were read, the rest are taken to be as dense."""
         if len(ids) < self._most:
             return len(ids)
+        if self._is_tenants:  # Ids are shared, so their gaps would tell how much other tenants have written.
+            newer = "SELECT count(*) FROM units WHERE session IN (SELECT id FROM scope) AND +id >= ?"
+            return round(len(ids) * self._searched / int(self._db.execute(newer, (min(ids),)).fetchone()[0]))
         return min(round(len(ids) * max(ids) / (max(ids) - min(ids) + 1)), max(self._searched, len(ids)))
 
     def _varied(self, ids: list[int]) -> list[int]:
