@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, TypeVar
 
@@ -16,6 +16,7 @@ from obsmem_streams.backend import Backend
 READ_SECONDS = 30.0
 JOB_SECONDS = 900.0
 _POLL_SECONDS = 0.02
+_GLANCE_SECONDS = 0.5
 _NOTE_CHARS = 2_000
 _MOST_CHOICES = 10
 _ENTRY = re.compile(r"#?([0-9]{1,15})")
@@ -36,9 +37,14 @@ def session_name(session: str) -> str:
     return checked(Command, session=session, action="flush").session
 
 
-def flush(backend: Backend, session: str, timeout: float = JOB_SECONDS) -> Usage:
-    backend.send([checked(Command, session=session, action="flush")])
-    return settle(backend, session, timeout)
+def flush(backend: Backend, sessions: str | Iterable[str], timeout: float = JOB_SECONDS) -> None:
+    """All are asked before any is waited for."""
+    deadline = time.monotonic() + timeout
+    names = sessions if isinstance(sessions, Iterable) and not isinstance(sessions, str | bytes) else [sessions]
+    flushes = [checked(Command, session=name, action="flush") for name in names]
+    backend.send(flushes)
+    for each in flushes:
+        settle(backend, each.session, min(timeout, max(deadline - time.monotonic(), _GLANCE_SECONDS)))
 
 
 def forget(backend: Backend, session: str, timeout: float = JOB_SECONDS) -> None:
@@ -83,7 +89,7 @@ def remember(
 def settle(backend: Backend, session: str, timeout: float, progress: Callable[[Usage], None] | None = None) -> Usage:
     """Waits for the jobs that are out. If others keep writing, it ends once the log has passed this moment."""
     deadline = time.monotonic() + timeout
-    usage = first = backend.usage(session, min(timeout, READ_SECONDS))
+    usage = first = backend.usage(session, timeout)
     while usage.pending_jobs and usage.observed_through <= first.last_seq:
         if time.monotonic() > deadline:
             raise Timeout(f"{usage.pending_jobs} jobs are still out after {timeout:g} s; is a jobs worker running?")

@@ -20,6 +20,7 @@ from uuid import uuid4
 import cramjam
 
 from obsmem_schemas.base import Record
+from obsmem_schemas.context import Usage
 from obsmem_schemas.entries import ArchivedEntries, Entry
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Event
@@ -45,11 +46,11 @@ class Archive:
 
     def __init__(self, settings: Settings, deployment: str) -> None:
         """By default each deployment has a folder of its own, since each numbers its entries from 1."""
-        self._location = settings.archive or str(settings.data_dir / "archives" / deployment)
+        self.location = settings.archive or str(settings.data_dir / "archives" / deployment)
         self.after_sweep: Callable[[str, int | None], None] = lambda session, first_kept: None
         self.after_expiry: Callable[[], None] = lambda: None
         with self._reaching():
-            self._store = open_objects(self._location)
+            self._store = open_objects(self.location)
 
     def put_body(self, name: str, event: Event) -> None:
         self._put(event.session, "bodies", name, event)
@@ -82,9 +83,22 @@ class Archive:
         self._put(session, "entries", f"{run[0].seq}-{run[-1].seq}", ArchivedEntries(entries=run))
 
     def ranges(self, session: str) -> list[range]:
-        """The runs of entries that are here, oldest first."""
-        bounds = (name.split("-") for name in self._names(session, "entries"))
-        return sorted((range(int(first), int(last) + 1) for first, last in bounds), key=lambda run: run.start)
+        """The runs of entries that are here, oldest first.
+
+        Runs overlap if a session was restored from a backup, and has used its numbers again. The later one counts.
+        """
+        written = {}
+        for path, time in self._originals(f"{_folder_of(session)}/entries"):
+            if path.endswith(_SUFFIX):
+                first, last = path.rpartition("/")[2].removesuffix(_SUFFIX).split("-")
+                written[range(int(first), int(last) + 1)] = time
+        runs: list[range] = []
+        for run in sorted(written, key=lambda run: (run.start, -written[run].timestamp())):
+            if not runs or runs[-1].stop <= run.start:
+                runs.append(run)
+            elif written[run] > written[runs[-1]]:
+                runs[-1] = run
+        return runs
 
     def entries(self, session: str, run: range) -> tuple[Entry, ...]:
         stored = self._get(session, "entries", f"{run[0]}-{run[-1]}")
@@ -154,6 +168,16 @@ class Archive:
                     self._store.delete(path)
         self.after_sweep(session, through + 1)
 
+    def sweep_beyond(self, usage: Usage) -> None:
+        """Deletes what a session wrote after the backup that it was restored from. Nobody may write meanwhile."""
+        last = {"bodies": usage.version, "entries": usage.last_seq, "generations": usage.generation}
+        for path, _ in list(self._originals(_folder_of(usage.session))):
+            if (kind := path.split("/")[1]) in last and _number(path) > last[kind]:
+                self._delete(path)
+
+    def is_empty(self) -> bool:
+        return next(self._originals(None), None) is None
+
     def expire(self, before: datetime) -> None:
         newest: dict[str, int] = {}
         try:
@@ -207,7 +231,7 @@ class Archive:
             yield
         except (OSError, cramjam.DecompressionError) as error:
             cause = str(error).partition("\n")[0]
-            raise Unavailable(f"the archive at {self._location} failed: {cause}") from error
+            raise Unavailable(f"the archive at {self.location} failed: {cause}") from error
 
 
 def body_name(origin: str, offset: int) -> str:

@@ -58,6 +58,12 @@ def fold(before: Session, records: Iterable[tuple[int, JournalRecord]]) -> Folde
     return Folded(after, jobs, context, new_rows(before, after), feed, has_erased)
 
 
+def whole_context(session: Session, held: list[Entry]) -> list[Row]:
+    """For a context topic that has lost them."""
+    rows = _context_rows(Session.empty(session.name), session, [*held, *session.unsent], set())
+    return [row for row in rows if row.value]
+
+
 def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
     """Whether a record of the context topic will never be needed again."""
     if kind == "entries":

@@ -135,6 +135,8 @@ def _append(session: Session, result: Observed) -> Session:
         block = accounted(block, {card.entry for card in result.cards} - replaced, result.cards[-1].time)
     fields = updated_fields(session.log.fields, result.fields)
     blocks = (*session.log.blocks, block)
+    # Jobs that were lost with a topic may have been cut again in fewer or more.
+    still_out = max(1, session.head.observer_jobs - 1) if block.last < session.head.sent_through else 0
     was_flushed = block.last == session.head.sent_through and not session.head.holds
     moment = Moment(
         time=result.time,
@@ -156,9 +158,7 @@ def _append(session: Session, result: Observed) -> Session:
             fields=tuple(each for each in fields if not (each.span and each.span.entry in replaced)),
             history=_with_moment(session, moment),
         )
-        .with_head(
-            observer_jobs=session.head.observer_jobs - 1, log_bytes=session.head.log_bytes + len(block.to_json())
-        )
+        .with_head(observer_jobs=still_out, log_bytes=session.head.log_bytes + len(block.to_json()))
         .with_usage(tail_tokens=moment.tail_tokens)
     )
 

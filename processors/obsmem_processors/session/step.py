@@ -65,7 +65,10 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
     if arrival.offset <= usage.marks.get(arrival.origin, -1):
         return session, []  # Intake replayed it.
     marked = usage.model_copy(update={"marks": usage.marks | {arrival.origin: arrival.offset}})
-    session = session.with_head(usage=marked, thresholds=arrival.thresholds)
+    # Whoever flushes a session or adds a note to it need not know its settings.
+    brings_settings = not usage.last_seq or (entry is not None and entry.remember is None)
+    thresholds = arrival.thresholds if brings_settings else session.head.thresholds
+    session = session.with_head(usage=marked, thresholds=thresholds)
     if isinstance(arrival, Restoring):
         return restoring.restore(session, arrival)
     if arrival.command:

@@ -1,7 +1,81 @@
-from obsmem_streams.kafka.epochs import to_epochs
+"""Takes new topics into use, before a worker starts its roles.
+
+What a deleted topic held is made again from the others. Only then is its new id recorded, so a worker that dies
+halfway leaves the work to the next. Several may do it at once, as every record that they write may be repeated.
+"""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import replace
+
+import structlog
+
+from obsmem_schemas.epochs import EPOCH_POSITIONS
+from obsmem_schemas.errors import ObsmemError
+from obsmem_streams.kafka.epochs import Epochs, to_epochs
+from obsmem_streams.kafka.reach import Reach
+from obsmem_streams.kafka.refilling import read_table, refill_context, refill_jobs, refill_journal
 from obsmem_streams.kafka.services import Services
+from obsmem_streams.kafka.topics import Topic
+
+log = structlog.get_logger()
 
 
-async def take_into_use(services: Services) -> None:
+async def take_into_use(services: Services) -> Services:
+    if all(topic.is_recorded for topic in services.topics.every):
+        return services
+    reach = Reach(services.topics)
+    marks: dict[str, dict[str, int]] = defaultdict(dict)
+    for partition in range(services.topics.sessions_changelog.partitions):
+        for stored in await read_table(services, partition, only_heads=True):
+            if head := stored.head:
+                reach.add(partition, head.usage)
+                marks[stored.name] = head.usage.marks
+    changelog = services.topics.sessions_changelog
+    if not changelog.is_recorded and (changelog.epoch or not marks):
+        await _refuse_without_state(services)
+    services = await _numbered(services, reach)
     topics = services.topics
+    if lost := {topic for topic in topics.every if topic.epoch and not topic.is_recorded}:
+        log.warning("topics were deleted, and are being mended", topics=sorted(topic.name for topic in lost))
+    for partition in range(topics.sessions_changelog.partitions):
+        if lost & {topics.context, topics.journal, topics.observer_jobs, topics.reflector_jobs}:
+            sessions = [stored for stored in await read_table(services, partition) if stored.head]
+            if topics.context in lost:
+                await refill_context(services, partition, sessions)
+            if lost & {topics.journal, topics.observer_jobs, topics.reflector_jobs}:
+                await refill_jobs(services, partition, sessions)
+    if topics.journal in lost:
+        await refill_journal(services, marks)
     await services.publisher.publish([to_epochs(topics.epochs, each) for each in topics.every if not each.is_recorded])
+    return services
+
+
+async def _numbered(services: Services, reach: Reach) -> Services:
+    """With no record of a topic's earlier lives, as after an upgrade, the sessions' marks may still show one."""
+    ahead = await reach.beyond_ends(services.cluster)
+    renumbered = {
+        field: replace(topic, epoch=ahead[topic] // EPOCH_POSITIONS + 1)
+        for field, topic in vars(services.topics).items()
+        if isinstance(topic, Topic) and topic in ahead and not topic.is_recorded
+    }
+    return replace(services, topics=replace(services.topics, **renumbered))  # type: ignore[arg-type]
+
+
+async def _refuse_without_state(services: Services) -> None:
+    """Sessions would be numbered from 1 again, and their new entries mistaken for the old."""
+    topics, changelog = services.topics, services.topics.sessions_changelog
+    has_contexts = any((await services.cluster.ends(topics.context.places)).values())
+    if not has_contexts and await asyncio.to_thread(services.archive.is_empty):
+        return
+    if (await Epochs.read(services.settings, topics.epochs.name)).has(changelog.name, changelog.id):
+        return  # Another worker has started meanwhile, and this is its work.
+    if has_contexts:
+        raise ObsmemError(
+            f"{changelog.name} has lost the sessions' state. Save the sessions with `obsmem export`, "
+            "and import them under a new topic_prefix, with a new archive"
+        )
+    raise ObsmemError(
+        f"the archive at {services.archive.location} holds originals of sessions that these topics do not; "
+        "empty it, or name another"
+    )

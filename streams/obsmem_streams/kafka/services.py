@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from obsmem_processors.intake.admit import Intake
 from obsmem_schemas.errors import ObsmemError, Unavailable, explain
+from obsmem_schemas.jobs import Job, ObserverJob
 from obsmem_schemas.journal import JournalRecord
 from obsmem_streams import metrics
 from obsmem_streams.archive import Archive
@@ -45,6 +46,10 @@ class Services:
         journal = self.topics.journal
         session, headers = record.session, [(EPOCH_HEADER, b"%d" % journal.epoch)]
         return Outgoing(journal.name, journal.partition_of(session), session.encode(), record.to_json(), headers)
+
+    def to_jobs(self, job: Job) -> Outgoing:
+        topic = self.topics.observer_jobs if isinstance(job, ObserverJob) else self.topics.reflector_jobs
+        return Outgoing(topic.name, topic.partition_of(job.session), job.session.encode(), job.to_json())
 
     def to_dead_letters(self, record: Any, reason: str, session: str | None = None) -> Outgoing:
         position = f"{record.topic}:{record.partition}:{record.offset}"

@@ -12,9 +12,9 @@ from obsmem_processors.session.fold import fold
 from obsmem_processors.session.rows import Row, floors
 from obsmem_processors.session.step import next_tick
 from obsmem_schemas.codec import read_journal_record
-from obsmem_schemas.jobs import Job, ObserverJob
 from obsmem_schemas.journal import JournalRecord, Tick
 from obsmem_streams.kafka.publisher import Outgoing
+from obsmem_streams.kafka.reach import Reach
 from obsmem_streams.kafka.repairs import Batch, BatchApp
 from obsmem_streams.kafka.scrubber import Scrubber
 from obsmem_streams.kafka.services import Services, until_archived
@@ -74,7 +74,7 @@ class SessionsAgent:
             folded = fold(stored.session, records)
             news += (Outgoing(topics.feed.name, partition, item.id.encode(), item.to_json()) for item in folded.feed)
             effects += to_rows(topics.context, partition, name, folded.context)
-            effects += map(self._to_jobs, folded.jobs)
+            effects += map(services.to_jobs, folded.jobs)
             rows: list[Row] = folded.table + stored.tombstones(folded.session.head)
             changes.append((stored, folded, rows))
 
@@ -113,7 +113,9 @@ class SessionsAgent:
                     tidied = self._app.rebalancing_count
                     if tidying:
                         tidying.cancel()
-                    tidying = group.create_task(self._tidy(self._take_over(), self._until_next_rebalance()))
+                    reach = Reach(self._services.topics)
+                    tidying = group.create_task(self._tidy(self._take_over(reach), self._until_next_rebalance()))
+                    await reach.confirm(self._services.cluster)
                 await self._services.publisher.publish(self._ticks())
 
     async def _tidy(self, partitions: set[int], still_owned: Callable[[], bool]) -> None:
@@ -126,13 +128,14 @@ class SessionsAgent:
         count = self._app.rebalancing_count
         return lambda: self._app.rebalancing_count == count
 
-    def _take_over(self) -> set[int]:
+    def _take_over(self, reach: Reach) -> set[int]:
         owned = {each.partition for each in self._app.tables.recovery.active_offsets}  # type: ignore[attr-defined]
         self._table.keep_only(owned)
         for partition in owned:
             for stored in self._table.partition(partition).values():
                 if head := stored.head:
                     check_place(self._services.topics.sessions_changelog, partition, stored.name)
+                    reach.add(partition, head.usage)
                     stored.tick_at = next_tick(head)
                     if head.erasure or head.usage.erasures_asked:
                         self._scrubber.note(partition, stored.name)
@@ -150,8 +153,3 @@ class SessionsAgent:
                 elif stored.decoded and (stored.decoded.usage.active_at or quiet_since) <= quiet_since:
                     stored.decoded = None  # Its rows alone take far less memory.
         return ticks
-
-    def _to_jobs(self, job: Job) -> Outgoing:
-        topics = self._services.topics
-        topic = topics.observer_jobs if isinstance(job, ObserverJob) else topics.reflector_jobs
-        return Outgoing(topic.name, topic.partition_of(job.session), job.session.encode(), job.to_json())

@@ -90,8 +90,7 @@ async def _connect(settings: Settings, stack: AsyncExitStack) -> Services:
     services = Services(
         settings, topics, cluster, Identities(cluster), publisher, archive, Intake(settings, files.read)
     )
-    await take_into_use(services)
-    return services
+    return await take_into_use(services)
 
 
 class _Worker:
