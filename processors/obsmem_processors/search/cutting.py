@@ -6,10 +6,15 @@ from functools import partial
 from typing import Any
 
 from obsmem_processors.digest import is_document
+from obsmem_processors.documents.lines import COUNT, subject_of
+from obsmem_processors.documents.outline import span_of
+from obsmem_processors.documents.passages import document_passages
+from obsmem_processors.documents.wording import headline
 from obsmem_processors.recall import is_memory_tool, line_end
 from obsmem_processors.search.lines import lines_of
 from obsmem_processors.search.passages import PASSAGE_BYTES, passages
-from obsmem_processors.search.units import Unit, key_of, latest_key, place_key, successor_key
+from obsmem_processors.search.units import Unit, key_of, latest_key, place_key, successor_key, tag_terms
+from obsmem_schemas.documents import Document
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Event
 from obsmem_schemas.findings import Span
@@ -41,7 +46,7 @@ class Cutter:
         if entry.role == "tool" and is_memory_tool(tool):
             return  # It only repeats what is indexed already.
         shared: dict[str, Any] = {name: getattr(entry, name) for name in ("time", "role", "thread", "source")}
-        unit = partial(Unit, session=self.session, **shared)
+        unit = partial(Unit, session=self.session, tag_terms=tag_terms(entry.tags, with_keys=True), **shared)
         if original.content.strip():
             text = original.content.replace(line_end(original.content), "\n")
             yield from self._content(entry, text, partial(unit, tool=tool, arguments=arguments))
@@ -58,7 +63,9 @@ class Cutter:
 
     def _content(self, entry: Entry, text: str, unit: partial[Unit]) -> Iterator[Unit]:
         is_said, whole = entry.role != "tool", Span(entry=entry.seq)
-        if len(text) <= PASSAGE_BYTES and is_said:
+        if entry.document:
+            yield from self._document(entry, entry.document, text, unit)
+        elif len(text) <= PASSAGE_BYTES and is_said:
             yield unit(kind="message", text=text, span=whole, is_listed=True, **self._next_place())
         elif len(text) <= PASSAGE_BYTES:
             yield unit(key=key_of(self.session, entry.seq), kind="line", text=text, span=whole, is_listed=True)
@@ -70,10 +77,21 @@ class Cutter:
         else:
             yield from self._lines(entry, text, unit)
 
+    def _document(self, entry: Entry, document: Document, text: str, unit: partial[Unit]) -> Iterator[Unit]:
+        key, whole = key_of(self.session, entry.seq), Span(entry=entry.seq)
+        yield unit(key=key, kind="passage", text=headline(document), span=whole, is_listed=True)
+        if document.is_output and not is_document(text):
+            yield from (each.model_copy(update={"is_listed": False}) for each in self._lines(entry, text, unit))
+            return
+        for words, line, last_line, heading in document_passages(text, document.places):
+            span = span_of(document.places, line, last_line, entry.seq)
+            yield unit(kind="passage", text=words, span=span, heading=heading, **self._next_place())
+
     def _lines(self, entry: Entry, text: str, unit: partial[Unit]) -> Iterator[Unit]:
         """Of a routine line that comes again within an hour, the index keeps the latest. It keeps every failure."""
         tool, arguments = unit.keywords["tool"], unit.keywords["arguments"]
-        hour = self.session, int(entry.time.timestamp() // 3600), tool, entry.thread, entry.source
+        hour: tuple[object, ...] = self.session, int(entry.time.timestamp() // 3600), tool, entry.thread, entry.source
+        hour += unit.keywords["tag_terms"]
         for number, finding in enumerate(lines_of(text, tool)):
             if finding.error or not number:
                 key = key_of(self.session, entry.seq, number)
@@ -111,7 +129,9 @@ def observation_units(session: str, observation: Observation, author: Author) ->
         source=observation.source,
         observation=observation.model_copy(update=_LEFT_OUT),
     )
-    yield unit
+    # A document's own passages say all that was quoted from it, and go when it is replaced.
+    if observation.subject != COUNT and not (unit.is_quote and observation.subject == subject_of(observation.source)):
+        yield unit
     links = [successor_key(session, earlier) for earlier in observation.supersedes]
     if links and observation.subject:
         links.append(latest_key(session, observation.subject))

@@ -1,9 +1,9 @@
 """Cuts prose into passages that can be read alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from obsmem_processors.prose import paragraphs
+from obsmem_processors.prose import Paragraph, paragraphs
 from obsmem_processors.prose.sentences import sentences
 
 PASSAGE_BYTES = 600
@@ -20,10 +20,14 @@ class Passage(NamedTuple):
 
 def passages(text: str) -> Iterator[Passage]:
     """Whole sentences, and nothing left out."""
+    return passages_of(paragraphs(text))
+
+
+def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Iterator[Passage]:
     held: list[str] = []
     size = first_line = last_line = 0
-    heading = held_heading = None
-    for paragraph in paragraphs(text):
+    held_heading = None
+    for paragraph in parts:
         line, counted, opens = paragraph.line, 0, True
         heading = paragraph.text if paragraph.heading else heading
         for start, end, sentence in sentences(paragraph.text):

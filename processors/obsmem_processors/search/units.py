@@ -5,6 +5,7 @@ from enum import IntEnum
 from hashlib import blake2b
 
 from obsmem_processors.search.terms import terms_of
+from obsmem_schemas.events import Tags
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.search import Excerpt
 
@@ -27,6 +28,7 @@ class Unit(Excerpt):
     rank: float = 0.5
     """From 0 to 1: how much it matters, whatever the query."""
     heading: str | None = None
+    tag_terms: tuple[str, ...] = ()
     place: int | None = None
     """Its number among the session's messages and passages, by which its neighbours are found."""
     is_listed: bool = False
@@ -51,7 +53,9 @@ class Unit(Excerpt):
         if self.is_link:
             return ""
         own, around = terms_of(self.text), terms_of(self.setting)
-        return " ".join([*own.parts, _FENCE, *dict.fromkeys(own.wholes + around.parts + around.wholes)])
+        return " ".join(
+            [*own.parts, _FENCE, *dict.fromkeys(own.wholes + around.parts + around.wholes), *self.tag_terms]
+        )
 
     def likeness(self) -> int:
         """Equal for near-duplicates. Machine output is alike whatever its numbers and ids; what people say is not."""
@@ -65,6 +69,12 @@ class Unit(Excerpt):
 
 def key_of(*parts: object) -> int:
     return int.from_bytes(blake2b(repr(parts).encode(), digest_size=8).digest(), signed=True)
+
+
+def tag_terms(tags: Tags | None, *, with_keys: bool = False) -> tuple[str, ...]:
+    """A filter's terms. A unit's come `with_keys`, by which a filter that gives no value finds it."""
+    pairs = {*(tags or {}).items(), *((key, "") for key in tags or () if with_keys)}
+    return tuple(sorted(f"0tag{key_of(*pair) % 2**64:x}" for pair in pairs))
 
 
 def place_key(session: str, place: int) -> int:

@@ -79,7 +79,7 @@ def place(span: Span) -> str:
     lines = f"L{span.line}" if span.line else ""
     if span.line and span.last_line and span.last_line > span.line:
         lines += f":{span.last_line}"
-    return " ".join(filter(None, (span.path, lines)))
+    return " ".join(filter(None, (span.place and f"[{span.place}]", span.path, lines)))
 
 
 def _speaker(excerpt: Excerpt) -> str:
@@ -97,7 +97,7 @@ def _quote(excerpt: Excerpt, *, is_cited: bool = False) -> str:
     observed = "(observed)" if excerpt.kind == "observation" and not is_cited else ""
     count = f"×{excerpt.count}" if excerpt.count > 1 else ""
     marks = _flat(f"{observed} {'' if is_cited else place(excerpt.span)} {count}")
-    rows = map(_flat, excerpt.text.splitlines() if excerpt.kind == "line" else [excerpt.text])
+    rows = map(_flat, excerpt.text.splitlines() if excerpt.kind in ("line", "passage") else [excerpt.text])
     return f"{marks} {_NEXT_ROW.join(filter(None, rows))}".lstrip()
 
 

@@ -50,6 +50,7 @@ class Backlog:
             erased_entries=snapshot.usage.erased_entries,
         )
         self._batch: dict[int, Unit] = {}
+        self._replaced: list[int] = []
 
     def updates(self) -> Iterator[Update]:
         """Each leaves a checkpoint from which the work can go on."""
@@ -70,6 +71,9 @@ class Backlog:
                 if _fingerprint(entry) != start.fingerprint:
                     raise Replaced
                 continue
+            if entry.document and (earlier := entry.document.replaces):
+                self._batch = {key: unit for key, unit in self._batch.items() if unit.span.entry != earlier}
+                self._replaced.append(earlier)
             if original := original_of(self._archive, self._session, entry):
                 for unit in cutter.units(entry, original):
                     self._batch[unit.key] = unit
@@ -139,7 +143,9 @@ class Backlog:
         if removed.get("drops_observations"):
             self._reach(generation=0, observed_through=0, oldest_generation=None, version=-1)
         update = Update(self._session, self._stored, self._at, [*self._batch.values()], **removed)
-        self._stored, self._batch = self._at, {}
+        if self._replaced:  # Search finds only a document's latest version.
+            update.expired_before, update.expired = update.expired_before or 1, update.expired + self._replaced
+        self._stored, self._batch, self._replaced = self._at, {}, []
         return update
 
 

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from obsmem_processors.search.question import MOST_TERMS, Question, read_question
 from obsmem_processors.search.ranking import Ranker, Scored
 from obsmem_processors.search.results import results
-from obsmem_processors.search.units import Unit
+from obsmem_processors.search.units import Unit, tag_terms
 from obsmem_schemas.errors import InvalidRequest, Unavailable
 from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_streams.archive import Archive
@@ -156,4 +156,5 @@ def _only_name(pattern: str) -> str | None:
 
 def _passes(unit: Unit, filters: SearchQuery) -> bool:
     named = all(getattr(filters, name) in (None, getattr(unit, name)) for name in ("tool", "thread", "source"))
-    return named and (filters.since or unit.time) <= unit.time <= (filters.until or unit.time)
+    tagged = set(tag_terms(filters.tags)) <= set(unit.tag_terms)
+    return named and tagged and (filters.since or unit.time) <= unit.time <= (filters.until or unit.time)
