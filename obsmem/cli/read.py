@@ -10,6 +10,7 @@ from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
 from obsmem.cli.output import complain, no_session, print_exactly, print_json, print_table, say
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format, view_of
+from obsmem_processors.recall import expired_note
 from obsmem_processors.rendering import text
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.errors import NotFound
@@ -73,6 +74,8 @@ def recall(
         say(f"No hits for {grep!r}.")
     elif page is not None:
         say(f"Page {recalled.page} of {recalled.pages}.")
+    if recalled.expired:
+        say(expired_note(recalled.expired))
 
 
 @with_settings(*LOCATION)

@@ -11,6 +11,7 @@ from obsmem.integrations.common import blocking
 from obsmem.integrations.tool import Arguments, Tool, schema_of
 from obsmem.memory import Memory
 from obsmem_processors.intake.admit import RECALL_TOOL
+from obsmem_processors.recall import expired_note
 from obsmem_schemas.errors import InvalidRequest
 
 DESCRIPTION = (
@@ -76,6 +77,7 @@ class RecallTool(Tool):
             counted = self._memory.recall(session, **given, summary=True, page=1)
             return f"{counted.text}[Too many to list at once. Repeat the call with page=1 to list them.]"
         about = f" This is {found.about}." if found.about else ""
+        about += f" {expired_note(found.expired)}" if found.expired else ""
         if found.pages == 1:
             return f"{found.text}\n[{about.lstrip()}]" if about else found.text or NOTHING
         more = f" Repeat the call with page={found.page + 1} for more." if found.page < found.pages else ""

@@ -1,110 +1,98 @@
-"""Serves the inspector page, and the one thing that it needs beyond the API. That route is not public."""
+"""Serves the inspector page, and what it needs beyond the API. Those routes are not public."""
 
+import glob
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import APIRouter, FastAPI, Query
+from fastapi import APIRouter, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import Field, Json
 
 from obsmem.commands import READ_SECONDS, checked, session_name
-from obsmem.server import sources
+from obsmem.server import source_pages
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import Sessions
+from obsmem.server.parameters import Caller, Sessions
 from obsmem.server.sessions import recalling
+from obsmem.server.timelines import Timeline, timelines
 from obsmem_schemas.base import Value
-from obsmem_schemas.findings import Span
-from obsmem_schemas.recall import RecallQuery
+from obsmem_schemas.context import Moment, Usage
+from obsmem_schemas.errors import Unavailable
+from obsmem_schemas.observations import Observation
+from obsmem_schemas.recall import OccurrenceQuery, Occurrences
+from obsmem_schemas.search import MOST_RESULT_TOKENS, SearchQuery
+from obsmem_schemas.tenants import Tenant
 
-_router = APIRouter(include_in_schema=False)
+_router = APIRouter()
 _ASSETS = Path(__file__).with_name("assets")
-_Offset = Annotated[int | None, Query(ge=0)]
 
 
-class _Place(Span):
-    line: Annotated[int, Field(ge=1, le=10**9)] | None = None
-    last_line: Annotated[int, Field(ge=1, le=10**9)] | None = None
+class Overview(Value):
+    usage: Usage
+    observations: list[Observation]
+    pinned: tuple[str, ...]
+    history: tuple[Moment, ...]
+    tail_entries: int
+    timelines: list[Timeline]
 
 
-class _Spans(Value):
-    spans: Json[Annotated[list[_Place], Field(max_length=50)]]
-
-
-class Page(Value):
-    pieces: list[str]
-    """Every second one is marked."""
-    first_line: int
-    lines: int
-    start: int
-    end: int
-    size: int
-    matches: int
-    share_found: float
-    focus: int | None
-    """Which of this page's marked pieces was asked for."""
-    path: str | None
-    """The JSON string whose lines these are, if they are not the original's own."""
+class Names(Value):
+    threads: list[str]
+    tools: list[str]
 
 
 def add_inspector(app: FastAPI) -> None:
-    app.include_router(_router)
+    app.add_api_route("/", _page, include_in_schema=False)
+    for router in (_router, source_pages.router):
+        app.include_router(router, prefix="/inspector", include_in_schema=False)
     app.mount("/assets", StaticFiles(directory=_ASSETS), name="assets")
 
 
-@_router.get("/")
-async def inspector() -> FileResponse:
+async def _page() -> FileResponse:
     return FileResponse(_ASSETS / "index.html")
 
 
-@_router.get("/inspector/original")
+@_router.get("/tenant")
 @for_tenants("read")
-def original(
-    backend: Sessions,
-    session: str,
-    entry: Annotated[int, Query(ge=1)],
-    find: Annotated[str, Query(max_length=2_000)] = "",
-    spans: Annotated[str, Query(max_length=20_000)] = "[]",
-    line: Annotated[int | None, Query(ge=1, le=10**9)] = None,
-    match: Annotated[int, Query(ge=0)] = 0,
-    start: _Offset = None,
-    end: _Offset = None,
-) -> Page:
-    """The page from `start`, until `end`, or around the `match`th of the entry's `spans`.
+async def tenant(caller: Caller) -> Tenant | None:
+    """What the caller's own token allows. None for the administrator."""
+    return caller.tenant
 
-    Without spans it is around a match for `find`. `line` narrows either to one line.
-    """
-    with recalling:
-        text = backend.recall(session_name(session), RecallQuery(entry=entry), READ_SECONDS).text
-        path = None
-        if placed := checked(_Spans, spans=spans).spans:
-            shown = placed[match % len(placed)]
-            text, matches = sources.opened(text, placed, shown)
-            path = sources.string_path(shown)
-            if line:
-                matches = [sources.line_extent(text, line)]
-        else:
-            text = sources.with_line_feeds(text)
-            within = sources.line_extent(text, line) if line else (0, len(text))
-            matches = sources.matching_lines(text, find, within) or ([within] if line else [])
-    focus = None
-    if start is not None:
-        page = sources.page_from(text, min(start, len(text)))
-    elif end is not None:
-        page = sources.page_until(text, min(end, len(text)))
-    else:
-        wanted = matches[match % len(matches)] if matches else (0, 0)
-        page = sources.page_around(text, wanted)
-        focus = len(sources.pieces(text, (page[0], wanted[0]), matches)) // 2
-    return Page(
-        pieces=sources.pieces(text, page, matches),
-        first_line=text.count("\n", 0, page[0]) + 1,
-        lines=text.count("\n") + (not text.endswith("\n")),
-        start=page[0],
-        end=page[1],
-        size=len(text),
-        matches=len(matches),
-        share_found=sources.share_found(text, find, matches),
-        focus=focus,
-        path=path,
+
+@_router.get("/overview", response_model_exclude_none=True)
+@for_tenants("read")
+def overview(backend: Sessions, session: str) -> Overview:
+    snapshot = backend.snapshot(session_name(session), READ_SECONDS)
+    log = snapshot.log
+    return Overview(
+        usage=snapshot.usage,
+        observations=[line for block in log.blocks for line in block.observations],
+        pinned=log.pinned,
+        history=log.history,
+        tail_entries=len(snapshot.tail),
+        timelines=timelines(snapshot, datetime.now(UTC)),
     )
+
+
+@_router.get("/names")
+@for_tenants("read")
+def names(backend: Sessions, session: str) -> Names:
+    """For the menus. The search index adds those of which the log has kept no line."""
+    snapshot = backend.snapshot(session_name(session), READ_SECONDS)
+    lines = [line for block in snapshot.log.blocks for line in block.observations]
+    pairs = {(each.thread, each.tool) for each in lines} | {(each.thread, each.tool) for each in snapshot.tail}
+    with suppress(Unavailable):
+        listing = SearchQuery(sessions=glob.escape(session), max_tokens=MOST_RESULT_TOKENS)
+        pairs |= {(each.thread, each.tool) for each in backend.search(listing, READ_SECONDS).hits}
+    return Names(
+        threads=sorted({thread for thread, _ in pairs if thread}), tools=sorted({tool for _, tool in pairs if tool})
+    )
+
+
+@_router.get("/occurrences")
+@for_tenants("read")
+def occurrences(backend: Sessions, session: str, grep: str, tool: str | None = None) -> Occurrences:
+    with recalling:
+        found = backend.recall(session_name(session), checked(OccurrenceQuery, grep=grep, tool=tool), READ_SECONDS)
+    assert isinstance(found, Occurrences)
+    return found

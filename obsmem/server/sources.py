@@ -26,11 +26,15 @@ _REACH_CHARS = 300  # Of a longer line, only this much on each side of a hit is 
 _LEAST_SHARE = 0.12
 _LINE_FEED = re.compile("\n")
 _WORD = re.compile(r"\w+")
+_MOST_REPEATS = 10_000
+_MOST_SAMPLE_CHARS = 4_000
+# A number or an id: a word with a digit, or a run of hexadecimal letters. Padding goes with the width of a number.
+_VARYING = re.compile(r"\b(?:(?=\w*\d)\w+|[a-fA-F]{6,}\b)|( +)")
 
 
-def matching_lines(text: str, wanted: str, within: Extent) -> list[Extent]:
+def matching_lines(text: str, wanted: str) -> list[Extent]:
     """The best first; then those that hold the rest of `wanted`; then the repeats of all these."""
-    lowered = _lower(text[within[0] : within[1]])
+    lowered = _lower(text)
     weights = _weights(lowered, _lower(wanted))
     extents = sorted({extent for term in weights for extent in islice(_lines_with(lowered, term), _HITS_PER_TERM)})
     terms = {(start, end): {term for term in weights if term in lowered[start:end]} for start, end in extents}
@@ -47,7 +51,7 @@ def matching_lines(text: str, wanted: str, within: Extent) -> list[Extent]:
     for extent in (extent for extent in extents if terms[extent] in kinds):
         if len(chosen) < _MOST_MATCHES and all(extent[1] <= start or end <= extent[0] for start, end in chosen):
             chosen.append(extent)
-    return [(start + within[0], end + within[0]) for start, end in chosen]
+    return chosen
 
 
 def share_found(text: str, wanted: str, matches: list[Extent]) -> float:
@@ -70,6 +74,25 @@ def opened(original: str, spans: Sequence[Span], shown: Span) -> tuple[str, list
         return (0, 0) if span.path is None else values.extent(span.path)
 
     return text, [extent(span) for span in spans]
+
+
+def repeats(text: str, sample: Extent) -> list[Extent]:
+    """The other records that differ from the sample only in numbers and ids."""
+    start, end = sample
+    if not 0 < end - start <= _MOST_SAMPLE_CHARS:
+        return []
+    parts, position = [], start
+    for varying in _VARYING.finditer(text, start, end):
+        parts += [re.escape(text[position : varying.start()]), " ++" if varying[1] else r"\w++"]
+        position = varying.end()
+    opening = "^" if start == 0 or text[start - 1] == "\n" else r"(?<!\w)"
+    closing = "$" if text[end : end + 1] in ("", "\n") else ""
+    pattern = re.compile("".join([opening, *parts, re.escape(text[position:end]), closing]), re.MULTILINE)
+    return [each for each in found_by(pattern, text) if each != sample]
+
+
+def found_by(pattern: re.Pattern[str], text: str) -> list[Extent]:
+    return [each.span() for each in islice(pattern.finditer(text), _MOST_REPEATS)]
 
 
 def string_path(span: Span) -> str | None:

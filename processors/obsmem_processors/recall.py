@@ -55,7 +55,7 @@ def matches(entry: Entry, query: RecallQuery) -> bool:
 
 def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
     """Hits with the lines around them, as grep prints them. Empty if there are none."""
-    pattern = _pattern(wanted)
+    pattern = grep_pattern(wanted)
     report: list[str] = []
     hits = 0
     for entry, text in originals:
@@ -75,7 +75,7 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
 
 def hit_lines(text: str, wanted: str) -> Iterator[tuple[int, str]]:
     """The number and text of every line on which a hit starts. A long line gives each of its records that has one."""
-    text, pattern = text.replace(line_end(text), "\n"), _pattern(wanted)
+    text, pattern = text.replace(line_end(text), "\n"), grep_pattern(wanted)
     number, counted, position, start, end = 1, 0, 0, 0, -1
     while hit := pattern.search(text, position):
         at = hit.start()
@@ -96,6 +96,10 @@ def describe(entry: Entry) -> str:
     return " ".join(f"entry {entry.seq}, {entry.tool or entry.role}, {entry.time:%Y-%m-%d %H:%M} UTC{source}".split())
 
 
+def expired_note(entries: int) -> str:
+    return f"The originals of {entries:,} {'entry' if entries == 1 else 'entries'} have expired, and were not searched."
+
+
 def page_of(text: str, page: int | None) -> Recalled:
     if page is None:
         return Recalled(text=text)
@@ -113,7 +117,7 @@ def page_of(text: str, page: int | None) -> Recalled:
     return Recalled(text=data[bounds[page - 1] : bounds[page]].decode(), page=page, pages=len(starts))
 
 
-def _pattern(wanted: str) -> re.Pattern[str]:
+def grep_pattern(wanted: str) -> re.Pattern[str]:
     return re.compile(r"\s*+".join(map(re.escape, "".join(wanted.split()))), re.IGNORECASE)
 
 

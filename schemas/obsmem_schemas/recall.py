@@ -50,6 +50,29 @@ class Recalled(Value):
     """There are more hits than the pages list. A summary counts them all."""
     about: str | None = None
     """The entry's number, speaker or tool, time and source. The hits of `grep` name theirs in the text."""
+    expired: int = 0
+    """How many entries `grep` could not read in full, because their originals have expired."""
 
     def __str__(self) -> str:
         return self.text
+
+
+class OccurrenceQuery(RecallQuery):
+    """A `grep` that is answered with `Occurrences`, for the inspector. It does not travel over HTTP."""
+
+
+class Occurrence(Value):
+    """One place where the text stands, with what is around it on its line."""
+
+    entry: int
+    about: str
+    number: int
+    """Which of its entry's occurrences it is, from 0."""
+    line: int
+    before: str
+    text: str
+    after: str
+
+
+class Occurrences(Recalled):
+    found: tuple[Occurrence, ...]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from obsmem_processors.erasure.blanks import holds
+from obsmem_processors.occurrences import occurrences
 from obsmem_processors.pointers import JsonText
 from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of
 from obsmem_processors.search.summary import summary
@@ -10,7 +11,7 @@ from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from obsmem_schemas.events import Event
-from obsmem_schemas.recall import Recalled, RecallQuery
+from obsmem_schemas.recall import OccurrenceQuery, Recalled, RecallQuery
 from obsmem_streams.archive import Archive
 
 
@@ -22,11 +23,7 @@ def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled
         each for each in _newest_first(archive, snapshot, query.entry) if not holds(snapshot.log.erased, each.seq)
     )
     if query.grep is not None and query.path is None:
-        # Where only the digest is left, that is searched.
-        originals = ((each, original_of(archive, session, each) or each) for each in entries if matches(each, query))
-        return _grep(
-            ((each, text_of(whole, with_echoes=not query.summary)) for each, whole in originals), query.grep, query
-        )
+        return _grep_originals(archive, snapshot, entries, query.grep, query)
     entry = next(entries, None)
     original = original_of(archive, session, entry) if entry else None
     if entry is None or original is None:
@@ -82,7 +79,31 @@ def _runs(archive: Archive, snapshot: Snapshot) -> list[range]:
     return [run for run in archive.ranges(log.session) if run[0] in kept and run[-1] <= log.observed_through]
 
 
+def _grep_originals(
+    archive: Archive, snapshot: Snapshot, entries: Iterable[Entry], wanted: str, query: RecallQuery
+) -> Recalled:
+    """Where only the digest is left, that is searched."""
+    observed = range(kept_entries(snapshot.usage).start, snapshot.log.observed_through + 1)
+    runs = _runs(archive, snapshot)
+    if query.entry is None:
+        expired = max(len(observed) - sum(map(len, runs)), 0)
+    else:
+        expired = int(query.entry in observed and not any(query.entry in run for run in runs))
+
+    def texts() -> Iterator[tuple[Entry, str]]:
+        nonlocal expired
+        for entry in (each for each in entries if matches(each, query)):
+            original = original_of(archive, snapshot.log.session, entry)
+            expired += original is None
+            yield entry, text_of(original or entry, with_echoes=not query.summary)
+
+    found = _grep(texts(), wanted, query)
+    return found.model_copy(update={"expired": expired})
+
+
 def _grep(originals: Iterable[tuple[Entry, str]], wanted: str, query: RecallQuery) -> Recalled:
+    if isinstance(query, OccurrenceQuery):
+        return occurrences(originals, wanted)
     if query.summary:
         return page_of(summary(originals, wanted), query.page)
     found = search(originals, wanted)

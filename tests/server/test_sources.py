@@ -10,7 +10,7 @@ TEXTS = st.lists(st.sampled_from(["\n", "a\n" * 150, "b" * 15_000, "İ😀", "\r
 
 
 def found(text, wanted):
-    return [text[start:end] for start, end in sources.matching_lines(text, wanted, (0, len(text)))]
+    return [text[start:end] for start, end in sources.matching_lines(text, wanted)]
 
 
 def test_a_reworded_observation_finds_its_line():
@@ -78,5 +78,22 @@ def test_pages_are_bounded_and_add_up_in_both_directions(text):
 @given(TEXTS, TEXTS)
 def test_the_page_around_a_match_shows_it(before, after):
     text = f"{before} needle {after}"
-    matches = sources.matching_lines(text, "needle", (0, len(text)))
+    matches = sources.matching_lines(text, "needle")
     assert "needle" in "".join(sources.pieces(text, sources.page_around(text, matches[0]), matches)[1::2])
+
+
+@pytest.mark.parametrize(
+    ("sample", "like", "unlike"),
+    [
+        (
+            "09:16:00 ERROR failed trace=ab12cd",
+            "09:17:31 ERROR failed trace=fedcba",
+            "09:16:00 ERROR failed span=ab12cd",
+        ),
+        ("web-1   9 (a+)", "web-22 10 (a+)", "web-1   9 (a+) and more"),
+        ("Traceback 1\n  in a.py", "Traceback 2\n  in a.py", "Traceback 3\n  in b.py"),
+    ],
+)
+def test_repeats_differ_only_in_numbers_and_ids(sample, like, unlike):
+    text = "\n".join([sample, unlike, like, f"not {like}"])
+    assert [text[start:end] for start, end in sources.repeats(text, (0, len(sample)))] == [like]

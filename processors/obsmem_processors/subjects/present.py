@@ -18,15 +18,21 @@ _AMPLE_TOKENS = 10**6
 
 def open_now(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
     """As it would be if the tail were observed at once."""
-    if not tail:
-        return _in_force(open_subjects(log.blocks, log.subjects), now)
-    job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=_AMPLE_TOKENS)
-    block, subjects = reconciled(log, observed(job, now))
-    unborn = {line.id for line in block.observations}
-    state = _in_force(open_subjects((*log.blocks, block), subjects), now)
+    ahead = with_tail_observed(log, tail, now)
+    unborn = {line.id for block in ahead.blocks[len(log.blocks) :] for line in block.observations}
+    state = _in_force(open_subjects(ahead.blocks, ahead.subjects), now)
     return tuple(
         each.model_copy(update={"observation": None}) if each.observation in unborn else each for each in state
     )
+
+
+def with_tail_observed(log: Log, tail: Sequence[Entry], now: datetime) -> Log:
+    """The blocks and subjects as they would be if the tail were observed at once, without a model."""
+    if not tail:
+        return log
+    job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=_AMPLE_TOKENS)
+    block, subjects = reconciled(log, observed(job, now))
+    return log.model_copy(update={"blocks": (*log.blocks, block), "subjects": subjects})
 
 
 def untouched(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
