@@ -15,8 +15,8 @@ _CURSOR = re.compile(r"[0-9a-f]{8}(\.[0-9]{0,20})+")
 
 
 class Cursors:
-    def __init__(self, deployment: str, partitions: int) -> None:
-        self._mark = blake2b(deployment.encode(), digest_size=4).hexdigest()
+    def __init__(self, identity: str, partitions: int) -> None:
+        self._mark = blake2b(identity.encode(), digest_size=4).hexdigest()
         self._partitions = partitions
 
     def write(self, positions: Mapping[int, int]) -> str:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import IO
 
 from obsmem_processors.documents.cards import matching
 from obsmem_processors.intake.admit import Admitted, Intake
@@ -19,10 +20,12 @@ from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
+from obsmem_schemas.feed import FeedPage, FeedQuery, Selection
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
 from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.thresholds import Thresholds
+from obsmem_schemas.transfer import ImportRequest, Transferred
 from obsmem_streams import originals
 from obsmem_streams.archive import Archive, body_name
 from obsmem_streams.backend import Progress
@@ -36,6 +39,9 @@ from obsmem_streams.logger import logger
 from obsmem_streams.search.choice import open_index
 from obsmem_streams.search.searcher import Searcher
 from obsmem_streams.settings import Settings
+from obsmem_streams.transfer.exporting import export
+from obsmem_streams.transfer.importing import Importer
+from obsmem_streams.transfer.restorations import import_id, with_restoration
 
 _ORIGIN = "embedded:0"
 _WATCH_SECONDS = 0.05
@@ -48,6 +54,7 @@ _Item = tuple[str, Admitted | Command]
 
 class EmbeddedBackend:
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
+        self._settings = settings
         self._thresholds = settings.thresholds
         self._has_model = settings.has_model
         self._is_serving = serving
@@ -131,6 +138,15 @@ class EmbeddedBackend:
                 time.sleep(_WATCH_SECONDS)
             yield [usage for _, usage in changed]
 
+    def feed(self, query: FeedQuery, timeout: float) -> FeedPage:
+        return self._store.feed.page(query)
+
+    def export(self, selection: Selection, timeout: float) -> Generator[bytes, None, None]:
+        return export(self, self._archive, selection, timeout)
+
+    def import_(self, file: IO[bytes], request: ImportRequest, timeout: float) -> list[Transferred]:
+        return Importer(self._settings, self, self._archive, timeout).run(file, request)
+
     def dead_letters(self) -> list[DeadLetter]:
         """There are none: the caller is told at once of an event that is refused."""
         return []
@@ -155,15 +171,18 @@ class EmbeddedBackend:
                     offset = session.usage.version + 1 + len(journal)
                     journal.append(self._arrival(name, item, offset, thresholds, now))
                 self._store.apply(session, journal)
-                if any(isinstance(item, Admitted) or item.action == "flush" for item in own):
+                if any(isinstance(item, Admitted) or item.action in ("flush", "restore") for item in own):
                     self._store.note_writer(name, self._has_model)
+        for name, item in items:
+            if isinstance(item, Command) and (found := import_id(item)):
+                self._archive.discard(name, "imports", found)
 
     def _arrival(
         self, name: str, item: Admitted | Command, offset: int, thresholds: Thresholds, now: datetime
-    ) -> Arrival:
+    ) -> JournalRecord:
         arrival = Arrival(session=name, time=now, origin=_ORIGIN, offset=offset, thresholds=thresholds)
         if isinstance(item, Command):
-            return arrival.model_copy(update={"command": item})
+            return with_restoration(self._archive, arrival.model_copy(update={"command": item}))
         entry = item.entry
         if item.original:
             self._archive.put_body(body := body_name(_ORIGIN, offset), item.original)
@@ -172,10 +191,15 @@ class EmbeddedBackend:
 
     def _view(self, session: str) -> View:
         seen, view = self._views.pop(session) if session in self._views else (0, View(session))
-        sql = "SELECT id, kind, number, value FROM context WHERE session = ? AND id > ? ORDER BY id"
-        for row_id, *row in self._store.query(sql, session, seen):
+        first_generation = view.usage.first_generation
+        # The log comes first, since after an import it may cover fewer entries than the one before.
+        sql = "SELECT id, kind, number, value FROM context WHERE session = ? AND id > ?"
+        rows = sorted(self._store.query(sql, session, seen), key=lambda row: (row[1] != "memory", row[0]))
+        for _, *row in rows:
             view.apply(Row(*row))
-            seen = row_id
+        if seen and view.usage.first_generation != first_generation:
+            return self._view(session)  # It was not told of the rows that forgetting deleted.
+        seen = max((row[0] for row in rows), default=seen)
         self._views[session] = seen, view
         if len(self._views) > CACHED_SESSIONS:
             del self._views[next(iter(self._views))]

@@ -14,6 +14,7 @@ from obsmem_processors.session.step import next_tick
 from obsmem_schemas.errors import ObsmemError, Unavailable
 from obsmem_schemas.journal import JournalRecord
 from obsmem_streams.embedded.connection import LOCK_SECONDS, Connection
+from obsmem_streams.embedded.feed import FeedTable
 
 FORMAT_VERSION = 1
 CACHED_SESSIONS = 256
@@ -34,12 +35,13 @@ class Store:
     def __init__(self, path: Path) -> None:
         self._connection = Connection(path)
         self._sessions: dict[str, Session] = {}
+        self.feed = FeedTable(self.query)
         if (version := self.query("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
             raise ObsmemError(f"{path} has format {version}, which needs a newer obsmem")
         self._is_current = True
         if not version:
             self._create()
-        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"):
+        if not self.feed.exists():  # The newest of what `_upgrade` adds.
             self._is_current = False
             with suppress(Unavailable), self.transaction():  # On a full disk, an older file can still be read.
                 pass
@@ -88,6 +90,7 @@ class Store:
             [(name, kind, floor) for kind, floor in floors(head).items()],
         )
         self._write("context", name, folded.context)
+        self.feed.write(folded)
         if head.erasure != before.head.erasure:
             self.query("DELETE FROM jobs WHERE session = ?", name)  # They hold erased entries.
         self.execute_many(
@@ -145,3 +148,5 @@ class Store:
         if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"):
             self.query(f"CREATE TABLE {_MODEL_SESSIONS}")
             self.query("INSERT OR IGNORE INTO model_sessions SELECT session FROM jobs WHERE type != 'sweep'")
+        if not self.feed.exists():
+            self.feed.create()

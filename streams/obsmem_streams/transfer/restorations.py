@@ -1,14 +1,19 @@
 """`step` does no I/O, so the state that a `restore` command names is fetched for it."""
 
+from obsmem_schemas.events import Command
 from obsmem_schemas.journal import Arrival, JournalRecord
 from obsmem_schemas.transfer import Restoring
 from obsmem_streams.archive import Archive
 
 
-def import_id(record: JournalRecord) -> str | None:
-    """Of the import that it restores, if it is such a command."""
-    command = record.command if isinstance(record, Arrival) else None
-    return command.reservation.id if command and command.action == "restore" and command.reservation else None
+def import_id(record: JournalRecord | Command) -> str | None:
+    """Of the import that it restores, if it is or carries such a command."""
+    command = record.command if isinstance(record, Arrival) else record
+    return (
+        command.reservation.id
+        if isinstance(command, Command) and command.action == "restore" and command.reservation
+        else None
+    )
 
 
 def with_restoration(archive: Archive, record: JournalRecord) -> JournalRecord:
