@@ -31,6 +31,7 @@ class Finding(Value):
     """Where its first record starts in the original, from 1."""
     count: int = 1
     error: bool = False
+    """A failure that was not logged as a mere warning."""
     reason: Reason | None = None
     owner: str | None = None
     """The pod, test, file or thread that all its records belong to."""
