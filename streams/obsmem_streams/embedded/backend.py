@@ -171,7 +171,7 @@ class EmbeddedBackend:
                     offset = session.usage.version + 1 + len(journal)
                     journal.append(self._arrival(name, item, offset, thresholds, now))
                 self._store.apply(session, journal)
-                if any(isinstance(item, Admitted) or item.action in ("flush", "restore") for item in own):
+                if any(isinstance(item, Admitted) or item.action in ("flush", "erase", "restore") for item in own):
                     self._store.note_writer(name, self._has_model)
         for name, item in items:
             if isinstance(item, Command) and (found := import_id(item)):

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from obsmem_schemas.codec import read_job
+from obsmem_schemas.erasure import Scrubbed
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.jobs import Result, Swept
 from obsmem_streams.embedded.store import Store
@@ -14,7 +15,7 @@ from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.logger import logger
 
 _LEASE_SECONDS = 5
-_NEEDS_NO_MODEL = "type = 'sweep' OR session NOT IN (SELECT name FROM model_sessions)"
+_NEEDS_NO_MODEL = "type IN ('sweep', 'trace', 'scrub') OR session NOT IN (SELECT name FROM model_sessions)"
 """A process without a model leaves the other jobs alone, or it would make their blocks extractive for good."""
 _OF_SESSIONS = "(?2 IS NULL OR session IN (SELECT value FROM json_each(?2)))"
 
@@ -101,8 +102,8 @@ class Runner:
             self._store.query(f"UPDATE jobs SET leased_until = ? WHERE id IN ({places})", until, *job_ids)
 
     def _finish(self, job_id: int, result: Result) -> None:
-        if isinstance(result, Swept):
-            self._store.query("PRAGMA wal_checkpoint(TRUNCATE)")  # The write-ahead log still holds erased text.
+        if isinstance(result, Swept | Scrubbed) and self._store.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise Unavailable("the write-ahead log still holds erased text, since another process is reading it")
         with self._store.transaction():
             self._store.apply(self._store.session(result.session), [result])
             self._store.query("DELETE FROM jobs WHERE id = ?", job_id)

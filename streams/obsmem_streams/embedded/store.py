@@ -93,6 +93,8 @@ class Store:
         self.feed.write(folded)
         if head.erasure != before.head.erasure:
             self.query("DELETE FROM jobs WHERE session = ?", name)  # They hold erased entries.
+        elif folded.session.log.erased != before.log.erased:
+            self.query("DELETE FROM jobs WHERE session = ? AND type = 'reflect'", name)  # It holds the old log.
         self.execute_many(
             "INSERT INTO jobs (session, type, value) VALUES (?, ?, ?)",
             [(name, job.type, job.to_json()) for job in folded.jobs],
@@ -117,7 +119,7 @@ class Store:
 
     def _write(self, table: str, session: str, rows: list[Row]) -> None:
         self.execute_many(
-            f"INSERT INTO {table} (session, kind, number, value) VALUES (?, ?, ?, ?)",
+            f"REPLACE INTO {table} (session, kind, number, value) VALUES (?, ?, ?, ?)",
             [(session, *row) for row in rows if row.value is not None],
         )
         self.execute_many(
