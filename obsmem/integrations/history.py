@@ -60,12 +60,14 @@ class Recorder:
 
     def ids(self, history: Iterable[Said]) -> list[str]:
         ids, times_said = [], dict[str, int]()
-        for said in history:
-            text = self.spell([self.thread, said.role, *said.identity])
-            name = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:24]
+        for name in map(self.name, history):
             times_said[name] = times = times_said.get(name, 0) + 1
             ids.append(f"{name}.{times}")
         return ids
+
+    def name(self, said: Said) -> str:
+        text = self.spell([self.thread, said.role, *said.identity])
+        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:24]
 
     def snapshot(self) -> Snapshot:
         return self.memory._backend.snapshot(session_name(self.session), self.timeout)
@@ -104,6 +106,11 @@ def newest_start(history: Sequence[Said]) -> int:
     role = history[-1].role if history else "assistant"
     count = 0 if role == "assistant" else len(list(takewhile(lambda said: said.role == role, reversed(history))))
     return len(history) - count
+
+
+def next_id(ids: Iterable[str], name: str) -> str:
+    """For a message of this name, after those with `ids`."""
+    return f"{name}.{sum(id.startswith(name) for id in ids) + 1}"
 
 
 def standing(tail: Sequence[Entry]) -> list[Entry]:

@@ -80,7 +80,8 @@ def events_of(messages: Iterable[Json], format: str) -> list[Json]:
 
 def _brought(reply: list[Json], format: str) -> list[Json]:
     """A reply that reaches the memory only in a history was not made from its context, so its thinking is void."""
-    return [event | {"saw": {}} if event.get("role") == "assistant" else event for event in events_of(reply, format)]
+    events = [event for event in events_of(reply, format) if event != {"role": "assistant", "content": ""}]
+    return [event | {"saw": {}} if event.get("role") == "assistant" else event for event in events]
 
 
 def _is_reply(message: Json) -> bool:

@@ -19,6 +19,7 @@ from obsmem.server.history import history_routes
 from obsmem.server.inspector import add_inspector
 from obsmem.server.load import MOST_REQUESTS, Load, Meter
 from obsmem.server.problems import handle_errors
+from obsmem.server.proxy import proxy_routes
 from obsmem.server.quotas import ModelSpending
 from obsmem.server.webhooks import webhook_routes
 from obsmem.server.writing import writing_routes
@@ -61,6 +62,7 @@ def create_app(settings: Settings, backend: Backend) -> FastAPI:
         app.include_router(router, prefix="/v1")
     for router in (writing_routes(settings), webhook_routes(settings), tokens.router, sessions.router, changes.router):
         app.include_router(router, prefix="/v1")
+    app.include_router(proxy_routes(settings))
     app.include_router(_health)
     add_inspector(app)
     handle_errors(app)

@@ -1,0 +1,139 @@
+"""The memory's side of one request: what it adds to the session, and what the model is shown. All of it blocks."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+from weakref import WeakValueDictionary
+
+from obsmem.integrations.history import Recorder, Said, name_in, newest_start, next_id
+from obsmem.integrations.resent import read_history
+from obsmem.proxy.branches import Place, locate
+from obsmem_processors.intake.admit import Intake
+from obsmem_processors.providers.parts import Json
+from obsmem_schemas.context import Snapshot
+from obsmem_schemas.entries import Entry
+from obsmem_schemas.errors import Timeout
+
+_locks: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
+_finding_lock = threading.Lock()
+
+
+class Conversation:
+    """In a thread that the client names, a history is recorded as an adapter's is. Otherwise its thread is found."""
+
+    def __init__(self, recorder: Recorder, intake: Intake, messages: list[Json], format: str) -> None:
+        self._recorder = replace(recorder, spell=_joined)
+        self._intake = intake
+        self._messages = messages
+        self._format = format
+        self._history: list[Said] = []
+        self._ids: list[str] = []
+        self._has_written = False
+        self.thread = recorder.thread
+
+    def begin(self) -> Snapshot:
+        """Records what is new. Returns the session, with only this conversation and what is of no thread in its tail."""
+        messages = self._messages
+        if any(message.get("type") == "item_reference" for message in messages):
+            messages = _resolved(messages, self._recorder.snapshot())
+        self._history = read_history(messages, self._format)
+        self._ids = self._recorder.ids(self._history)
+        if self._recorder.thread:
+            return self._named(self._recorder.request(self._history))
+        return self._record(newest_start(self._history))
+
+    def add(self, reply: Said) -> Snapshot:
+        """Records a reply of the model's, and returns the session as `begin` does."""
+        earlier, self._history = self._history, [*self._history, reply]
+        self._ids.append(next_id(self._ids, self._recorder.name(reply)))
+        if self._recorder.thread:
+            return self._named(self._recorder.reply(earlier, [reply]))
+        return self._record(len(earlier))
+
+    def _record(self, newest: int) -> Snapshot:
+        with self._alone():
+            before = self._recorder.snapshot()
+            place = locate(list(map(name_in, self._ids)), before, self.thread if self._has_written else None)
+            self.thread = place.thread
+            # A request for another reply changes nothing until that reply has come.
+            after = before if place.known == len(self._ids) else self._write(place, newest, before)
+        shared = {entry.seq for entry in place.lineage}
+        return self._with_request(
+            after,
+            [
+                entry
+                for entry in after.tail
+                if entry.seq in shared
+                or entry.thread is None
+                or (entry.thread == place.thread and entry.seq > before.usage.last_seq)
+            ],
+        )
+
+    def _write(self, place: Place, newest: int, before: Snapshot) -> Snapshot:
+        recorder = replace(self._recorder, thread=place.thread)
+        anew = max(place.known, newest if place.anew is None else min(newest, place.anew))
+        start = anew if self._has_written else place.known
+        self._has_written = True
+        if start == 0 < anew:
+            # Either all of this was observed, or it is a conversation from elsewhere. Its first message tells which.
+            events, start = before.usage.events, 1
+            before = recorder.write(before, self._between(0, 1), {})
+            if any(entry.id == self._ids[0] for entry in before.tail[::-1][: before.usage.events - events]):
+                anew = 1
+        return recorder.write(before, self._between(start, anew), self._between(anew, None), place.withdrawn)
+
+    def _between(self, start: int, end: int | None) -> dict[str, Said]:
+        return dict(zip(self._ids[start:end], self._history[start:end], strict=True))
+
+    def _named(self, snapshot: Snapshot) -> Snapshot:
+        return self._with_request(snapshot, [entry for entry in snapshot.tail if entry.thread in (None, self.thread)])
+
+    def _with_request(self, snapshot: Snapshot, tail: list[Entry]) -> Snapshot:
+        """The model keeps the user's newest request before it, even once that has been observed."""
+        index = next((at for at in reversed(range(len(self._ids))) if self._history[at].role == "user"), None)
+        name = "" if index is None else name_in(self._ids[index])
+        if index is not None and not any(entry.id and entry.id.startswith(name) for entry in reversed(tail)):
+            memory, session = self._recorder.memory, self._recorder.session
+            events = memory._events(session, self._history[index].events(), self.thread, None)
+            entries = (self._intake.admit(event, datetime.now(UTC)).entry for event in events if not event.file)
+            tail = [*(entry for entry in entries if not entry.digested), *tail]
+        return snapshot.model_copy(update={"tail": tuple(tail)})
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Histories with the same start take turns, so that a retry finds what the first try recorded."""
+        with _finding_lock:
+            lock = _locks.setdefault((self._recorder.session, self._ids[0]), threading.Lock())
+        if not lock.acquire(timeout=self._recorder.timeout):
+            raise Timeout("an earlier request of this conversation is still being recorded")
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _joined(parts: list[Any]) -> str:
+    """Many times quicker than JSON."""
+    return "\0".join([parts[0] or "", *parts[1:]])
+
+
+def _resolved(items: Sequence[Json], snapshot: Snapshot) -> list[Json]:
+    """The AI SDK sends back a reply's items as their ids. Those that the tail lacks are taken to be in the log."""
+    envelopes = ((entry, entry.native.value) for entry in snapshot.tail if entry.native)
+    by_id = {value["id"]: entry for entry, value in envelopes if isinstance(value, dict) and "id" in value}
+
+    def resolve(item: Json) -> Json:
+        if item.get("type") != "item_reference":
+            return item
+        if (entry := by_id.get(item.get("id"))) is None:
+            return {"role": "assistant", "content": ""} if snapshot.log.blocks else item
+        if call := next(iter(entry.tool_calls or ()), None):
+            own = {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+            return item if call.hosted else own
+        is_said = entry.native is not None and entry.native.value.get("type", "message") == "message"
+        return {"role": "assistant", "content": entry.content} if is_said else item
+
+    return list(map(resolve, items))
