@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from obsmem_processors.search.question import Question
-from obsmem_processors.search.units import Unit
+from obsmem_processors.search.units import Unit, tag_terms
 from obsmem_streams.search.index import Scope
 
 Clause = dict[str, Any]
@@ -42,6 +42,7 @@ def only(**values: str | None) -> list[Clause]:
 def filters(scope: Scope) -> list[Clause]:
     query = scope.filters
     clauses = only(tool=query.tool, thread=query.thread, source=query.source)
+    clauses += [{"term": {"terms": term}} for term in tag_terms(query.tags)]
     if bounds := {name: time.timestamp() for name, time in (("gte", query.since), ("lte", query.until)) if time}:
         clauses.append({"range": {"time": bounds}})
     if (names := scope.sessions) is not None:

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from obsmem_processors.search.question import Question
+from obsmem_processors.search.units import tag_terms
 from obsmem_streams.search.database import unpacked
 from obsmem_streams.search.index import UNITS_OF_A_KIND, Candidates, Scope
 
@@ -47,6 +48,7 @@ class Postings:
         self._is_tenants = scope.sessions is not None and scope.filters.within is not None
         self._most = _POSTINGS_PER_CANDIDATE * limit
         self._required = [_any_of([" ".join(phrase)]) for phrase in question.phrases]
+        self._required += [_any_of([term]) for term in tag_terms(scope.filters.tags)]
         self._conditions, self._values = conditions(db, scope)
         table = "sessions" if scope.sessions is None else "scope"
         self._searched = int(db.execute(f"SELECT total(units) FROM {table}").fetchone()[0])
