@@ -1,17 +1,22 @@
 """What an agent sees of a session: the system message, the blocks, then the tail."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal, get_args
 
 from obsmem_processors.rendering import anthropic, chat, responses, text, vercel, wording
-from obsmem_processors.rendering.conversation import arrange, visible
-from obsmem_processors.rendering.view import ContextTooLarge, View, fit
+from obsmem_processors.rendering.beside import Beside
+from obsmem_processors.rendering.fitting import ContextTooLarge, fit
+from obsmem_processors.rendering.reading import whole_view
+from obsmem_processors.rendering.thinking import fingerprint, judged
+from obsmem_processors.rendering.view import View, hoisted
 from obsmem_processors.subjects.present import open_now, untouched
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import InvalidRequest
+from obsmem_schemas.events import Saw
 from obsmem_schemas.observations import Block
 from obsmem_schemas.subjects import OpenSubject
 
@@ -34,20 +39,23 @@ class Context:
         thread: str | None = None,
         max_tokens: int | None = None,
         now: datetime | None = None,
+        beside: Mapping[str, Any] | None = None,
     ) -> None:
         if max_tokens is not None and max_tokens < 1:
             raise InvalidRequest(f"max_tokens must be at least 1, not {max_tokens}")
         self._log = log = snapshot.log
-        blocks = tuple(block for block in log.blocks if block.text)
-        changed_at = max(log.changed_at, log.observed_through, log.system.seq if log.system else 0)
+        self._through = snapshot.usage.last_seq
+        self._on_request: Callable[[Saw], None] | None = None
+        view = whole_view(snapshot, thread, _beside(beside))
+        blocks = view.blocks
         self._now = now = now or datetime.now(UTC)
         self._unobserved = tuple(entry for entry in snapshot.tail if entry.seq > log.observed_through)
         note = wording.note(blocks, log.task, now, untouched(log, self._unobserved, now)) if blocks else None
-        view = View(log.system, blocks, arrange(visible(snapshot.tail, thread), changed_at), note)
-        if note and max_tokens is not None and view.tokens() > max_tokens:
+        view = replace(view, note=note)
+        if note and max_tokens is not None and view.tokens() + view.beside.tokens > max_tokens:
             # The log says what is open too, and must not give way to a repeat of itself.
             view = replace(view, note=wording.note(blocks, log.task, now))
-        self._view = view if max_tokens is None else fit(view, max_tokens)
+        self._view = fit(view, max_tokens)
 
     @property
     def session(self) -> str:
@@ -64,7 +72,9 @@ class Context:
 
     @property
     def system(self) -> str | None:
-        return self._view.system.content if self._view.system else None
+        """The system messages that stand, with a blank line between each two."""
+        systems = hoisted(self._view).systems
+        return "\n\n".join(message.text for message in systems) if systems else None
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -90,6 +100,10 @@ class Context:
     def tokens(self) -> int:
         """The most that any format takes, with the note."""
         return self._view.tokens()
+
+    def saw(self, *, note: bool = False) -> Saw:
+        """What a reply to this context has seen. For the event field of that name; `Memory.append` sets it itself."""
+        return Saw(through=self._through, prefix=fingerprint(self._view if note else replace(self._view, note=None)))
 
     def text(self) -> str:
         return text.render(self._view)
@@ -139,6 +153,17 @@ class Context:
         return f"<Context of {self.session!r}: {len(self.blocks)} blocks, {len(self.tail)} entries in the tail>"
 
 
-def view_of(context: Context, note: bool) -> View:
+def view_of(context: Context, note: bool, *, is_request: bool = True) -> View:
     """For adapters that render to a framework's own classes."""
-    return context._view if note else replace(context._view, note=None)
+    view = context._view if note else replace(context._view, note=None)
+    awaits_reply = bool(view.messages) and view.messages[-1].entry is not None and view.messages[-1].role != "assistant"
+    if is_request and context._on_request and awaits_reply:
+        context._on_request(context.saw(note=note))
+    return judged(view)
+
+
+def _beside(rest: Mapping[str, Any] | None) -> Beside:
+    try:
+        return Beside.of(rest) if rest else Beside()
+    except (ValueError, AttributeError) as error:
+        raise InvalidRequest(f"beside must map a request's other arguments to JSON values: {error}") from None

@@ -2,9 +2,10 @@
 
 import json
 import warnings
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal, Self
 
 from pydantic_core import to_jsonable_python
@@ -15,6 +16,7 @@ from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
 from obsmem.context import Context
 from obsmem.documents import Source, TagsArgument, add_and_wait, file_event
 from obsmem.feed import feed_batches, feed_query, until_closed
+from obsmem.open_requests import OpenRequests
 from obsmem.transfer import File, export_to, import_from
 from obsmem_processors.fields import fields_by_name
 from obsmem_processors.intake.parse import parse_event
@@ -54,16 +56,25 @@ class Memory:
         self._settings = settings
         self._backend = backend
         self._tool_names = ToolNames()
+        self._requests = OpenRequests()
         self._closed = False
 
-    def append(self, session: str, *messages: Any, thread: str | None = None, format: str | None = None) -> None:
+    def append(
+        self,
+        session: str,
+        *messages: Any,
+        thread: str | None = None,
+        format: str | None = None,
+        reply_to: Context | None = None,
+    ) -> None:
         """Takes events, or a provider's own messages, and returns once they are durable.
 
         `format` is "openai", "responses" or "anthropic", and is otherwise told from each message.
         If one is refused, this raises `InvalidEvent` and stores none.
+        `reply_to` is the context that a reply answers. Claude's thinking needs it if several were rendered meanwhile.
         """
         if events := list(self._events(session, messages, thread, format)):
-            self._backend.send(events)
+            self._backend.send(self._requests.answered(events, reply_to and reply_to.saw()))
 
     def add_document(
         self,
@@ -96,13 +107,24 @@ class Memory:
         return self._backend.documents(session_name(session), checked(CardQuery, name=name, tags=tags), READ_SECONDS)
 
     def context(
-        self, session: str, *, thread: str | None = None, max_tokens: int | None = None, timeout: float = READ_SECONDS
+        self,
+        session: str,
+        *,
+        thread: str | None = None,
+        max_tokens: int | None = None,
+        beside: Mapping[str, Any] | None = None,
+        timeout: float = READ_SECONDS,
     ) -> Context:
-        """Includes all that this object has appended, or raises `Timeout`. It never waits for a model."""
+        """Includes all that this object has appended, or raises `Timeout`. It never waits for a model.
+
+        `beside` is the rest of the request, such as `{"tools": tools}`. Its tokens and cache markers count too.
+        """
         snapshot = self._backend.snapshot(session_name(session), timeout)
         if snapshot.usage.model_error:
             warnings.warn(f"obsmem is observing without the model: {snapshot.usage.model_error}", stacklevel=2)
-        return Context(snapshot, thread=thread, max_tokens=max_tokens)
+        context = Context(snapshot, thread=thread, max_tokens=max_tokens, beside=beside)
+        context._on_request = partial(self._requests.add, context.session, thread)
+        return context
 
     def recall(
         self,

@@ -2,16 +2,17 @@
 
 import asyncio
 from collections import Counter, deque
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any, cast
 
-from agents import FunctionTool, SessionSettings, TResponseInputItem
+from agents import FunctionTool, RunContextWrapper, SessionSettings, TResponseInputItem
 from agents.run_config import CallModelData, ModelInputData
 
 from obsmem.async_memory import AsyncMemory
 from obsmem.context import Context, view_of
 from obsmem.integrations import RecallTool, RememberTool
-from obsmem.integrations.common import MAX_TOKENS, blocking, room_beside, takes_note
+from obsmem.integrations.common import MAX_TOKENS, blocking, takes_note
 from obsmem.integrations.tool import Tool
 from obsmem.memory import Memory
 from obsmem_processors.providers.parts import Json, is_parts
@@ -24,6 +25,7 @@ __all__ = ["MemorySession"]
 
 _Key = tuple[Any, ...]
 _WRITES_KEPT = 512
+_DEFINING = ("name", "description", "params_json_schema", "tool_name", "tool_description", "input_json_schema")
 
 
 class MemorySession:
@@ -62,7 +64,11 @@ class MemorySession:
         if limit is not None and 0 < limit <= len(self._written):
             return list(self._written)[-limit:]
         # The SDK has its own way with unanswered calls: they may be waiting for approval.
-        items = _without_system((await self._context(self._max_tokens)).responses())
+        view = view_of(await self._context(self._max_tokens), note=False, is_request=False)
+        # The session's own prompt is no item of a run, so it is the filter that adds it.
+        items: list[Any] = responses.render(
+            replace(view, systems=tuple(m for m in view.systems if m.native)), cache=False
+        )
         items = [item for item in items if item.get("output") != NO_RESULT]
         if limit is not None:
             return items[max(0, len(items) - limit) :]
@@ -87,7 +93,9 @@ class MemorySession:
         entry = next((entry for entry in reversed(context.tail) if entry.thread == self._thread), None)
         if entry is None:
             return None
-        message = next(message for message in view_of(context, note=False).messages if message.entry is entry)
+        message = next(
+            message for message in view_of(context, note=False, is_request=False).messages if message.entry is entry
+        )
         item = self._written.pop() if self._written else _item(message)
         withdrawal = {
             "role": "tool",
@@ -110,9 +118,10 @@ class MemorySession:
         await self._append(unrecorded)
         self._early.update(map(_key, unrecorded))
         instructions = data.model_data.instructions
-        context = await self._context(room_beside(instructions, self._max_tokens))
+        tools = [*map(_definition, (*data.agent.tools, *data.agent.handoffs)), *await _mcp_definitions(data)]
+        context = await self._context(self._max_tokens, {"instructions": instructions, "tools": tools})
         items = context.responses(note=self._note and takes_note(context, data.agent.model))
-        return ModelInputData(input=_without_system(items) if instructions else items, instructions=instructions)
+        return ModelInputData(input=items, instructions=instructions)
 
     def _unrecorded(self, items: list[TResponseInputItem]) -> list[TResponseInputItem]:
         """A streamed or resumed run calls the model before it adds its newest items."""
@@ -133,9 +142,9 @@ class MemorySession:
         await asyncio.to_thread(self._memory.append, self.session_id, *items, thread=self._thread, format="responses")
         self._known.update(map(_key, items))
 
-    async def _context(self, max_tokens: int | None) -> Context:
+    async def _context(self, max_tokens: int | None, beside: Json | None = None) -> Context:
         return await asyncio.to_thread(
-            self._memory.context, self.session_id, thread=self._thread, max_tokens=max_tokens
+            self._memory.context, self.session_id, thread=self._thread, max_tokens=max_tokens, beside=beside
         )
 
 
@@ -149,6 +158,17 @@ def _function_tool(tool: Tool) -> FunctionTool:
     )
 
 
+def _definition(tool: object) -> Json:
+    """What the model reads of a tool or a handoff."""
+    return {name: value for name in _DEFINING if isinstance(value := getattr(tool, name, None), str | dict)}
+
+
+async def _mcp_definitions(data: CallModelData[Any]) -> list[Json]:
+    if not data.agent.mcp_servers:
+        return []
+    return list(map(_definition, await data.agent.get_mcp_tools(RunContextWrapper(data.context))))
+
+
 def _key(item: Any) -> _Key:
     """What stays the same as the SDK normalises an item, which may cost it its id."""
     content: Any = item.get("content") or ""
@@ -158,7 +178,3 @@ def _key(item: Any) -> _Key:
 
 def _item(message: Message) -> Json:
     return next(reversed(responses.items_of(message)), {"role": message.role, "content": ""})
-
-
-def _without_system(items: list[Any]) -> list[Any]:
-    return [item for item in items if item.get("role") != "system"]

@@ -6,18 +6,21 @@ from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain_core.messages import BaseMessage, SystemMessage, ToolMessage
-from langchain_core.tools import StructuredTool
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.config import get_config
 from langgraph.runtime import Runtime, get_runtime
 
 from obsmem.async_memory import AsyncMemory
 from obsmem.context import view_of
 from obsmem.integrations import RecallTool, RememberTool
-from obsmem.integrations.common import MAX_TOKENS, blocking, is_claude, room_beside, takes_note
+from obsmem.integrations.common import MAX_TOKENS, blocking, takes_note
 from obsmem.integrations.history import Recorder, Said
 from obsmem.integrations.langchain_messages import render, said
+from obsmem.integrations.models import traits
 from obsmem.integrations.tool import Tool
 from obsmem.memory import Memory
+from obsmem_processors.rendering.view import hoisted
 
 __all__ = ["MemoryMiddleware"]
 
@@ -27,6 +30,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
     `session` is a name, or a function from the run's `context` to one. The run's `thread_id` is the thread.
     With the glob `sessions`, `recall` reaches those too. `remember` adds the tool of that name.
+    `cache=False` leaves Claude's cache markers to another middleware.
     """
 
     def __init__(
@@ -38,11 +42,13 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         note: bool = True,
         sessions: str | None = None,
         remember: bool = False,
+        cache: bool = True,
     ) -> None:
         self._memory = blocking(memory)
         self._session = session
         self._max_tokens = max_tokens
         self._note = note
+        self._cache = cache
         self.tools = [self._offered(lambda name: RecallTool(memory, name, sessions=sessions))]
         if remember:
             self.tools = [*self.tools, self._offered(lambda name: RememberTool(memory, name))]
@@ -74,13 +80,18 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
     def _with_context(self, request: ModelRequest[Any], recorder: Recorder, history: list[Said]) -> ModelRequest[Any]:
         recorder.request(history)
         own = [message for message in request.messages if isinstance(message, SystemMessage)]
-        instructions = "\n".join(message.text for message in (request.system_message, *own) if message)
-        room = room_beside(instructions, self._max_tokens)
-        context = self._memory.context(recorder.session, thread=recorder.thread, max_tokens=room)
-        if context.system and not instructions:
-            own = [SystemMessage(context.system)]
-        view = view_of(context, note=self._note and takes_note(context, request.model))
-        return request.override(messages=[*own, *render(view, cache=is_claude(request.model))])
+        beside = {
+            "system": [message.content for message in (request.system_message, *own) if message and message.content],
+            "tools": list(map(_definition, request.tools)),
+            "cache_control": request.model_settings.get("cache_control"),
+        }
+        context = self._memory.context(
+            recorder.session, thread=recorder.thread, max_tokens=self._max_tokens, beside=beside
+        )
+        view = hoisted(view_of(context, note=self._note and takes_note(context, request.model)))
+        own += (SystemMessage(message.text) for message in view.systems)
+        cache = self._cache and traits(request.model).cache_markers == "anthropic"
+        return request.override(messages=[*own, *render(view, cache=cache)])
 
     def _recorder(self) -> Recorder:
         session = self._session if isinstance(self._session, str) else self._session(get_runtime().context)
@@ -95,6 +106,10 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
         tool = tool_of("")
         return StructuredTool(name=tool.name, description=tool.description, args_schema=tool.parameters(), func=answer)
+
+
+def _definition(tool: BaseTool | dict[str, Any]) -> dict[str, Any]:
+    return tool if isinstance(tool, dict) else convert_to_openai_tool(tool) | (tool.extras or {})
 
 
 def _history(messages: Sequence[BaseMessage]) -> list[Said]:

@@ -5,21 +5,20 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
 from obsmem.integrations.history import Said
-from obsmem_processors.providers.parts import Json, as_text, event, only, split, split_output, without
+from obsmem_processors.providers.parts import Json, as_text, event, only, split, split_output, tool_call, without
 from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.common import (
-    MARKED_BLOCKS,
     arguments_object,
     is_signed_thinking,
     natively,
     parts_of,
-    safe_id,
     safe_name,
+    shown_id,
+    to_mark,
 )
 from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.view import View
 
-_ID_CHARS = 64
 # Some models repeat their calls among the content. For each kind of part: the keys of the id and the arguments.
 _CALL_PARTS = {"tool_use": ("id", "input"), "tool_call": ("id", "args"), "function_call": ("call_id", "arguments")}
 
@@ -33,7 +32,7 @@ def said(message: BaseMessage) -> Said:
 
 
 def render(view: View, *, cache: bool) -> list[AnyMessage]:
-    """Without the system message. `cache` adds Anthropic's markers."""
+    """Of a view whose system messages are hoisted, and without those. `cache` adds Anthropic's markers."""
     parts: list[Any] = [_text(text) for text in view.memory_parts()]
     messages: list[AnyMessage] = []
     for message in view.messages:
@@ -48,8 +47,8 @@ def render(view: View, *, cache: bool) -> list[AnyMessage]:
         for each in messages:
             each.content = _as_parts(each.content) or ""
         end = [part for last in messages[-1:] for part in _as_parts(last.content) if not is_signed_thinking(part)]
-        for part in parts[1:][-MARKED_BLOCKS:] + end[-1:]:
-            part["cache_control"] = {"type": "ephemeral"}
+        for part in to_mark(view, [], parts, end):
+            part["cache_control"] = dict(view.beside.end_marker or {"type": "ephemeral"})
     if parts or (messages and isinstance(messages[0], AIMessage)):
         messages.insert(0, HumanMessage(parts or wording.OPENING))
     return [*messages, HumanMessage(view.note)] if view.note else messages
@@ -58,8 +57,7 @@ def render(view: View, *, cache: bool) -> list[AnyMessage]:
 def _calls(message: BaseMessage) -> list[Json]:
     calls: list[Any] = [*message.tool_calls, *message.invalid_tool_calls] if isinstance(message, AIMessage) else []
     return [
-        {"id": call["id"] or "call", "name": call["name"] or "unknown", "arguments": as_text(call["args"] or {})}
-        for call in calls
+        tool_call(call["id"] or "call", call["name"] or "unknown", call["args"] or {}, "langchain") for call in calls
     ]
 
 
@@ -92,12 +90,12 @@ def _message(message: Message) -> AnyMessage:
     content: Any = parts_of(message, envelope["content"]) if "content" in envelope else message.text
     if call := message.answers:
         status = "error" if envelope.get("failed") else "success"
-        return ToolMessage(content, tool_call_id=safe_id(call.id, _ID_CHARS), name=safe_name(call.name), status=status)
+        return ToolMessage(content, tool_call_id=shown_id(call, "langchain"), name=safe_name(call.name), status=status)
     fields = only(envelope, ("name", "additional_kwargs", "response_metadata"))
     if message.role == "user":
         return HumanMessage(content, **fields)
     calls = [
-        {"id": safe_id(call.id, _ID_CHARS), "name": safe_name(call.name), "args": arguments_object(call.arguments)}
+        {"id": shown_id(call, "langchain"), "name": safe_name(call.name), "args": arguments_object(call.arguments)}
         for call in message.calls
     ]
     if isinstance(content, list):

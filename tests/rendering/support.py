@@ -9,6 +9,7 @@ from obsmem_processors.intake.admit import Intake
 from obsmem_processors.intake.parse import parse_event
 from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_processors.providers import to_events
+from obsmem_processors.systems import with_system
 from obsmem_schemas.context import Log, Snapshot, Usage
 from obsmem_schemas.observations import Observation
 
@@ -27,8 +28,11 @@ def entries_of(*messages, format=None):
 
 
 def context_of(entries, *, log=None, **options):
-    system = next((entry for entry in reversed(entries) if entry.role == "system"), None)
-    snapshot = Snapshot(log=Log(session="s", system=system, **log or {}), tail=entries, usage=Usage(session="s"))
+    log = Log(session="s", **log or {})
+    for index, entry in enumerate(entries):
+        if entry.role == "system":
+            log = log.model_copy(update=with_system(log, entry, entries[: index + 1]))
+    snapshot = Snapshot(log=log, tail=entries, usage=Usage(session="s", last_seq=len(entries)))
     return Context(snapshot, **{"now": NOW} | options)
 
 

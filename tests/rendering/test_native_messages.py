@@ -171,7 +171,7 @@ def test_shell_calls_and_unknown_items_come_back():
     }
     items = seen(shell, output).responses()
     check_responses(items)
-    assert items[0] == shell and items[1]["output"][0]["stdout"].startswith("a\nb\n")
+    assert items == [shell, output]
     check_responses(seen(shell).responses())
     unknown = {"type": "hologram", "id": "h1", "depth": 3}
     assert seen(unknown).responses() == [unknown]

@@ -124,6 +124,6 @@ def test_what_agents_add_to_their_transcripts_is_left_behind():
     context = context_of(admit(raw for _, raw in read_events(io.BytesIO(transcript.encode()), "s")))
     check_all(context)
     assert [(each["role"], each["content"]) for each in context.openai()] == [
-        ("system", "Fix it."),
+        ("developer", "Fix it."),
         *[("assistant", None), ("tool", "ok")] * 2,
     ]

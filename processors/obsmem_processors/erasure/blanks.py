@@ -7,7 +7,6 @@ from operator import itemgetter
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import Ranges
-from obsmem_schemas.events import ToolCall
 from obsmem_schemas.observations import Observation
 
 ERASED = "[erased]"
@@ -17,7 +16,7 @@ _LISTED_SOURCES = 32
 
 def blanked(entry: Entry) -> Entry:
     """It keeps its place, so that calls keep their results, and its id, so that a history is not recorded twice."""
-    calls = tuple(ToolCall(id=call.id, name=call.name) for call in entry.tool_calls or ())
+    calls = tuple(call.model_copy(update={"arguments": "{}"}) for call in entry.tool_calls or ())
     tokens = sum(_FRAME_TOKENS + count_tokens(text) for text in (ERASED, *(f"{c.id} {c.name} {{}}" for c in calls)))
     blank = Entry(
         **{name: getattr(entry, name) for name in ("seq", "time", "role", "id", "thread", "tool", "call_id")},

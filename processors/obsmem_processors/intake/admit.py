@@ -17,6 +17,7 @@ from obsmem_processors.documents.wording import summary
 from obsmem_processors.intake.files import with_text
 from obsmem_processors.intake.native import readable, redact_envelope
 from obsmem_processors.intake.settings import IntakeSettings
+from obsmem_processors.providers.attachments import binary_bytes, count_placeholders
 from obsmem_processors.redaction import Redactor
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.documents import Document
@@ -72,11 +73,11 @@ class Intake:
         calls, native = event.tool_calls, event.native
         if calls and (call_tokens > self._settings.document_tokens or len(to_json(calls)) > CONTENT_BYTES):
             calls = tuple(_shorten(call, len(calls)) for call in calls)
-        if calls != event.tool_calls or (digested and event.role != "tool"):
-            native = None  # It would bring back what was cut.
         native_tokens = count_tokens(readable(native.value)) if native else 0
-        if native_tokens > self._settings.document_tokens + call_tokens:
+        # An envelope may repeat its calls, but must not bring back what was cut.
+        if native_tokens > self._settings.document_tokens + (call_tokens if calls == event.tool_calls else 0):
             native, native_tokens = None, 0
+        attachments = count_placeholders(event.content) if native else 0
         native_archived = native is not None and len(native.to_json()) > NATIVE_BYTES
         entry = Entry(
             time=event.time or arrived,
@@ -95,6 +96,9 @@ class Intake:
             document=document,
             native=None if native_archived else native,
             native_archived=native_archived,
+            saw=event.saw,
+            attachments=attachments or None,
+            attached_bytes=binary_bytes(native.value) if native and attachments else None,
             digested=digested,
             findings=found,
         )
@@ -193,7 +197,8 @@ def _as_text(content: Any) -> str:
 
 
 def _count_calls(calls: tuple[ToolCall, ...] | None) -> int:
-    return sum(_FRAME_TOKENS + count_tokens(f"{call.id} {call.name} {call.arguments}") for call in calls or ())
+    """The rest of a long id is a signature, which no model reads."""
+    return sum(_FRAME_TOKENS + count_tokens(f"{call.id[:64]} {call.name} {call.arguments}") for call in calls or ())
 
 
 def _shorten(call: ToolCall, call_count: int) -> ToolCall:

@@ -1,13 +1,12 @@
 """Tells the text in a provider's envelope from what must come back byte for byte."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
-_OPAQUE_KEY = re.compile(r"(?i:signature|encrypted_?content|redactedData|(?:^|_)id)$|[a-z]Id$")
-_BINARY = re.compile(r"data:[\w/+.=;-]{0,200};base64,|[A-Za-z0-9+/=]{200}")
-_BINARY_KEYS = frozenset({"data", "url", "image_url", "file_data", "image", "base64", "result"})
+from obsmem_processors.providers.attachments import is_attachment, is_link
+from obsmem_processors.providers.opaque import is_opaque
+
 _HOLE = "\ufff9"  # Stands before the number of a value that was set aside.
 
 
@@ -24,22 +23,22 @@ def redact_envelope(value: Any, redact: Callable[[str], str]) -> Any:
     return value if redacted == text else _put_back(json.loads(redacted), aside)
 
 
-def _set_aside(value: Any, key: str | None, aside: list[str]) -> Any:
+def _set_aside(value: Any, key: str | None, aside: list[str], is_attached: bool = False) -> Any:
     if isinstance(value, dict):
-        is_sealed = value.get("type") == "redacted_thinking"
-        return {name: _set_aside(each, "signature" if is_sealed else name, aside) for name, each in value.items()}
+        is_sealed, is_attached = value.get("type") == "redacted_thinking", is_attached or is_attachment(value)
+        return {
+            name: _set_aside(each, "signature" if is_sealed else name, aside, is_attached)
+            for name, each in value.items()
+        }
     if isinstance(value, list):
-        return [_set_aside(each, None, aside) for each in value]
-    if isinstance(value, str) and (value.startswith(_HOLE) or _is_opaque(key or "", value)):
+        return [_set_aside(each, None, aside, is_attached) for each in value]
+    # The provider must be able to fetch an attachment, so its link keeps its signature.
+    if isinstance(value, str) and (
+        value.startswith(_HOLE) or is_opaque(key or "", value) or (is_attached and is_link(value))
+    ):
         aside.append(value)
         return f"{_HOLE}{len(aside) - 1}"
     return value
-
-
-def _is_opaque(key: str, value: str) -> bool:
-    if key in _BINARY_KEYS:
-        return bool(_BINARY.match(value))
-    return bool(_OPAQUE_KEY.search(key)) and " " not in value
 
 
 def _put_back(value: Any, aside: list[str]) -> Any:

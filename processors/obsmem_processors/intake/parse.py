@@ -29,6 +29,8 @@ def parse_event(raw: bytes, max_event_bytes: int) -> Event:
         raise InvalidEvent(explain(error)) from None
     if event.role == "system" and len(event.to_json()) > CONTENT_BYTES:
         raise EventTooLarge(f"a system message is kept verbatim, so it may take at most {CONTENT_BYTES:,} bytes")
+    if sum(len(call.id.encode()) for call in event.tool_calls or ()) > CONTENT_BYTES // 2:
+        raise EventTooLarge(f"the ids of an event's calls may take at most {CONTENT_BYTES // 2:,} bytes")
     return event
 
 

@@ -4,8 +4,12 @@ from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pydantic import BaseModel
+
 from obsmem_processors.providers import anthropic, chat, responses, vercel
-from obsmem_processors.providers.parts import ATTACHMENTS, Json, UnreadAttachmentWarning, only, part_types
+from obsmem_processors.providers.attachments import UnreadAttachmentWarning
+from obsmem_processors.providers.guess import guess_format
+from obsmem_processors.providers.parts import REQUIRED_NULLS, Json, only
 
 __all__ = ["ToolNames", "UnreadAttachmentWarning", "to_events"]
 
@@ -15,21 +19,7 @@ _READERS: dict[str, Callable[[Json], list[Json]]] = {
     "anthropic": anthropic.to_events,
     "vercel": vercel.to_events,
 }
-_EVENT_FIELDS = ("session", "time", "thread", "source", "tool", "call_id")
-_CHAT_KEYS = frozenset({"tool_call_id", "tool_call_ids", "tool_calls", "function_call", "refusal", "audio", *chat.KEPT})
-_RESPONSES_PARTS = frozenset({"input_text", "input_image", "input_file", "output_text"})
-_ANTHROPIC_PARTS = frozenset(
-    {
-        "tool_use",
-        "tool_result",
-        "thinking",
-        "redacted_thinking",
-        "server_tool_use",
-        "image",
-        "document",
-        "search_result",
-    }
-)
+_EVENT_FIELDS = ("session", "time", "thread", "source", "tool", "call_id", "saw")
 _REMEMBERED_CALLS = 10_000
 
 
@@ -40,7 +30,7 @@ def to_events(message: Any, format: str | None = None) -> list[Json]:
     """
     if format is not None and format not in _READERS:
         raise ValueError(f"unknown format {format!r}: use one of {', '.join(_READERS)}")
-    message = _plain(message)
+    message, is_guess = _plain(message), format is None
     if not isinstance(message, dict):
         raise ValueError(f"a message must be a JSON object, not {type(message).__name__}")
     try:
@@ -48,7 +38,7 @@ def to_events(message: Any, format: str | None = None) -> list[Json]:
             return to_events(message["choices"][0]["message"], "openai")
         if message.get("object") == "response":
             return [event for item in message["output"] for event in to_events(item, "responses")]
-        format = format or _guess(message)
+        format = format or guess_format(message)
         if format is None:
             return [message]
         events = _READERS[format](message)
@@ -58,6 +48,8 @@ def to_events(message: Any, format: str | None = None) -> list[Json]:
         raise ValueError(f"the {format or 'native'} message is malformed: {error}") from None
     except RecursionError:
         raise ValueError("the message is nested too deeply") from None
+    if is_guess and events and events[0].get("native", {}).get("value") == {"role": "system"}:
+        del events[0]["native"]  # Nothing ties it to a provider.
     # An id beside a `type` is the provider's, and some compatible servers give every item the same one.
     if "type" not in message and message.get("id") not in (None, ""):
         for index, event in enumerate(events):
@@ -97,27 +89,14 @@ def _plain(message: Any) -> Any:
 
 
 def _dump(model: Any) -> Any:
-    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return _with_required_nulls(model, model.model_dump(mode="json", by_alias=True, exclude_none=True))
 
 
-def _guess(message: Json) -> str | None:
-    """The provider whose message this is, or None for an event."""
-    role, content, kind = message.get("role"), message.get("content"), message.get("type")
-    if message.get("native"):
-        return None
-    if role is None:
-        is_item = isinstance(kind, str) and (kind == "reasoning" or "content" not in message)
-        return "responses" if is_item and ("id" in message or "call_id" in message) else None
-    types = part_types(content)
-    if types & {"tool-call", "tool-result"} or "providerOptions" in message:
-        return "vercel"
-    if role == "tool":
-        has_text = "text" in types and all("text" in part for part in content or () if part["type"] == "text")
-        return "openai" if has_text or not _CHAT_KEYS.isdisjoint(message) else None
-    if types & _RESPONSES_PARTS or "phase" in message:
-        return "responses"
-    if types & _ANTHROPIC_PARTS or "stop_reason" in message or ("text" in types and kind):
-        return "anthropic"
-    if str(role) in chat.ROLES or types & {"text", "refusal", *ATTACHMENTS} or not _CHAT_KEYS.isdisjoint(message):
-        return "openai"
-    return None
+def _with_required_nulls(value: Any, dumped: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_with_required_nulls, value, dumped))
+    if isinstance(value, BaseModel) and isinstance(dumped, dict):
+        for name, each in value:
+            if name in dumped or name in REQUIRED_NULLS:
+                dumped[name] = _with_required_nulls(each, dumped.get(name))
+    return dumped

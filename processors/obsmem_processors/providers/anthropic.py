@@ -1,18 +1,36 @@
-"""Anthropic messages as events. Each tool result in a user's message is an event of its own."""
+"""Anthropic messages as events. Each result of a tool is an event of its own, whoever ran the tool."""
 
-from obsmem_processors.providers.parts import Json, as_text, event, is_parts, split, without
+from itertools import groupby
+
+from obsmem_processors.providers.parts import Json, event, is_parts, only, split, split_item, tool_call, without
 
 
 def to_events(message: Json) -> list[Json]:
-    role, content = message["role"], message["content"]
-    if not is_parts(content) or role == "system":
-        return [event(role, split(content)[0], "anthropic")]
-    events = [_result(block) for block in content if block["type"] == "tool_result"]
-    blocks = [block for block in content if block["type"] != "tool_result"]
-    return [*events, _message(role, blocks)] if blocks or not events else events
+    role = message["role"]
+    if role == "system":
+        text, parts = split(message.get("content"))
+        envelope = only(message, ("role", "clear_at", "output_config")) | without({"content": parts})
+        return [event(role, text, "anthropic", envelope)]
+    blocks = message["content"]
+    if not is_parts(blocks) or not blocks:
+        return [event(role, split(blocks)[0], "anthropic")]
+    if role != "assistant":
+        blocks = sorted(blocks, key=_is_result, reverse=True)
+    events: list[Json] = []
+    for are_results, group in groupby(blocks, _is_result):
+        run = list(group)
+        events += map(_result, run) if are_results else [_message(role, run)]
+    return events
+
+
+def _is_result(block: Json) -> bool:
+    return block["type"] == "tool_result" or "tool_use_id" in block
 
 
 def _result(block: Json) -> Json:
+    if block["type"] != "tool_result":
+        text, hollow = split_item(block)
+        return event("tool", text, "anthropic", {"block": hollow}, call_id=block["tool_use_id"])
     content, parts = split(block.get("content"))
     envelope = without(block, "type", "tool_use_id", "content", "cache_control")
     if parts:
@@ -22,9 +40,9 @@ def _result(block: Json) -> Json:
 
 def _message(role: str, blocks: list[Json]) -> Json:
     calls = [
-        {"id": block["id"], "name": block["name"], "arguments": as_text(block.get("input", {}))}
+        tool_call(block["id"], block["name"], block.get("input", {}), "anthropic", hosted=block["type"] != "tool_use")
         for block in blocks
-        if block["type"] == "tool_use"
+        if block["type"].endswith("tool_use")
     ]
     hollow = [
         without(block, "id", "name", "input", "cache_control")

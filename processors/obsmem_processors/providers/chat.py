@@ -1,22 +1,24 @@
 """OpenAI Chat Completions messages as events."""
 
-from obsmem_processors.providers.parts import Json, event, only, split, split_output, without
+from obsmem_processors.providers.parts import Json, event, only, split, split_output, tool_call, without
 
 ROLES = {"developer": "system", "function": "tool"}
 
 # Compatible servers want their reasoning back. Any other key is a saved transcript's own, which an endpoint may refuse.
-REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", "extra_content")
+_CALL_EXTRAS = ("extra_content", "provider_specific_fields")
+REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", *_CALL_EXTRAS)
 KEPT = ("name", *REASONING)
+_SIGNED_ID = "__thought__"  # LiteLLM puts Gemini's signature after this.
 
 
 def to_events(message: Json) -> list[Json]:
-    role = str(message.get("role", "")).strip().lower()
-    role = ROLES.get(role, role)
+    sent_role = str(message.get("role", "")).strip().lower()
+    role = ROLES.get(sent_role, sent_role)
     if role != "assistant" and "content" not in message:
         raise ValueError("the message has no content")
     content, parts = (split_output if role == "tool" else split)(message.get("content"))
     if role == "system":
-        return [event(role, content, "openai")]
+        return [event(role, content, "openai", {"role": sent_role} | only(message, ("name",)))]
     if role == "tool":
         call_id = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None)
         if message["role"] == "function":
@@ -38,7 +40,7 @@ def to_events(message: Json) -> list[Json]:
     calls = message.get("tool_calls") or []
     if legacy := message.get("function_call"):
         calls = [{"id": legacy["name"], "function": legacy}]
-    if any(call.get("custom") or call.get("extra_content") for call in calls):
+    if any(only(call, ("custom", *_CALL_EXTRAS)) for call in calls):
         envelope["tool_calls"] = [without(call, "id", "index", "function", "custom") for call in calls]
     content = content or message.get("refusal") or content
     return [event(role, content, "openai", envelope, tool_calls=[_call(call) for call in calls] or None)]
@@ -46,5 +48,9 @@ def to_events(message: Json) -> list[Json]:
 
 def _call(call: Json) -> Json:
     if custom := call.get("custom"):
-        return {"id": call["id"], "name": custom["name"], "arguments": custom["input"]}
-    return {"id": call["id"]} | only(call.get("function") or call, ("name", "arguments"))
+        return tool_call(call["id"], custom["name"], custom["input"], "openai")
+    function = call.get("function") or call
+    # Without `function` it is an event's own call, which names no provider.
+    format = "openai" if "function" in call or _SIGNED_ID in str(call["id"]) else None
+    arguments = function.get("arguments") or "{}"
+    return tool_call(call["id"], function["name"], arguments, format) | only(call, ("hosted", "issuer"))

@@ -1,77 +1,55 @@
-"""Takes the text out of a message's content parts, and puts it back.
-
-An envelope holds no text of its own. Each part remembers which lines of the event's content were its, and
-redaction keeps the number of lines, so the parts come back in their places with the redacted text.
-"""
+"""Takes the text out of a message's content parts, and puts it back. An envelope holds no text of its own."""
 
 import json
-import warnings
+import re
 from collections.abc import Iterable
 from typing import Any
+
+from obsmem_processors.providers.attachments import ATTACHMENTS, LINES, is_attachment
+from obsmem_processors.providers.holes import CACHE_MARKERS, Content, Filler, filled, hollow
 
 Json = dict[str, Any]
 
 TEXT_TYPES = frozenset({"text", "input_text", "output_text"})
-ATTACHMENTS = {
-    **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), "image"),
-    **dict.fromkeys(("file", "input_file", "document", "container_upload"), "file"),
-    **dict.fromkeys(("audio", "input_audio"), "audio"),
-    **dict.fromkeys(("video", "input_video"), "video"),
-}
+REQUIRED_NULLS = frozenset(
+    {"document_title", "title", "outputs", "code", "result", "param", "keys", "caption", "thumbnail_url"}
+)
+"""Fields that a request must have even if they are null. Other nulls are left out, since some are refused."""
+
 _MEDIA_KEYS = frozenset({"image_url", "input_audio", "file", "file_id", "file_data", "file_url", "base64"})
-_NOT_READ = ", not read]"
-_LINES = "$lines"
-_CACHE_MARKERS = ("cache_control", "prompt_cache_breakpoint")
-
-
-class UnreadAttachmentWarning(UserWarning):
-    """An image or file stays in the tail for the agent, but the Observer sees only a placeholder."""
+_USUAL_ID = re.compile(r"[A-Za-z0-9_-]{0,40}")
 
 
 def split(content: Any) -> tuple[Any, list[Json] | None]:
     """The text of `content`, and its parts without their text, or None if the text says it all."""
     if not is_parts(content):
         return ("" if content is None else content), None
-    texts: list[str] = []
-    parts = [without(part, *_CACHE_MARKERS) for part in content]
-    is_plain = all(_is_plain(part) for part in parts)
-    line = 0
-    for part in parts:
-        if (text := _take_text(part)) is not None:
-            texts.append(text)
-            part[_LINES] = [line, line := line + text.count("\n") + 1]
-    return "\n".join(texts), None if is_plain else parts
+    text = Content()
+    parts = [without_nulls(without_keys(part, *CACHE_MARKERS)) for part in content]
+    is_plain = all(map(_is_plain, parts))
+    parts = [_hollow_part(part, text) for part in parts]
+    return str(text), None if is_plain else parts
 
 
-def restore(parts: list[Json], text: str, *, digested: bool = False) -> list[Json]:
-    """The parts with `text` back in them. A digest has lines of its own, so all of it goes into the first."""
-    lines = text.split("\n")
-    line_count = max((part[_LINES][1] for part in parts if _LINES in part), default=0)
-    if text and not line_count:
-        raise ValueError("the envelope has no place for the text")
-    as_split = not digested and len(lines) == line_count
+def restore(parts: list[Json], text: str, *, shortened: bool = False) -> list[Json]:
+    """The parts with `text` back in them."""
+    filler = Filler(text, shortened=shortened)
     restored = []
-    for hollow in parts:
-        part = dict(hollow)
-        span = part.pop(_LINES, None)
-        if span is None or _is_attachment(part):
-            restored.append(part)
-        elif as_split:
-            restored.append(_with_text(part, "\n".join(lines[span[0] : span[1]])))
-        elif text:
-            restored.append(_with_text(part, text))
-            text = ""
+    for part in parts:
+        if LINES not in part or is_attachment(part):
+            restored.append(filled(part, filler))
+        elif (own := filler.take(part[LINES])) is not None:
+            restored.append(_with_text(without_keys(part, LINES), own))
+    if not all(isinstance(part["type"], str) for part in restored) or (text and not restored):
+        raise ValueError("the envelope has no place for the text")
     return restored
 
 
-def placeholder(kind: str, name: object = None) -> str:
-    message = f"an attached {kind} was not read: the agent sees it while it is in the tail, and the Observer never does"
-    warnings.warn(message, UnreadAttachmentWarning, stacklevel=2)
-    return f"[{' '.join([kind, *str(name or '').split()])}{_NOT_READ}"
-
-
-def count_placeholders(text: str) -> int:
-    return text.count(_NOT_READ)
+def split_item(item: Json) -> tuple[str, Json]:
+    """As `split`, for one item or block."""
+    text = Content()
+    envelope = hollow(without_nulls(item), text)
+    return str(text), envelope
 
 
 def is_parts(content: Any) -> bool:
@@ -87,12 +65,17 @@ def part_types(content: Any) -> set[str]:
 def split_output(output: Any) -> tuple[Any, list[Json] | None]:
     """As `split`, for a tool: its list of records stays JSON, even if it is empty or each record has a `type`."""
     is_content = is_parts(output) and any(
-        _is_plain(without(part, *_CACHE_MARKERS)) or _has_media(part) for part in output
+        _is_plain(without(part, *CACHE_MARKERS)) or _has_media(part) for part in output
     )
     return split(output) if is_content or output is None else (output, None)
 
 
+def without_keys(value: Json, *keys: str) -> Json:
+    return {key: item for key, item in value.items() if key not in keys}
+
+
 def without(value: Json, *keys: str) -> Json:
+    """Also without its nulls."""
     return {key: item for key, item in value.items() if key not in keys and item is not None}
 
 
@@ -109,6 +92,18 @@ def event(role: Any, content: Any, format: str, envelope: Json | None = None, **
     return {"role": role, "content": content} | without(fields | {"native": native})
 
 
+def tool_call(id: Any, name: Any, arguments: Any, format: str | None, *, hosted: bool = False) -> Json:
+    """An id that some provider would refuse may mean something to the one that gave it, so its format is noted."""
+    issuer = None if _USUAL_ID.fullmatch(str(id)) else format
+    return {"id": id, "name": name, "arguments": as_text(arguments)} | without(
+        {"issuer": issuer, "hosted": hosted or None}
+    )
+
+
+def without_nulls(item: Json) -> Json:
+    return {key: each for key, each in item.items() if each is not None or key in REQUIRED_NULLS}
+
+
 def _is_plain(part: Json) -> bool:
     extras = (value for key, value in part.items() if key not in ("type", "text"))
     return part["type"] in TEXT_TYPES and isinstance(part.get("text"), str) and not any(extras)
@@ -118,27 +113,14 @@ def _has_media(part: Json) -> bool:
     return part["type"] in ATTACHMENTS and not _MEDIA_KEYS.isdisjoint(part)
 
 
-def _is_text_document(part: Json) -> bool:
-    return part["type"] == "document" and isinstance(part.get("source"), dict) and part["source"].get("type") == "text"
-
-
-def _is_attachment(part: Json) -> bool:
-    return part["type"] in ATTACHMENTS and not _is_text_document(part)
-
-
-def _take_text(part: Json) -> str | None:
-    if _is_attachment(part):
-        file = part["file"] if isinstance(part.get("file"), dict) else part
-        return placeholder(ATTACHMENTS[part["type"]], file.get("filename") or file.get("title"))
-    if _is_text_document(part):
-        part["source"] = dict(part["source"])
-        return as_text(part["source"].pop("data", ""))
-    if part["type"] == "refusal":
-        return as_text(part.pop("refusal", ""))
-    return as_text(part.pop("text", "")) if part["type"] in TEXT_TYPES else None
+def _hollow_part(part: Json, text: Content) -> Json:
+    if part["type"] not in TEXT_TYPES and part["type"] != "refusal":
+        return dict(hollow(part, text))
+    key = "refusal" if part["type"] == "refusal" else "text"
+    return without_keys(part, key) | {LINES: text.add(as_text(part.get(key, "")))}
 
 
 def _with_text(part: Json, text: str) -> Json:
-    if _is_text_document(part):
+    if part["type"] == "document":  # As the first release stored a text document.
         return part | {"source": part["source"] | {"data": text}}
     return part | {"refusal" if part["type"] == "refusal" else "text": text}

@@ -1,71 +1,115 @@
-"""OpenAI Responses items as events, one for each."""
+"""OpenAI Responses items as events. An item is a message, a call, a result, or a call together with its result."""
+
+import hashlib
 
 from obsmem_processors.providers.chat import ROLES
-from obsmem_processors.providers.parts import Json, as_text, event, only, placeholder, split, without
+from obsmem_processors.providers.parts import (
+    Json,
+    as_text,
+    event,
+    is_parts,
+    only,
+    split,
+    split_item,
+    tool_call,
+    without,
+    without_keys,
+    without_nulls,
+)
 
 ARGUMENTS_FIELD = {"function_call": "arguments", "custom_tool_call": "input"}
-_DESCRIBING = ("name", "action", "actions", "operation", "arguments", "queries", "code")
+WHOLE = "$whole"
+"""Marks an envelope that is the whole item, with holes for its text."""
+IN_RESULT = "$in_result"
+"""Marks the envelope of a call whose item is in the next event."""
+
+_DESCRIBING = ("action", "actions", "operation", "arguments", "queries", "code")
+_ALWAYS_HOSTED = ("program", "clock_call")
 
 
 def to_events(item: Json) -> list[Json]:
-    kind = item.get("type") or "message"
+    kind = item.get("type") or ("item_reference" if "id" in item and "role" not in item else "message")
+    item = item | {"type": kind}
     if kind == "message":
         return [_message(item)]
-    if kind.endswith("_call_output"):
+    if kind == "reasoning":
+        return [event("assistant", "", "responses", without(item))]
+    if "role" in item:
+        return [_whole(ROLES.get(item["role"], item["role"]), item)]
+    if kind.endswith("_call_output") or (kind.endswith("_output") and item.get("call_id")):
         return [_output(item)]
-    if kind.endswith("_call") and item.get("call_id"):
+    if kind.endswith("_approval_response"):
+        return [_whole("tool", item, call_id=item["approval_request_id"])]
+    if item.get("call_id") or kind.endswith("_approval_request"):
         return [_call(item)]
-    return [_hosted(item)]
+    return _finished(item)
 
 
 def _message(item: Json) -> Json:
     role = ROLES.get(item["role"], item["role"])
     content, parts = split(item["content"])
+    if role == "system":
+        return event(role, content, "responses", {"role": item["role"]})
     envelope = only(item, ("id", "status", "phase")) if role == "assistant" else {}
-    if parts and role != "system":
-        envelope["content"] = parts
-    return event(role, content, "responses", envelope)
+    return event(role, content, "responses", envelope | without({"content": parts}))
 
 
 def _call(item: Json) -> Json:
-    kind = item["type"]
-    if field := ARGUMENTS_FIELD.get(kind):
-        call = {"name": item["name"], "arguments": item[field]}
+    if field := ARGUMENTS_FIELD.get(item["type"]):
+        call = tool_call(item["call_id"], item["name"], item[field], "responses")
         envelope = without(item, "call_id", "name", field, "parsed_arguments")
+    elif _is_hosted(item):
+        call, envelope = _described(item, item.get("call_id") or item["id"], hosted=True), without(item)
     else:
-        call = {"name": kind.removesuffix("_call"), "arguments": as_text(only(item, _DESCRIBING))}
-        envelope = without(item, "call_id")
-    if envelope == {"type": "function_call"}:
-        envelope = {}
-    return event("assistant", "", "responses", envelope, tool_calls=[{"id": item["call_id"], **call}])
+        call, envelope = _described(item, item["call_id"], hosted=False), without(item, "call_id")
+    return event(
+        "assistant", "", "responses", {} if envelope == {"type": "function_call"} else envelope, tool_calls=[call]
+    )
+
+
+def _is_hosted(call: Json) -> bool:
+    """The agent owes such a call no output, so none is made up for it."""
+    is_in_container = (call.get("environment") or {}).get("type", "local") != "local"
+    return (
+        call.get("execution") == "server" or call["type"] in _ALWAYS_HOSTED or is_in_container or "call_id" not in call
+    )
+
+
+def _described(item: Json, call_id: str, *, hosted: bool) -> Json:
+    arguments = only(item, _DESCRIBING)
+    name = item.get("name") or item["type"].removesuffix("_call")
+    return tool_call(call_id, name, arguments.get("arguments", arguments), "responses", hosted=hosted)
 
 
 def _output(item: Json) -> Json:
-    envelope = without(item, "call_id", "output")
+    fields = {"call_id": item.get("call_id") or item.get("id"), "tool": item.get("name")}
     output = item.get("output")
-    if item["type"] == "computer_call_output":
-        content, envelope["output"] = placeholder("image"), output
-    elif item["type"] == "shell_call_output":
-        content = "\n".join(f"{run['stdout']}\n{run['stderr']}\n{as_text(run['outcome'])}" for run in output or ())
-        envelope["output"] = [without(run, "stdout", "stderr") for run in output or ()][-1:]
-    else:
-        content, parts = split(output)
-        envelope |= {"output": parts} if parts else {}
-    if envelope == {"type": "function_call_output"}:
-        envelope = {}
-    call_id = item.get("call_id") or item.get("id")
-    return event("tool", content, "responses", envelope, call_id=call_id, tool=item.get("name"))
+    if item["type"] != "function_call_output" and not (isinstance(output, str) or (output and is_parts(output))):
+        return _whole("tool", item, **fields)
+    content, parts = split(output)
+    envelope = without(item, "call_id", "output") | without({"output": parts})
+    if envelope.get("id") == fields["call_id"]:
+        envelope |= only(item, ("call_id",))
+    return event(
+        "tool", content, "responses", {} if envelope == {"type": "function_call_output"} else envelope, **fields
+    )
 
 
-def _hosted(item: Json) -> Json:
-    """Reasoning, what the provider's own tools did, and types unknown here."""
-    kind, envelope = item["type"], without(item)
-    if kind == "reasoning":
-        return event("assistant", "", "responses", envelope)
-    content = f"[{kind} {as_text(described)}]" if (described := only(item, _DESCRIBING)) else f"[{kind}]"
-    if isinstance(item.get("output"), str):
-        content, envelope["output"] = f"{content}\n{item['output']}", ""
-    elif kind == "image_generation_call" and item.get("result"):
-        # Under `data`, intake neither redacts nor counts it.
-        content, envelope["result"] = placeholder("image"), {"data": item["result"]}
-    return event("user" if kind == "mcp_approval_response" else "assistant", content, "responses", envelope)
+def _whole(role: str, item: Json, **fields: object) -> Json:
+    text, envelope = split_item(item)
+    return event(role, text, "responses", envelope | {WHOLE: True}, **fields)
+
+
+def _finished(item: Json) -> list[Json]:
+    """What one of the provider's own tools did, and types unknown here. What a tool found is not the agent's word."""
+    asked = {key: item[key] for key in ("name", "server_label", *_DESCRIBING) if key in item}
+    text, envelope = split_item(without_keys(item, *asked))
+    envelope |= without_nulls(asked) | {WHOLE: True}
+    if not text and not only(item, _DESCRIBING):
+        return [event("assistant", "", "responses", envelope)]
+    call_id = item.get("id") or hashlib.sha256(as_text(item).encode(errors="replace")).hexdigest()[:24]
+    call = _described(item, call_id, hosted=True)
+    return [
+        event("assistant", "", "responses", {IN_RESULT: True}, tool_calls=[call]),
+        event("tool", text, "responses", envelope, call_id=call_id, tool=call["name"]),
+    ]

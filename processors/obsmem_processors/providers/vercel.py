@@ -1,6 +1,6 @@
 """The Vercel AI SDK's prompt messages as events. Each part of a tool's message is an event of its own."""
 
-from obsmem_processors.providers.parts import Json, as_text, event, only, split, without
+from obsmem_processors.providers.parts import Json, event, only, split, tool_call, without
 
 
 def to_events(message: Json) -> list[Json]:
@@ -10,7 +10,7 @@ def to_events(message: Json) -> list[Json]:
     if role == "tool":
         return [_result(part) if part["type"] == "tool-result" else _approval(part) for part in content]
     calls = [
-        {"id": part["toolCallId"], "name": part["toolName"], "arguments": as_text(part.get("input", {}))}
+        tool_call(part["toolCallId"], part["toolName"], part.get("input", {}), "vercel")
         for part in content
         if is_own_call(part)
     ]

@@ -2,16 +2,14 @@
 
 from obsmem_processors.providers.chat import KEPT
 from obsmem_processors.providers.parts import Json, only
-from obsmem_processors.rendering.common import MARKED_BLOCKS, natively, parts_of, safe_id, safe_name
+from obsmem_processors.rendering.common import natively, parts_of, safe_name, shown_id, system_role, to_mark
 from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.view import View
 from obsmem_schemas.events import ToolCall
 
-_ID_CHARS = 40
-
 
 def render(view: View, *, cache: bool) -> list[Json]:
-    system: list[Json] = [{"role": "system", "content": view.system.content}] if view.system else []
+    system = [_message(message) for message in view.systems if message.text]
     parts = [{"type": "text", "text": text} for text in view.memory_parts()]
     memory: list[Json] = [{"role": "user", "content": parts}] if parts else []
     tail: list[Json] = []
@@ -26,8 +24,8 @@ def render(view: View, *, cache: bool) -> list[Json]:
         for each in system + tail:
             if each["content"] and isinstance(each["content"], str):
                 each["content"] = _as_parts(each["content"])
-        ends = [each["content"][-1] for each in system + tail[-1:] if each["content"]]
-        mark([part for part in ends if part["type"] != "refusal"] + parts[1:][-MARKED_BLOCKS:])
+        ends = [[part for each in run[-1:] for part in _as_parts(each["content"])] for run in (system, tail)]
+        mark(to_mark(view, ends[0], parts, [part for part in ends[1] if part["type"] != "refusal"]))
     return system + memory + tail + ([{"role": "user", "content": view.note}] if view.note else [])
 
 
@@ -37,9 +35,11 @@ def mark(parts: list[Json]) -> None:
 
 
 def _message(message: Message) -> Json:
+    if message.role == "system":
+        return {"role": system_role(message), "content": message.text} | only(message.envelope("openai"), ("name",))
     if message.answers:
         # A tool's message takes text alone, so its images stay placeholders.
-        return {"role": "tool", "tool_call_id": safe_id(message.answers.id, _ID_CHARS), "content": message.text}
+        return {"role": "tool", "tool_call_id": shown_id(message.answers, "openai"), "content": message.text}
     if message.role == "tool":
         return {"role": "user", "content": message.marked_text()}
     rendered: Json = {"role": message.role, "content": message.text}
@@ -62,7 +62,7 @@ def _message(message: Message) -> Json:
 
 def _call(call: ToolCall) -> Json:
     function = {"name": safe_name(call.name), "arguments": call.arguments}
-    return {"id": safe_id(call.id, _ID_CHARS), "type": "function", "function": function}
+    return {"id": shown_id(call, "openai"), "type": "function", "function": function}
 
 
 def _join(turn: Json, more: Json) -> None:

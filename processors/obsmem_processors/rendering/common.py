@@ -2,23 +2,38 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from pydantic_core import from_json
 
+from obsmem_processors.providers.holes import Filler, filled
 from obsmem_processors.providers.parts import Json, restore
 from obsmem_processors.rendering.conversation import Message
+from obsmem_processors.rendering.thinking import is_signed_thinking
+from obsmem_processors.rendering.view import View
+from obsmem_schemas.events import ToolCall
 
 T = TypeVar("T")
 
-MARKED_BLOCKS = 2
-"""With the system message and the end of the tail, these take the four cache markers of a request."""
-
+_MARKED_BLOCKS = 2
+_ID_CHARS = {"openai": 40}
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]")
 _NAME_CHARS = 64
+
+__all__ = [
+    "arguments_object",
+    "is_signed_thinking",
+    "item_of",
+    "natively",
+    "parts_of",
+    "safe_name",
+    "shown_id",
+    "system_role",
+    "to_mark",
+]
 
 
 def natively(render: Callable[[Message], T], message: Message) -> T:
@@ -30,18 +45,33 @@ def natively(render: Callable[[Message], T], message: Message) -> T:
 
 
 def parts_of(message: Message, hollow: Any) -> list[Json]:
-    return restore(hollow, message.text, digested=message.digested)
+    return restore(hollow, message.text if message.body is None else message.body, shortened=message.shortened)
 
 
-def is_signed_thinking(part: Json) -> bool:
-    """Claude's thinking, as Anthropic, LangChain and the AI SDK spell it."""
-    if part["type"] == "reasoning":
-        return "signature" in part.get("extras", ()) or "anthropic" in part.get("providerOptions", ())
-    return part["type"] in ("thinking", "redacted_thinking")
+def item_of(message: Message, hollow: Json) -> Json:
+    filler = Filler(message.text if message.body is None else message.body, shortened=message.shortened)
+    return dict(filled(hollow, filler))
+
+
+def system_role(message: Message) -> str:
+    """Both of OpenAI's formats know a developer's message."""
+    envelope = message.envelope("openai") or message.envelope("responses")
+    return "developer" if envelope.get("role") == "developer" else "system"
+
+
+def to_mark(view: View, system: Sequence[T], memory: Sequence[T], end: Sequence[T]) -> list[T]:
+    """The parts that get a cache marker: as many as the request has left, where they save the most."""
+    places = [*(() if view.beside.end_marker else end[-1:]), *reversed(memory[1:][-_MARKED_BLOCKS:]), *system[-1:]]
+    return places[: view.beside.markers]
+
+
+def shown_id(call: ToolCall, format: str) -> str:
+    """As it came, for the format that it came in. For another, one that every provider of that format takes."""
+    return call.id if call.issuer == format else _safe_id(call.id, _ID_CHARS.get(format, _NAME_CHARS))
 
 
 @lru_cache(maxsize=4096)
-def safe_id(call_id: str, max_chars: int) -> str:
+def _safe_id(call_id: str, max_chars: int) -> str:
     if len(call_id) <= max_chars and not _UNSAFE.search(call_id):
         return call_id
     return f"call_{hashlib.sha256(call_id.encode()).hexdigest()[:24]}"

@@ -2,26 +2,26 @@
 
 from dataclasses import replace
 
-from obsmem_processors.providers.parts import Json, only
-from obsmem_processors.providers.responses import ARGUMENTS_FIELD
+from obsmem_processors.providers.parts import Json, only, without_keys
+from obsmem_processors.providers.responses import ARGUMENTS_FIELD, IN_RESULT, WHOLE
 from obsmem_processors.rendering.chat import mark
-from obsmem_processors.rendering.common import MARKED_BLOCKS, natively, parts_of, safe_id, safe_name
+from obsmem_processors.rendering.common import item_of, natively, parts_of, safe_name, shown_id, system_role, to_mark
 from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.view import View
-from obsmem_schemas.events import ToolCall
+from obsmem_schemas.events import Native, ToolCall
 
-_ID_CHARS = 64
+_PLAIN_CALLS = tuple(ARGUMENTS_FIELD)
+"""Any text can be the output of these."""
 
 
 def render(view: View, *, cache: bool) -> list[Json]:
-    system: list[Json] = [{"role": "system", "content": view.system.content}] if view.system else []
+    system = [item for message in view.systems for item in natively(items_of, message)]
     parts = [{"type": "input_text", "text": text} for text in view.memory_parts()]
     memory: list[Json] = [{"role": "user", "content": parts}] if parts else []
     tail = _items(view.messages)
     if cache:
-        ends = [end for item in system if (end := _markable_end(item))]
-        ends += [end for item in tail if (end := _markable_end(item))][-1:]
-        mark(ends + parts[1:][-MARKED_BLOCKS:])
+        ends = [[end for item in run if (end := _markable_end(item))] for run in (system, tail)]
+        mark(to_mark(view, ends[0], parts, ends[1]))
     return system + memory + tail + ([{"role": "user", "content": view.note}] if view.note else [])
 
 
@@ -34,24 +34,39 @@ def _items(messages: list[Message]) -> list[Json]:
 
 def _linked(messages: list[Message]) -> list[Message]:
     """The API refuses an item without the one that it is tied to, so such ties are undone."""
-    call_types = {call.id: _type(message, "function_call") for message in messages for call in message.calls}
-    matched = {
-        message.answers.id
-        for message in messages
-        if message.answers and _type(message, "function_call_output") == f"{call_types[message.answers.id]}_output"
-    }
+    messages, untied = _paired(messages)
     linked, has_reasoning = [], False
-    for message, following in zip(messages, [*messages[1:], None], strict=True):
-        kind, call = _type(message, ""), message.answers or next(iter(message.calls), None)
+    for index, message in enumerate(messages):
+        kind = _type(message, "")
+        if kind == "reasoning":
+            led_to = next((n for n in range(index, len(messages)) if _type(messages[n], "") != kind), index)
+            if led_to == index or led_to in untied or messages[led_to].role != "assistant":
+                has_reasoning = False
+                continue
         has_reasoning = message.role == "assistant" and (has_reasoning or kind == "reasoning")
-        if kind == "reasoning" and (following is None or following.role != "assistant"):
-            continue
-        if call and call.id not in matched and not kind.startswith("function_call"):
-            message = replace(message, native=None)
-        elif message.stale and not has_reasoning and (call or not kind):
+        if message.stale and not has_reasoning and (message.calls or not kind):
             message = _without_id(message)  # Its reasoning may have been observed, and the id would ask for it.
         linked.append(message)
     return linked
+
+
+def _paired(messages: list[Message]) -> tuple[list[Message], set[int]]:
+    """A call and its output must be of one kind, or both become a plain function's. Returns the places of those."""
+    paired, untied, called_at = list(messages), set[int](), dict[str, int]()
+    for index, message in enumerate(messages):
+        called_at |= dict.fromkeys((call.id for call in message.calls), index)
+        if not message.answers:
+            continue
+        place = called_at[message.answers.id]
+        call, output = _type(messages[place], "function_call"), _type(message, "function_call_output")
+        if output in (f"{call}_output", f"{call.removesuffix('_call')}_output"):
+            continue
+        if call in _PLAIN_CALLS:
+            paired[index] = replace(message, native=Native(format="responses", value={"type": f"{call}_output"}))
+        else:
+            paired[place], paired[index] = replace(messages[place], native=None), replace(message, native=None)
+            untied.add(place)
+    return paired, untied
 
 
 def _type(message: Message, default: str) -> str:
@@ -68,13 +83,19 @@ def _without_id(message: Message) -> Message:
 
 def items_of(message: Message) -> list[Json]:
     envelope = message.envelope("responses") if message.native else {}
-    if message.answers:
-        return [_output(message, message.answers, envelope)]
+    if call := message.answers or (message.hosted if envelope else None):
+        return [_output(message, call, envelope)]
     if message.role == "tool":
         return [{"role": "user", "content": message.marked_text()}]
     if message.calls:
         said = [{"role": "assistant", "content": message.text}] if message.text else []
         return said + [_call(call, envelope) for call in message.calls]
+    if WHOLE in envelope:
+        return [item_of(message, without_keys(envelope, WHOLE))]
+    if IN_RESULT in envelope:
+        return []
+    if message.role == "system":
+        return [{"role": system_role(message), "content": message.text}] if message.text else []
     if not envelope:
         return [{"role": message.role, "content": message.text}] if message.text else []
     if "type" in envelope:
@@ -89,22 +110,28 @@ def items_of(message: Message) -> list[Json]:
 
 
 def _call(call: ToolCall, envelope: Json) -> Json:
-    item = {"type": "function_call", **envelope, "call_id": safe_id(call.id, _ID_CHARS)}
+    item = {"type": "function_call", **envelope, "call_id": shown_id(call, "responses")}
     if field := ARGUMENTS_FIELD.get(item["type"]):
         item["name"], item[field] = safe_name(call.name), call.arguments
     return item
 
 
 def _output(message: Message, call: ToolCall, envelope: Json) -> Json:
-    item = {"type": "function_call_output", "output": message.text, **envelope, "call_id": safe_id(call.id, _ID_CHARS)}
-    if item["type"] == "shell_call_output":
-        item["output"] = [{**run, "stdout": message.text, "stderr": ""} for run in envelope["output"]]
+    call_id = {"call_id": call.id if call.hosted else shown_id(call, "responses")}
+    if WHOLE in envelope:
+        return item_of(message, without_keys(envelope, WHOLE)) | (call_id if "call_id" in envelope else {})
+    text = message.text if message.body is None else message.body
+    item = {"type": "function_call_output", "output": text, **envelope}
+    if item["type"] == "shell_call_output":  # As the first release stored it.
+        item["output"] = [{**run, "stdout": text, "stderr": ""} for run in envelope["output"]]
     elif isinstance(item["output"], list):
         item["output"] = parts_of(message, item["output"])
-    return item
+    # A local shell's output names its call by `id`.
+    return item if item.get("id") == call_id["call_id"] else item | call_id
 
 
 def _hosted(message: Message, envelope: Json) -> Json:
+    """Reasoning and hosted calls are stored as they came. The first release also stored finished calls here."""
     if envelope.get("output") == "":
         return envelope | {"output": message.text.partition("\n")[2]}
     if envelope["type"] == "image_generation_call":
@@ -116,7 +143,7 @@ def _markable_end(item: Json) -> Json | None:
     """Only input parts can be marked. All input becomes parts, so that it keeps its form when the marker moves on."""
     if item.get("type") == "function_call_output":
         field = "output"
-    elif item.get("role") in ("system", "user"):
+    elif item.get("role") in ("system", "developer", "user") and "content" in item:
         field = "content"
     else:
         return None

@@ -5,8 +5,8 @@ from obsmem_processors.rendering.view import View
 
 
 def render(view: View) -> str:
-    system = view.system.content if view.system else None
-    return "\n\n".join(filter(None, [system, *view.memory_parts(), *map(_message, view.messages), view.note]))
+    systems = (message.text for message in view.systems)
+    return "\n\n".join(filter(None, [*systems, *view.memory_parts(), *map(_message, view.messages), view.note]))
 
 
 def _message(message: Message) -> str:

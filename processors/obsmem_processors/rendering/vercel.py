@@ -4,23 +4,22 @@ from obsmem_processors.providers.parts import Json, only
 from obsmem_processors.providers.vercel import is_own_call
 from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.common import (
-    MARKED_BLOCKS,
     arguments_object,
     is_signed_thinking,
     natively,
     parts_of,
-    safe_id,
     safe_name,
+    shown_id,
+    to_mark,
 )
 from obsmem_processors.rendering.conversation import Message
-from obsmem_processors.rendering.view import View
+from obsmem_processors.rendering.view import View, hoisted
 from obsmem_schemas.events import ToolCall
-
-_ID_CHARS = 64
 
 
 def render(view: View) -> list[Json]:
-    system: list[Json] = [{"role": "system", "content": view.system.content}] if view.system else []
+    view = hoisted(view)
+    system: list[Json] = [{"role": "system", "content": message.text} for message in view.systems if message.text]
     parts = [_text(text) for text in view.memory_parts()]
     messages: list[Json] = [{"role": "user", "content": parts}] if parts else []
     for message in view.messages:
@@ -32,10 +31,8 @@ def render(view: View) -> list[Json]:
     if messages and messages[0]["role"] == "assistant":
         messages.insert(0, {"role": "user", "content": [_text(wording.OPENING)]})
     # Options under a provider's name are ignored by the others.
-    for part in parts[1:][-MARKED_BLOCKS:]:
-        part["providerOptions"] = _cache_marker()
-    if messages:
-        messages[-1]["providerOptions"] = _cache_marker()
+    for marked in to_mark(view, [], parts, messages):
+        marked["providerOptions"] = _cache_marker()
     return system + messages + ([{"role": "user", "content": [_text(view.note)]}] if view.note else [])
 
 
@@ -66,7 +63,7 @@ def _result(message: Message, call: ToolCall, envelope: Json) -> Json:
 
 
 def _call(kind: str, call: ToolCall) -> Json:
-    return {"type": kind, "toolCallId": safe_id(call.id, _ID_CHARS), "toolName": safe_name(call.name)}
+    return {"type": kind, "toolCallId": shown_id(call, "vercel"), "toolName": safe_name(call.name)}
 
 
 def _text(text: str) -> Json:

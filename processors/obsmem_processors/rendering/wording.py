@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from obsmem_processors.blocks import LEGEND, inert, moment, stands_at
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.events import ToolCall
 from obsmem_schemas.observations import Block
 from obsmem_schemas.subjects import OpenSubject
 
@@ -56,6 +57,10 @@ def digest_line(entry: Entry) -> str:
 
 def reference(entry: Entry) -> str:
     return f"[{entry.raw_tokens:,} tokens left out for space: recall entry {entry.seq}.]"
+
+
+def hosted_call(call: ToolCall) -> str:
+    return f"[{call.name} {call.arguments}]"
 
 
 def left_out(first: int, last: int) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal
 
+from obsmem_processors.providers.attachments import ATTACHMENT_TOKENS
 from obsmem_schemas.entries import Entry
-from obsmem_schemas.limits import JOB_BYTES
+from obsmem_schemas.limits import JOB_BYTES, NAME_CHARS
 from obsmem_schemas.state import Hold
 from obsmem_schemas.thresholds import Thresholds
 
@@ -16,11 +17,16 @@ _JOB_DOCUMENTS = 50
 """Their cards, with fields, must fit the job's result."""
 _MOST_HOLDS = 64
 _HOLD_ENTRIES = 10_000
+_HOSTED_HOLD_ENTRIES = 500
+_ATTACHED_BYTES_PER_TOKEN = 500  # So the usual `observe_tokens` is half of the largest request.
 
 
 def weight(entry: Entry) -> int:
     """What an entry counts towards the thresholds."""
-    return 0 if entry.role == "system" else entry.tokens
+    attached = max(
+        ATTACHMENT_TOKENS * (entry.attachments or 0), (entry.attached_bytes or 0) // _ATTACHED_BYTES_PER_TOKEN
+    )
+    return 0 if entry.role == "system" else entry.tokens + attached
 
 
 def cut_point(unsent: Sequence[Entry], thresholds: Thresholds) -> int:
@@ -64,7 +70,7 @@ def holds_after(holds: Sequence[Hold], taken: Sequence[Entry], rest: Sequence[En
     """What must stay raw once `taken` is observed, so that each thread's tail is a valid conversation."""
     if cause == "flush" and not rest:
         return ()
-    answered_later = {entry.call_id for entry in rest if entry.role == "tool"}
+    answered_later = {_held_id(entry.call_id) for entry in rest if entry.role == "tool"}
     spoke = {entry.thread for entry in taken if entry.role in ("user", "assistant")}
     # A call from an earlier job is given up once its thread has moved on without the result, or it is very old.
     calls = [
@@ -73,6 +79,7 @@ def holds_after(holds: Sequence[Hold], taken: Sequence[Entry], rest: Sequence[En
         if hold.seqs[-1] >= taken[0].seq
         or answered_later.intersection(hold.awaited)
         or (hold.thread not in spoke and taken[0].seq - hold.seqs[-1] < _HOLD_ENTRIES)
+        or (hold.hosted and taken[0].seq - hold.seqs[-1] < _HOSTED_HOLD_ENTRIES)
     ]
 
     requests = {hold.thread: hold for hold in holds if not hold.awaited}
@@ -92,17 +99,31 @@ def _is_reply(entry: Entry) -> bool:
 def _open_calls(holds: Sequence[Hold], taken: Sequence[Entry]) -> list[Hold]:
     calls = {hold.seqs[0]: hold for hold in holds if hold.awaited}
     caller = {call_id: seq for seq, hold in calls.items() for call_id in hold.awaited}
+    reasoning: dict[str | None, tuple[int, ...]] = {}  # A call is refused without the reasoning that led to it.
     for entry in taken:
+        before = reasoning.pop(entry.thread, ())
         if entry.tool_calls:
-            awaited = tuple(call.id for call in entry.tool_calls)
-            calls[entry.seq] = Hold(thread=entry.thread, seqs=(entry.seq,), awaited=awaited)
+            awaited = tuple(_held_id(call.id) for call in entry.tool_calls)
+            hosted = any(call.hosted for call in entry.tool_calls) or None
+            calls[entry.seq] = Hold(thread=entry.thread, seqs=(*before, entry.seq), awaited=awaited, hosted=hosted)
             caller |= dict.fromkeys(awaited, entry.seq)
-        elif entry.role == "tool" and entry.call_id in caller:
-            seq = caller.pop(entry.call_id)
+        elif _is_reasoning(entry):
+            reasoning[entry.thread] = (*before, entry.seq)
+        elif entry.role == "tool" and (answered := _held_id(entry.call_id)) in caller:
+            seq = caller.pop(answered)
             hold = calls.pop(seq)
-            if awaited := tuple(call_id for call_id in hold.awaited if call_id != entry.call_id):
-                calls[seq] = Hold(thread=hold.thread, seqs=(*hold.seqs, entry.seq), awaited=awaited)
+            if awaited := tuple(call_id for call_id in hold.awaited if call_id != answered):
+                calls[seq] = hold.model_copy(update={"seqs": (*hold.seqs, entry.seq), "awaited": awaited})
     return list(calls.values())
+
+
+def _held_id(call_id: str | None) -> str:
+    """The head must stay small, and the start of an id that carries a signature tells it from others."""
+    return (call_id or "")[:NAME_CHARS]
+
+
+def _is_reasoning(entry: Entry) -> bool:
+    return entry.role == "assistant" and entry.native is not None and not (entry.content or entry.tool_calls)
 
 
 def _newest_turn(unsent: Sequence[Entry]) -> Iterator[tuple[int, int]]:
@@ -134,6 +155,8 @@ def _joined(unsent: Sequence[Entry]) -> set[int]:
     reach = 0
     for index in range(1, len(unsent)):
         reach = max(reach, last_result.get(index - 1, 0))
-        if index <= reach or (unsent[index].tool_calls and unsent[index - 1].role == "assistant"):
+        before, after = unsent[index - 1 : index + 1]
+        goes_on = before.role == after.role == "assistant" and (after.tool_calls or _is_reasoning(before))
+        if index <= reach or goes_on:
             joined.add(index)
     return joined

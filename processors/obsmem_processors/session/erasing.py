@@ -17,6 +17,7 @@ from obsmem_processors.session import register, tail
 from obsmem_processors.session.cuts import weight
 from obsmem_processors.session.log import start_generation
 from obsmem_processors.session.state import Session, Stepped
+from obsmem_processors.systems import without_systems
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import EraseRequest, Erasing, Scrubbed, ScrubJob, Traced, TraceJob
 from obsmem_schemas.events import Command
@@ -139,7 +140,7 @@ def _out_of_log(session: Session, result: Traced, blanks: list[Entry]) -> Sessio
         erased_lines=(*log.erased_lines, *result.quoting)[-_MOST_NAMED:],
         erased_states=(*log.erased_states, *result.states)[-_MOST_NAMED:],
         blanks=(*log.blanks, *blanks),
-        system=None if log.system and holds(gone, log.system.seq) else log.system,
+        **without_systems(log, lambda seq: holds(gone, seq)),
         task=None,  # It names no sources.
         fields=tuple(
             Extracted(extractor=each.extractor, field=each.field)

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from datetime import datetime
 
+from obsmem_processors.providers.attachments import without_link_secrets
 from obsmem_processors.related import related_observations
 from obsmem_processors.session import window
 from obsmem_processors.session.cuts import Cause, cut_point, holds_after, job_runs, weight
 from obsmem_processors.session.log import may_use_model
 from obsmem_processors.session.state import Effect, Session, Stepped
+from obsmem_processors.systems import with_system
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.limits import JOB_BYTES
@@ -31,8 +33,8 @@ def append(session: Session, entry: Entry, time: datetime) -> Stepped:
         unsent_tokens=head.unsent_tokens + weight(entry),
         unsent_bytes=head.unsent_bytes + entry.size,
     )
-    if entry.role == "system" and (session.log.system is None or session.log.system.content != entry.content):
-        session = session.with_log(system=entry)
+    if entry.role == "system" and (changes := with_system(session.log, entry, session.unsent)):
+        session = session.with_log(**changes)
     session, jobs = send_out(session, due(session), time, "size")
     return session, [entry, *jobs]
 
@@ -60,7 +62,7 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
                 session=session.name,
                 time=time,
                 generation=session.log.generation,
-                entries=run,
+                entries=tuple(map(_for_job, run)),
                 held=tuple(sorted(seq for hold in holds for seq in hold.seqs)),
                 max_tokens=session.head.thresholds.reflect_tokens // 2,
                 related=related_observations(session.log.blocks, run) if may_read_log else (),
@@ -85,3 +87,11 @@ def due(session: Session) -> int:
     if not count and head.unsent_bytes > JOB_BYTES:
         return len(session.unsent) - 1
     return count
+
+
+def _for_job(entry: Entry) -> Entry:
+    """A job's entries are archived, and a signed link is needed only in the tail."""
+    if not (entry.attachments and entry.native):
+        return entry
+    native = entry.native.model_copy(update={"value": without_link_secrets(entry.native.value)})
+    return entry.model_copy(update={"native": native})

@@ -1,0 +1,35 @@
+"""Makes the view of a session's log and tail that one thread is shown."""
+
+from obsmem_processors.rendering.beside import Beside
+from obsmem_processors.rendering.conversation import arrange, message_of, visible
+from obsmem_processors.rendering.thinking import as_seen
+from obsmem_processors.rendering.view import View
+from obsmem_processors.systems import is_passing, standing
+from obsmem_schemas.context import Snapshot
+
+
+def whole_view(snapshot: Snapshot, thread: str | None, beside: Beside) -> View:
+    """A system message in mid-conversation keeps its place until it is observed, and then moves to the top."""
+    log, tail = snapshot.log, visible(snapshot.tail, thread)
+    systems = standing(log, thread)
+    changed_at = max(log.changed_at, log.observed_through, *(entry.seq for entry in systems))
+    if beside.has_prompt:
+        # The agent's own prompt stands in for the session's, but not for what came among its messages.
+        systems = [entry for entry in systems if entry.native or entry.native_archived]
+    first_said = next((entry.seq for entry in tail if entry.role != "system"), None)
+    movable = {entry.seq for entry in (systems if beside.has_prompt else systems[1:])}
+    in_place = {
+        entry.seq
+        for entry in tail
+        if entry.role == "system"
+        and first_said
+        and first_said < entry.seq
+        and (entry.seq in movable or is_passing(entry))
+    }
+    shown = [entry for entry in tail if entry.role != "system" or entry.seq in in_place]
+    return View(
+        systems=tuple(message_of(entry) for entry in systems if entry.seq not in in_place),
+        blocks=tuple(block for block in log.blocks if block.text),
+        messages=arrange(as_seen(shown), changed_at),
+        beside=beside,
+    )
