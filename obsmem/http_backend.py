@@ -69,7 +69,7 @@ class HttpBackend:
             trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),  # No proxy can reach those.
         )
 
-    def send(self, records: Sequence[Event | Command]) -> None:
+    def send(self, records: Sequence[Event | Command], *, use_model: bool = True) -> None:
         for is_event, run in groupby(records, lambda record: isinstance(record, Event)):
             if is_event:
                 lines = "\n".join(event.model_dump_json(exclude_defaults=True) for event in run).encode()

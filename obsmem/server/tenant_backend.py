@@ -24,10 +24,10 @@ class TenantBackend:
         self._tenant = tenant
         self._access = Access(tenant)
 
-    def send(self, records: Sequence[Event | Command]) -> None:
+    def send(self, records: Sequence[Event | Command], *, use_model: bool = True) -> None:
         for session in {record.session for record in records}:
             self._access.check(session, "write")
-        self._backend.send(records)
+        self._backend.send(records, use_model=use_model and not self._spending.is_spent(self._tenant))
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
         self._access.check(session)

@@ -4,6 +4,7 @@ A pattern with optional spaces between its letters would take the product of the
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _WINDOW_CHARS = 1 << 16
@@ -24,11 +25,17 @@ class Grep:
         self._wanted = _letters(wanted, 0, len(wanted))
         self._position = self._letters_before = 0
 
+    def __iter__(self) -> Iterator[Extent]:
+        position = 0
+        while hit := self.next_hit(position):
+            yield hit
+            position = hit.end
+
     def next_hit(self, position: int) -> Extent | None:
         """The first that starts at `position` or later. Each call must ask for a later one than the last hit."""
         self._letters_before += len(_letters(self._text, self._position, position))
         self._position = position
-        if position > len(self._text) or (found := self._letters.find(self._wanted, self._letters_before)) < 0:
+        if not self._wanted or (found := self._letters.find(self._wanted, self._letters_before)) < 0:
             return None
         start = self._after_spaces(self._after_letters(position, found - self._letters_before))
         self._position, self._letters_before = start, found

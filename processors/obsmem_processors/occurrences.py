@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from obsmem_processors.recall import MOST_HITS, describe, grep_pattern, line_end
+from obsmem_processors.grep import Grep
+from obsmem_processors.recall import MOST_HITS, describe, line_end
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.recall import Occurrence, Occurrences
 
@@ -20,8 +21,7 @@ def occurrences(originals: Iterable[tuple[Entry, str]], wanted: str) -> Occurren
 
 def _within(entry: Entry, text: str, wanted: str) -> Iterator[Occurrence]:
     line, counted = 1, 0
-    for number, hit in enumerate(grep_pattern(wanted).finditer(text)):
-        start, end = hit.span()
+    for number, (start, end) in enumerate(Grep(text, wanted)):
         line, counted = line + text.count("\n", counted, start), start
         before = text[max(start - _CHARS_BEFORE - 1, 0) : start].rpartition("\n")[2]
         after = text[end : end + _CHARS_AFTER + 1].partition("\n")[0]
@@ -31,6 +31,6 @@ def _within(entry: Entry, text: str, wanted: str) -> Iterator[Occurrence]:
             number=number,
             line=line,
             before=f"…{before[1:]}" if len(before) > _CHARS_BEFORE else before,
-            text=hit.group()[:_MOST_CHARS],
+            text=text[start:end][:_MOST_CHARS],
             after=f"{after[:-1]}…" if len(after) > _CHARS_AFTER else after,
         )

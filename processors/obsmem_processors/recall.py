@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from obsmem_processors.grep import Grep
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from obsmem_schemas.events import Event
@@ -55,12 +56,11 @@ def matches(entry: Entry, query: RecallQuery) -> bool:
 
 def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
     """Hits with the lines around them, as grep prints them. Empty if there are none."""
-    pattern = grep_pattern(wanted)
     report: list[str] = []
     hits = 0
     for entry, text in originals:
         shown: dict[int, str] = {}
-        for excerpt in _excerpts(text.replace(line_end(text), "\n"), pattern):
+        for excerpt in _excerpts(text.replace(line_end(text), "\n"), wanted):
             if (hits := hits + 1) > MOST_HITS:
                 break
             shown |= {number: line for number, line in excerpt.items() if number not in shown or line[0] == ":"}
@@ -75,19 +75,20 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
 
 def hit_lines(text: str, wanted: str) -> Iterator[tuple[int, str]]:
     """The number and text of every line on which a hit starts. A long line gives each of its records that has one."""
-    text, pattern = text.replace(line_end(text), "\n"), grep_pattern(wanted)
+    text = text.replace(line_end(text), "\n")
+    grep = Grep(text, wanted)
     number, counted, position, start, end = 1, 0, 0, 0, -1
-    while hit := pattern.search(text, position):
-        at = hit.start()
+    while hit := grep.next_hit(position):
+        at = hit.start
         if at > end:
             number, counted = number + text.count("\n", counted, at), at
             start, end = text.rfind("\n", 0, at) + 1, (text.find("\n", at) + 1 or len(text) + 1) - 1
         first, last, position = start, end, end
         if end - start > 3 * _CHARS_AROUND:
-            first, last = max(start, at - _CHARS_AROUND), min(end, hit.end() + 2 * _CHARS_AROUND)
+            first, last = max(start, at - _CHARS_AROUND), min(end, hit.end + 2 * _CHARS_AROUND)
             first = max((each.end() for each in _RECORD_END.finditer(text, first, at + 1)), default=first)
-            after = _RECORD_END.search(text, hit.end(), last)
-            last, position = (after.start(), after.end()) if after else (last, hit.end())
+            after = _RECORD_END.search(text, hit.end, last)
+            last, position = (after.start(), after.end()) if after else (last, hit.end)
         yield number, text[first:last].strip()
 
 
@@ -121,19 +122,20 @@ def grep_pattern(wanted: str) -> re.Pattern[str]:
     return re.compile(r"\s*+".join(map(re.escape, "".join(wanted.split()))), re.IGNORECASE)
 
 
-def _excerpts(text: str, pattern: re.Pattern[str]) -> Iterator[dict[int, str]]:
+def _excerpts(text: str, wanted: str) -> Iterator[dict[int, str]]:
     """For each line with a hit, the lines to show by number, marked `:` for a hit and `-` for its surroundings."""
     lines: list[str] = []
+    grep = Grep(text, wanted)
     index = line_start = 0
-    while hit := pattern.search(text, line_start):
+    while hit := grep.next_hit(line_start):
         lines = lines or text.split("\n")
-        index += text.count("\n", line_start, hit.start())
-        column = hit.start() - text.rfind("\n", 0, hit.start()) - 1
-        last = index + min(hit.group().count("\n"), 10)
+        index += text.count("\n", line_start, hit.start)
+        column = hit.start - text.rfind("\n", 0, hit.start) - 1
+        last = index + min(text.count("\n", *hit), 10)
         around = range(max(index - _LINES_AROUND, 0), min(last + _LINES_AROUND + 1, len(lines)))
         excerpt = {each + 1: ("-", ":")[index <= each <= last] + _near(lines[each], 0) for each in around}
         yield excerpt | {index + 1: ":" + _near(lines[index], column)}
-        line_start = hit.start() - column + len(lines[index]) + 1
+        line_start = hit.start - column + len(lines[index]) + 1
         index += 1
 
 

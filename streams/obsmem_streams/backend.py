@@ -18,8 +18,8 @@ Progress = Callable[[int, int], None]
 class Backend(Protocol):
     """Safe to share between threads. Reads include whatever this object has sent, or raise `Timeout`."""
 
-    def send(self, records: Sequence[Event | Command]) -> None:
-        """Returns once the records are durable."""
+    def send(self, records: Sequence[Event | Command], *, use_model: bool = True) -> None:
+        """Returns once the records are durable. `use_model` is for a server, whose tenant may be over its limit."""
 
     def snapshot(self, session: str, timeout: float) -> Snapshot: ...
 

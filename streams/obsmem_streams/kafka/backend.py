@@ -47,6 +47,8 @@ class KafkaBackend:
         self._erasing: set[str] = set()
         chosen = settings.model_fields_set & Thresholds.model_fields.keys()
         self._headers = [(THRESHOLDS_HEADER, settings.model_dump_json(include=chosen).encode())] if chosen else []
+        without_model = settings.model_dump(mode="json", include=chosen) | {"hourly_model_tokens": 0}
+        self._headers_without_model = [(THRESHOLDS_HEADER, json.dumps(without_model).encode())]
         self.partitions: set[int] | None = None
         """If set, `changes` reads only these."""
         self._link = Link(settings)
@@ -69,8 +71,9 @@ class KafkaBackend:
     def _topics(self) -> Topics:
         return self._link.topics
 
-    def send(self, records: Sequence[Event | Command]) -> None:
-        self._background.run(self._link.send([self._message(record) for record in records]))
+    def send(self, records: Sequence[Event | Command], *, use_model: bool = True) -> None:
+        headers = self._headers if use_model else self._headers_without_model
+        self._background.run(self._link.send([self._message(record, headers) for record in records]))
         for record in records:
             if isinstance(record, Command) and record.action == "forget":
                 self._searcher.erase(record.session)
@@ -171,16 +174,16 @@ class KafkaBackend:
         self._background.run(self._link.close())
         self._background.close()
 
-    def _message(self, record: Event | Command) -> Message:
+    def _message(self, record: Event | Command, headers: list[tuple[str, bytes]]) -> Message:
         if isinstance(record, Command):
             thresholds = self._headers if record.action == "restore" else []  # No other command sets them.
             return Message(record.session, record.to_json(), [*thresholds, (TYPE_HEADER, b"command")])
         if self._settings.redact_patterns:
             record = self._with_own_patterns(record)
         if len(value := record.to_json()) <= _INLINE_BYTES:
-            return Message(record.session, value, self._headers)
+            return Message(record.session, value, headers)
         staged = Staged(session=record.session, name=self._archive.stage(self._intake.redact(record)))
-        return Message(record.session, staged.to_json(), [*self._headers, (TYPE_HEADER, b"staged")])
+        return Message(record.session, staged.to_json(), [*headers, (TYPE_HEADER, b"staged")])
 
     def _with_own_patterns(self, event: Event) -> Event:
         """The workers do not know this client's patterns. JSON stays JSON, unless a match took its quotes."""
