@@ -47,6 +47,11 @@ class Document(About):
     is_output: bool = False
     """It is a log, JSON or source code, and is read as a tool's output is."""
 
+    @property
+    def reads_as_output(self) -> bool:
+        """If large, it is digested. Any other document is read whole."""
+        return self.is_output or self.format == "spreadsheet"
+
 
 class Card(Record, About):
     """One version of a document. It is kept outside the log, so no reflection loses it."""

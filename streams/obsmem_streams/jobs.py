@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from obsmem_processors import results
 from obsmem_processors.blocks import references_block
+from obsmem_processors.documents.cards import with_fields
 from obsmem_processors.erasure.tracing import trace
 from obsmem_processors.observer.notes import observable
 from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
@@ -79,7 +80,8 @@ def _result(job: ObserverJob | ReflectorJob, outcome: Outcome, now: datetime) ->
     try:
         if isinstance(job, ObserverJob):
             extras = {"task": outcome.task, "fields": outcome.fields}
-            result = results.observed(job, now, outcome.observations, author).model_copy(update=extras)
+            result = results.observed(job, now, outcome.observations, author)
+            result = result.model_copy(update=extras | {"cards": with_fields(result.cards, outcome.every_value)})
         else:
             result = results.reflected(job, now, outcome.observations, author)
         if len(result.block.to_json()) <= BLOCK_BYTES:

@@ -3,9 +3,14 @@
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from obsmem_processors.fields import updated_fields
+from obsmem_processors.subjects.bounds import last_within
 from obsmem_schemas.documents import About, Card, CardQuery
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Tags
+from obsmem_schemas.fields import Extracted
+
+_FIELDS_BYTES = 48 * 1024
 
 
 def card_of(session: str, entry: Entry, *, finished: bool = True) -> Card:
@@ -22,6 +27,16 @@ def card_of(session: str, entry: Entry, *, finished: bool = True) -> Card:
         finished=finished,
         **about,
     )
+
+
+def with_fields(cards: Iterable[Card], values: Sequence[Extracted]) -> tuple[Card, ...]:
+    """Each card with the values that were found in its own document."""
+
+    def fields(card: Card) -> tuple[Extracted, ...]:
+        own = updated_fields((), (each for each in values if each.span and each.span.entry == card.entry))
+        return tuple(last_within(own, _FIELDS_BYTES))
+
+    return tuple(card.model_copy(update={"fields": fields(card)}) for card in cards)
 
 
 def current_cards(session: str, stored: Iterable[Card], unobserved: Iterable[Entry]) -> list[Card]:

@@ -13,6 +13,8 @@ class Request:
     input_tokens: int
     """Our count of the instructions and the input."""
     max_output_tokens: int
+    image: str | None = None
+    """A JPEG in base64, which follows the input."""
 
 
 @dataclass(frozen=True)

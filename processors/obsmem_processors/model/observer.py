@@ -1,11 +1,13 @@
 """The model Observer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import asyncio
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from obsmem_processors.documents.lines import finding_lines
 from obsmem_processors.fields import updated_fields
-from obsmem_processors.model.asking import Asker, Question, Room, Tally
+from obsmem_processors.model.asking import Asker, Question, RepliesRejected, Room, Tally
 from obsmem_processors.model.background import LogLine, background_of, render_background
 from obsmem_processors.model.checks.evidence import Dropped
 from obsmem_processors.model.checks.fields import extracted
@@ -30,6 +32,11 @@ class Observations:
     observations: list[Observation]
     task: str | None
     fields: tuple[Extracted, ...]
+    every_value: tuple[Extracted, ...] = ()
+    """Also those that a later entry's replaced, for the cards."""
+
+
+_Questioner = Callable[[Sequence[Excerpt], Room], Question[Proposals, Observations]]
 
 
 async def observe_with_model(
@@ -39,14 +46,41 @@ async def observe_with_model(
     # Not in a thread: tiktoken gives up the GIL at every count, and threads then spend their time handing it over.
     excerpts = excerpts_of(job.entries, originals)
     share = job.max_tokens / max(sum(excerpt.tokens for excerpt in excerpts), 1)
-    answers = await asker.ask(excerpts, partial(_question, job, share, extractors, asker))
+    answers = await _answers(excerpts, asker, partial(_question, job, share, extractors, asker))
     lines = with_safety_net([observation for answer in answers for observation in answer.observations], job)
     fitted = fit(lines, job.max_tokens)
     asker.tally.evicted += len(lines) - len(fitted)
     task = next((answer.task for answer in reversed(answers) if answer.task), None)
     declared = (Extracted(extractor=each.name, field=field) for each in extractors for field in each.fields)
-    found = {(each.extractor, each.field): each for each in updated_fields((), (e for a in answers for e in a.fields))}
-    return Observations(fitted, task, tuple(found.get((each.extractor, each.field), each) for each in declared))
+    values = tuple(each for answer in answers for each in answer.fields)
+    found = {(each.extractor, each.field): each for each in updated_fields((), values)}
+    return Observations(fitted, task, tuple(found.get((each.extractor, each.field), each) for each in declared), values)
+
+
+async def _answers(excerpts: Sequence[Excerpt], asker: Asker, question: _Questioner) -> list[Observations]:
+    """Each document is asked about alone, so that its lines and fields are its own."""
+    files = [each for each in excerpts if each.entry.document]
+    if not files:
+        return await asker.ask(excerpts, question)
+    rejections: list[RepliesRejected] = []
+
+    async def alone(file: Excerpt) -> list[Observations]:
+        try:
+            return await asker.ask([file], question)
+        except RepliesRejected as rejection:  # One document must not cost the others their fields.
+            rejections.append(rejection)
+            return [Observations(finding_lines(file.entry), None, ())]
+
+    others = asker.ask([each for each in excerpts if not each.entry.document], question)
+    tasks = [asyncio.create_task(each) for each in (*map(alone, files), others)]
+    try:
+        answers = [answer for answers in await asyncio.gather(*tasks) for answer in answers]
+    finally:
+        for task in tasks:
+            task.cancel()
+    if len(rejections) == len(excerpts):
+        raise rejections[0]
+    return answers
 
 
 def _question(

@@ -9,8 +9,6 @@ from multiprocessing.connection import Connection
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import formats, limits
 
-READ, REFUSED = b"+", b"-"
-
 
 def serve(parent: Connection) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -28,9 +26,9 @@ def _answer(name: str, data: bytes, options: limits.Options, seconds: float) -> 
     # The alarm ends the process even inside a parser's C code, and even if the parent has died.
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        return READ + formats.read(name, data, options).to_json()
+        return limits.READ + formats.read(name, data, options).to_json()
     except UnreadableFile as cause:
-        return REFUSED + str(cause).encode(errors="replace")
+        return limits.REFUSED + str(cause).encode(errors="replace")
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
 

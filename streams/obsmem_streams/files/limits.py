@@ -15,6 +15,9 @@ MAIL_DEPTH = 10
 IMAGES = 50
 MEMORY_BYTES = 4096 * MIB
 
+READ, REFUSED = b"+", b"-"
+"""What the answer of a parser's process starts with."""
+
 
 @dataclass(frozen=True)
 class Options:

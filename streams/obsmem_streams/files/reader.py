@@ -6,12 +6,16 @@ import subprocess
 import sys
 import threading
 from multiprocessing import Pipe
+from typing import TYPE_CHECKING
 
 from obsmem_processors.documents.reading import FileText
 from obsmem_schemas.errors import Unavailable, UnreadableFile
 from obsmem_streams.files import formats
-from obsmem_streams.files.limits import Options
+from obsmem_streams.files.limits import READ, Options
 from obsmem_streams.settings import Settings
+
+if TYPE_CHECKING:
+    from obsmem_streams.files.transcribing import Transcriber
 
 _MOST_CHILDREN = 4
 
@@ -23,22 +27,32 @@ class FileReader:
         self._settings = settings
         self._idle: list[_Child] = []
         self._turns = threading.Semaphore(min(os.cpu_count() or 1, _MOST_CHILDREN))
+        self._transcriber: Transcriber | None = None
+        self._starting = threading.Lock()
 
     def read(self, name: str, data: bytes, encoding: str | None = None) -> FileText:
         """Raises `UnreadableFile` with the cause."""
-        options = Options(encoding)
+        options = Options(encoding, with_images=self._settings.read_images and bool(self._settings.model))
         if formats.is_text(name, data):
             return formats.read(name, data, options)
         with self._turns:
-            return self._in_child(name, data, options)
+            read = self._in_child(name, data, options)
+        return self._transcribed(read) if any(each.image for each in read.sections) else read
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().end()
+        if self._transcriber:
+            self._transcriber.close()
+
+    def _transcribed(self, read: FileText) -> FileText:
+        from obsmem_streams.files.transcribing import Transcriber  # The model's SDK is slow to load.
+
+        with self._starting:
+            self._transcriber = self._transcriber or Transcriber(self._settings, str(self._settings.model))
+        return self._transcriber.transcribed(read)
 
     def _in_child(self, name: str, data: bytes, options: Options) -> FileText:
-        from obsmem_streams.files.child import READ
-
         seconds = self._settings.file_seconds
         # A child may have died of something else than this file, so a new one gets a second try.
         for start in (self._any_child, _Child):

@@ -103,7 +103,7 @@ class OpenAIClient:
         fields = {
             "messages": [
                 {"role": "system", "content": request.instructions},
-                {"role": "user", "content": request.input},
+                {"role": "user", "content": _content(request)},
             ],
             "response_format": {"type": "json_schema", "json_schema": schema},
             **_output_fields(request.max_output_tokens),
@@ -157,6 +157,13 @@ class OpenAIClient:
             logger().warning("the model refuses this reasoning_effort, so it is left out", model=self._model)
         self._refused.add(named[0])
         return await self._send(sdk, fields, timeout_seconds)
+
+
+def _content(request: Request) -> str | list[dict[str, Any]]:
+    if request.image is None:
+        return request.input
+    image = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{request.image}"}}
+    return [{"type": "text", "text": request.input}, image]
 
 
 def _output_fields(max_tokens: int) -> dict[str, Any]:

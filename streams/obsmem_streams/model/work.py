@@ -34,6 +34,7 @@ class Outcome:
     use: ModelUse | None = None
     """None if no model was tried."""
     fields: tuple[Extracted, ...] = ()
+    every_value: tuple[Extracted, ...] = ()
 
 
 class ModelWork:
@@ -99,7 +100,7 @@ class ModelWork:
         observer = asker(prompts.with_fields(prompts.OBSERVER, self._extractors), settings.observer_instructions)
         originals = await asyncio.to_thread(self._originals, job) if any(e.digested for e in job.entries) else {}
         written = await observe_with_model(job, originals, observer, self._extractors)
-        return Outcome(written.observations, written.task, tally.use(), written.fields)
+        return Outcome(written.observations, written.task, tally.use(), written.fields, written.every_value)
 
     def _client(self, model: str) -> "OpenAIClient":
         from obsmem_streams.model.client import Endpoint  # The SDK is slow to load, and most runs never need it.
@@ -115,7 +116,7 @@ class ModelWork:
             if not entry.digested or not entry.body or entry.raw_tokens > room:
                 continue
             event = self._archive.body(job.session, entry.body)
-            if event and is_document(event.content):
+            if event and (is_document(event.content) or (entry.document and not entry.document.reads_as_output)):
                 originals[entry.seq] = event.content
                 room -= entry.raw_tokens
         return originals

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from obsmem_processors.search.question import Question
-from obsmem_processors.search.units import Part, Unit
+from obsmem_processors.search.units import Part, Unit, tag_terms
 from obsmem_streams.search.database import Database, packed, unpacked
 from obsmem_streams.search.index import Candidates, Checkpoint, Scope, Update
 from obsmem_streams.search.postings import Postings, conditions, session_term
@@ -82,6 +82,9 @@ class SqliteIndex:
         with self._database.transaction("DEFERRED") as db:
             found, values = conditions(db, scope)
             found += [] if scope.sessions is None else ["session IN (SELECT id FROM scope)"]
+            if tags := tag_terms(scope.filters.tags):
+                found.append("id IN (SELECT rowid FROM terms WHERE terms MATCH :tags)")
+                values["tags"] = " AND ".join(f'"{term}"' for term in tags)
             order = "ASC" if scope.filters.since else "DESC"
             where = " AND ".join([f"part = {Part.LISTED}", *found])
             sql = f"SELECT value FROM units WHERE {where} ORDER BY time {order}, id {order} LIMIT {limit + 1}"
