@@ -44,6 +44,7 @@ class Choice:
         self.run = run
         self.rank, self.reason, self.members = candidate.rank, candidate.reason, candidate.members
         self.count = candidate.count
+        self._is_error = candidate.reason == "failure" and not candidate.is_warning
         self.is_full = candidate.reason == "change" and candidate.rank >= NOTABLE
         """A change means little without its time."""
         self._source: tuple[Records, Candidate] | None = records, candidate
@@ -111,7 +112,7 @@ class Choice:
             rank=round(min(max(self.rank, 0.0), 1.0), 4),
             line=place.line,
             count=self.count,
-            error=self.reason == "failure",
+            error=self._is_error,
             reason=self.reason,
             owner=said.owner or None,
             span=span,

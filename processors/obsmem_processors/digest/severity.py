@@ -78,6 +78,9 @@ has_passed = finder(
     rf"| (?:\.\.\. ok$|(?:PASSED|XFAIL|SKIPPED){_EDGE})"
 )
 is_quiet = finder(_QUIET_LEVEL)
+has_warning_level = finder(
+    rf"{_EDGE}WARN(?:ING)?{_EDGE}|{_LEVEL_IS}warn|\[warn(?:ing)?\]|^(?:[0-9:. -]*[0-9] )?W{_LETTER_LEVEL}"
+)
 _is_fatal, _is_error, _is_trouble, _is_warning = map(finder, (_FATAL, _ERROR, _TROUBLE, _WARNING))
 _has_harmless, _without_harmless = finder(_HARMLESS), re.compile(_HARMLESS).sub
 

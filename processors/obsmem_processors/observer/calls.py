@@ -25,6 +25,12 @@ _WINDOW_VALUE = re.compile(
 _AMOUNT_NAME = re.compile(r"tail|step|second|minute|hour", re.I)
 _WINDOW_FLAG = re.compile(r"""\s--(?:since|until|tail)[\w-]*[= ](?:"[^"]*"|'[^']*'|\S+)""")
 _COMMAND_NAMES = ("command", "cmd", "action", "verb", "operation", "method", "args")
+_SQL_NAMES = ("query", "sql", "statement")
+_CHANGING_SQL = re.compile(
+    r"\s*(?:insert into|update \S+ set|delete from|(?:alter|create|drop|truncate) (?:table|index|system|user|database)"
+    r"|kill (?:query )?\d|select pg_(?:terminate|cancel)_backend)",
+    re.I,
+)
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _CHANGING = frozenset(
     "add apply book cancel cordon create delete deploy disable drain edit enable failover flush insert install kill "  # noqa: SIM905
@@ -74,8 +80,10 @@ class Call:
 
     @cached_property
     def changes_something(self) -> bool:
-        """Told by the first verb of the tool's name or, failing that, of its command."""
+        """Told by its SQL, or else by the first verb of the tool's name or of its command."""
         arguments = self._arguments if isinstance(self._arguments, dict) else {}
+        if any(_CHANGING_SQL.match(leaf) for name in _SQL_NAMES for leaf in _leaves(arguments.get(name, ""))):
+            return True
         command = " ".join(leaf[:80] for name in _COMMAND_NAMES for leaf in _leaves(arguments.get(name, "")))
         said = [*_NAME_PARTS.findall(self.call.name), *command.split()[:6]]
         return next((word in _CHANGING for word in map(str.lower, said) if word in _CHANGING | _READING), False)

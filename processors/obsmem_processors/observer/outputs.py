@@ -26,6 +26,9 @@ _FIELD_CHARS = 80
 _SUMMARY_CHARS = 400
 _LEAST_REFERRED_TOKENS = 30
 _MANY_LOOKS = 5
+_RARE_WARNINGS = 20
+_STEADY_WARNING_RANK = 0.35
+"""Under that of an error that has passed, which tells more of an incident."""
 
 
 @dataclass
@@ -83,6 +86,8 @@ def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
         if notable
         else 0.3 + (0.08 * bool(call) if whole else 0.1 * finding.rank)
     )
+    if finding.reason == "failure" and not finding.error and finding.count > _RARE_WARNINGS:
+        rank = _STEADY_WARNING_RANK
     times = {} if whole else {"since": finding.since, "until": finding.until}
     state = State(open=finding.error, entry=entry.seq, pattern=pattern_of(finding), whole=whole, **times)
     return Observation(

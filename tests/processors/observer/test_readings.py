@@ -3,6 +3,7 @@
 import pytest
 
 from obsmem import Memory
+from tests.processors.observer.support import block_of, called
 from tests.samples import service_log
 
 
@@ -32,6 +33,27 @@ def test_a_variable_is_never_shown_with_anothers_value():
     manifest = "env:\n" + "".join(f"- name: {name}\n  value: {value}\n" for name, value in variables.items())
     [shown] = observed(manifest)
     assert all(f"name: {name} | value: {value}" in shown for name, value in variables.items())
+
+
+@pytest.mark.parametrize("form", ["09:00:{:02} {} {}", '{{"ts": "09:00:{:02}", "level": "{}", "msg": "{}"}}'])
+def test_a_look_that_has_only_warnings_left_has_recovered(form):
+    routine = [("INFO", "served the cart")] * 50 + [("WARN", "the coupon has expired")] * 5
+    with Memory() as memory:
+        for number, errors in enumerate([[("ERROR", "timed out waiting for the pool")], []]):
+            output = "\n".join(form.format(second, *line) for second, line in enumerate(routine + errors))
+            memory.append("s", *called("logs", {"app": "cart"}, output, id=f"c{number}"))
+            memory.flush("s")
+            assert len(memory.context("s").state) == len(errors)
+        assert "the coupon has expired" in memory.context("s").text()
+
+
+@pytest.mark.parametrize(
+    ("sql", "changes"),
+    [("SELECT pg_terminate_backend(7)", True), ("update t set a = 1", True), ("SELECT * FROM restarts", False)],
+)
+def test_sql_that_writes_is_a_change(sql, changes):
+    [line] = block_of(called("query_db", {"query": sql}, "1 row")).observations
+    assert ("change" in line.marks) == changes
 
 
 def test_calls_that_are_all_slow_are_noticed():

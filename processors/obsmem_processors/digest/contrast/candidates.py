@@ -41,6 +41,8 @@ class Candidate:
     """How many series the members are the points of."""
     part: Name = ()
     """The part of a lone record that it tells of."""
+    is_warning: bool = False
+    """Worded like a failure, though its program logged it as a warning."""
 
     @property
     def count(self) -> int:

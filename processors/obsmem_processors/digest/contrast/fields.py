@@ -56,6 +56,7 @@ _SETTINGS = re.compile(
 )
 _RULE_FIELDS = frozenset({"expr", "query", "condition", "threshold"})
 _QUIET_LEVELS = frozenset({"info", "debug", "trace", "notice", "normal", "information", "10", "20", "30"})
+_WARNINGS = frozenset({"warn", "warning", "40"})
 _LEVELS = frozenset({"level", "levelname", "severity", "type"})
 _FRACTION = re.compile(r"(\d+)/(\d+)")
 _WRAPPERS = frozenset({"metadata", "spec", "data", "attributes", "properties", "tags", "fields", "metric", "labels"})
@@ -92,6 +93,10 @@ def are_rules(names: Iterable[Name]) -> bool:
 
 def is_quiet(row: dict[Name, str]) -> bool:
     return any(_plain(name[0]) in _LEVELS and value.lower() in _QUIET_LEVELS for name, value in row.items())
+
+
+def is_warning(row: dict[Name, str]) -> bool:
+    return any(_plain(name[-1]) in ("level", "levelname") and value.lower() in _WARNINGS for name, value in row.items())
 
 
 def severities(name: Name, values: Collection[str], *, in_rule: bool) -> dict[str, Severity]:

@@ -13,7 +13,7 @@ from obsmem_processors.digest.contrast.kinds import Kind
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
 from obsmem_processors.digest.contrast.templates import time_extent
 from obsmem_processors.digest.records import Lines
-from obsmem_processors.digest.severity import Severity, judge, sounds_bad
+from obsmem_processors.digest.severity import Severity, has_warning_level, judge, sounds_bad
 from obsmem_processors.digest.text import wording
 from obsmem_processors.scanning import finder
 from obsmem_schemas.findings import Reason
@@ -89,7 +89,9 @@ class _Contrast:
         failing = severity >= Severity.TROUBLE
         alike = Alike(self._lines, kind.members, timed=self._timed, matters=failing)
         reason: Reason = "failure" if failing else "rare" if len(kind.members) <= 2 else "usual"
-        return Candidate(self._rank(kind, severity), reason, kind.members, alike.say, kind.words), alike
+        candidate = Candidate(self._rank(kind, severity), reason, kind.members, alike.say, kind.words)
+        candidate.is_warning = severity == Severity.TROUBLE and has_warning_level(self._texts[kind.members[0]])
+        return candidate, alike
 
     def _rank(self, kind: Kind, severity: Severity) -> float:
         members, example, layout = kind.members, self._texts[kind.members[0]], self._lines.layout

@@ -19,7 +19,7 @@ from obsmem_processors.digest.contrast.candidates import (
 )
 from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.contrast.differences import Differences
-from obsmem_processors.digest.contrast.fields import Role, distinct, names_of_parts, role_of
+from obsmem_processors.digest.contrast.fields import Role, distinct, is_warning, names_of_parts, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
 from obsmem_processors.digest.contrast.table import Table
 from obsmem_processors.digest.records import Name, Rows
@@ -156,7 +156,9 @@ class _Contrast:
             worst = max(troubles.values())
             seen[lead := (next(iter(troubles)), worst)] += 1
             rank = FAILURE + 0.03 * worst + 0.1 / len(members) ** 0.3 / seen[lead] ** 0.3
-            yield Candidate(rank, "failure", members, partial(self._say_marked, members, differences), key)
+            say = partial(self._say_marked, members, differences)
+            warns = all(is_warning(self._table.rows[index]) for index in members)
+            yield Candidate(rank, "failure", members, say, key, is_warning=warns)
 
     def _odd(self, differences: Differences) -> Iterator[Candidate]:
         classes: dict[object, list[int]] = defaultdict(list)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol
 
 from obsmem_processors.digest import times
@@ -70,15 +70,15 @@ def _collection(document: Document, items: list[Item], under: Name) -> Iterator[
     for item in texts[:_MOST_TEXTS]:
         yield from document.read_text(item)
     yield from _points(document, [item for item in items if _is_series(item.value)], under)
-    members = [
+    members = (
         part
         for item in items
         if not isinstance(item.value, str) and not _is_series(item.value)
         for member in _members(item)
         for part in _with_descendants(member, under[-1] if under else "children")
-    ]
-    for start in range(0, len(members), MOST_ROWS):
-        yield from _records(document, members[start : start + MOST_ROWS], under)
+    )
+    while run := list(islice(members, MOST_ROWS)):
+        yield from _records(document, run, under)
 
 
 def _points(document: Document, series: list[Item], under: Name) -> Iterator[Rows]:
