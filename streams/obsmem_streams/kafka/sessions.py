@@ -63,7 +63,8 @@ class SessionsAgent:
                 by_session[decoded.session].append((topics.journal.position(record.offset), decoded))
             else:  # It would start a second copy of the session.
                 effects.append(services.to_dead_letters(record, "not on its session's partition", decoded.session))
-        changes, news = [], []
+        changes = []
+        news: list[Outgoing] = []
         imports = [
             (name, found) for name, records in by_session.items() for _, each in records if (found := import_id(each))
         ]

@@ -31,6 +31,8 @@ class Checkpoint(Record):
     """The archive's last expiry that the index has followed."""
     first: int
     """The first entry that is not erased."""
+    first_generation: int = 0
+    """As in the session's usage. It tells an imported session from the forgotten one whose numbers it uses."""
     through: int
     fingerprint: int = 0
     """Of entry `through`. It differs if the session was replaced, as by a restored backup."""

@@ -45,6 +45,7 @@ class Backlog:
         self._first, self._strikes = removals(snapshot)
         self._at = stored or Checkpoint(
             first=self._first,
+            first_generation=snapshot.usage.first_generation,
             through=self._first - 1,
             expired_at=expired_at,
             erased_entries=snapshot.usage.erased_entries,
@@ -56,7 +57,8 @@ class Backlog:
         """Each leaves a checkpoint from which the work can go on."""
         start, usage = self._at, self._snapshot.usage
         is_ahead = start.version > usage.version or start.through > usage.last_seq
-        if is_ahead or start.first != self._first or not usage.events or start.erased_entries != usage.erased_entries:
+        is_another = (start.first, start.first_generation) != (self._first, usage.first_generation)
+        if is_ahead or is_another or not usage.events or start.erased_entries != usage.erased_entries:
             raise Replaced
         yield from self._entries()
         if start.predates(self._expired_at):

@@ -102,7 +102,7 @@ class Keeper:
                 is_applied = self._apply(Backlog(self._archive, snapshot, stored, expired_at), deadline)
             except Replaced:
                 first = kept_entries(snapshot.usage).start
-                self._index.remove(session, first if stored and stored.first < first else None)
+                self._index.remove(session, first if stored and stored.through < first else None)
                 continue
             # After an erasure or a strike meanwhile, these writes may have brought back what another had removed.
             usage = self._sessions.usage(session, _READ_SECONDS)
@@ -125,7 +125,7 @@ class Keeper:
         return True
 
     def _is_ahead(self, stored: Checkpoint | None, usage: Usage) -> bool:
-        if not self._may_lag or stored is None:
+        if not self._may_lag or stored is None or stored.first_generation < usage.first_generation:
             return False
         return stored.version > usage.version or stored.through > usage.last_seq
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from obsmem_processors.session.feed import erasures
 from obsmem_processors.session.restoring import counts_of
-from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.context import Log, Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound, Timeout, Unavailable
@@ -47,13 +47,20 @@ def with_imported_body(entry: Entry) -> Entry:
     return entry.model_copy(update={"body": imported_body(entry.seq)}) if entry.body else entry
 
 
+def portable(log: Log) -> Log:
+    systems = {
+        "system": log.system and with_imported_body(log.system),
+        "systems": tuple(map(with_imported_body, log.systems)),
+    }
+    return log.model_copy(update=systems | {"imported": None})
+
+
 def _session(source: Source, archive: Archive, name: str, timeout: float) -> Iterator[ExportedSession | SessionPart]:
     snapshot, cards = _moment(source, name, timeout)
     log, usage = snapshot.log, snapshot.usage
     if not usage.events:
         return
-    shown = log.model_copy(update={"imported": None, "system": log.system and with_imported_body(log.system)})
-    yield ExportedSession(log=shown, usage=Usage(session=name).model_copy(update=counts_of(usage)))
+    yield ExportedSession(log=portable(log), usage=Usage(session=name).model_copy(update=counts_of(usage)))
     kept = kept_entries(usage)
     for run in archive.ranges(name):
         if run[0] in kept and run[-1] <= log.observed_through and (entries := archive.entries(name, run)):

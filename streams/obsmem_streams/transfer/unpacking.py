@@ -21,7 +21,7 @@ from obsmem_schemas.transfer import (
 from obsmem_streams.archive import Archive, imported_body
 from obsmem_streams.originals import original_of
 from obsmem_streams.settings import Settings
-from obsmem_streams.transfer.exporting import with_imported_body
+from obsmem_streams.transfer.exporting import portable, with_imported_body
 
 _SIZE_SLACK = 1_000
 """An entry's `size` was taken before it had its number and its body's name."""
@@ -64,7 +64,7 @@ class Unpacker:
         log = self._start.log
         unobserved = (entry.seq for entry in self._tail if entry.seq > log.observed_through)
         restoration = Restoration(
-            log=log.model_copy(update={"system": log.system and with_imported_body(log.system)}),
+            log=portable(log),
             usage=self._start.usage,
             tail=tuple(self._tail),
             cards=tuple(self._cards),
