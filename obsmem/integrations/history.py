@@ -47,9 +47,9 @@ class Recorder:
         """Records what is new in a history that the model is about to answer. Returns the session with that."""
         ids, newest, before = self.ids(history), newest_start(history), self.snapshot()
         tail = [entry for entry in standing(before.tail) if self.thread is None or entry.thread == self.thread]
-        recorded = set(map(_counted_name, tail))
+        recorded = set(map(counted_name, tail))
         start = next((index + 1 for index in reversed(range(newest)) if ids[index] in recorded), 0)
-        unanswered = set(map(_counted_name, takewhile(lambda entry: entry.role != "assistant", reversed(tail))))
+        unanswered = set(map(counted_name, takewhile(lambda entry: entry.role != "assistant", reversed(tail))))
         old = {ids[index]: history[index] for index in range(start, newest)}
         new = {ids[index]: history[index] for index in range(newest, len(history)) if ids[index] not in unanswered}
         return self.write(before, old, new)
@@ -78,7 +78,7 @@ class Recorder:
         """Messages are given by id. Those in `old` may be on record already; those in `new` are being said now."""
         if not (old or new or withdrawn):
             return before
-        in_tail = set(map(_counted_name, before.tail))
+        in_tail = set(map(counted_name, before.tail))
         new = {_again(id) if id in in_tail else id: said for id, said in new.items()}
         after = self._append(before, old | new, withdrawn)
         if after.usage.repeats == before.usage.repeats or after.log.observed_through > before.usage.last_seq:
@@ -133,7 +133,7 @@ def name_in(id: str) -> str:
     return id.partition(".")[0]
 
 
-def _counted_name(entry: Entry) -> str:
+def counted_name(entry: Entry) -> str:
     return message_id(entry).partition(":")[0]
 
 

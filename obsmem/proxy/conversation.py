@@ -35,7 +35,7 @@ class Conversation:
         self.thread = recorder.thread
 
     def begin(self) -> Snapshot:
-        """Records what is new. Returns the session, with only this conversation and what is of no thread in its tail."""
+        """Records what is new. Returns the session, whose tail for `thread` is this conversation."""
         messages = self._messages
         if any(message.get("type") == "item_reference" for message in messages):
             messages = _resolved(messages, self._recorder.snapshot())
@@ -61,16 +61,9 @@ class Conversation:
             # A request for another reply changes nothing until that reply has come.
             after = before if place.known == len(self._ids) else self._write(place, newest, before)
         shared = {entry.seq for entry in place.lineage}
-        return self._with_request(
-            after,
-            [
-                entry
-                for entry in after.tail
-                if entry.seq in shared
-                or entry.thread is None
-                or (entry.thread == place.thread and entry.seq > before.usage.last_seq)
-            ],
-        )
+        shared |= {each.seq for each in after.tail if each.seq > before.usage.last_seq and each.thread == place.thread}
+        tail = [_in_thread(entry, place.thread) for entry in after.tail if entry.seq in shared or entry.thread is None]
+        return self._with_request(after, tail)
 
     def _write(self, place: Place, newest: int, before: Snapshot) -> Snapshot:
         recorder = replace(self._recorder, thread=place.thread)
@@ -113,6 +106,11 @@ class Conversation:
             yield
         finally:
             lock.release()
+
+
+def _in_thread(entry: Entry, thread: str) -> Entry:
+    """A branch has what it shares with another thread as its own."""
+    return entry if entry.thread in (None, thread) else entry.model_copy(update={"thread": thread})
 
 
 def _joined(parts: list[Any]) -> str:

@@ -45,7 +45,7 @@ class Rounds:
         return self._body(self.conversation.begin())
 
     def goes_on(self, reply: Json) -> bool:
-        """Whether the reply is only for the proxy. Two rounds follow the last recalls: one warned, one without tools."""
+        """Whether the reply is only for the proxy. Past the limit, a round is warned and the next has no tools."""
         calls = self._api.calls(reply)
         return bool(calls) and all(call.name == self.tool.name for call in calls) and self._count <= RECALL_ROUNDS + 1
 
@@ -81,7 +81,7 @@ class Rounds:
             request["tool_choice"] = self._api.no_calls
         beside = {key: request[key] for key in ("system", "instructions", "tools", "cache_control") if request.get(key)}
         beside |= {"system": self._system} if self._system else {}
-        context = Context(snapshot, thread=None, max_tokens=self._max_tokens, beside=beside)
+        context = Context(snapshot, thread=self.conversation.thread, max_tokens=self._max_tokens, beside=beside)
         note = takes_note(context, request.get("model"))
         self._saw = context.saw(note=note).model_dump()
         return encode(request | self._api.prompt(request, self._system, context, note))

@@ -10,7 +10,7 @@ from obsmem_schemas.base import Record, Value
 from obsmem_schemas.limits import CALL_ID_CHARS, CALLS_PER_EVENT, LARGEST_NUMBER, NAME_CHARS
 
 Role = Literal["user", "assistant", "system", "tool"]
-NativeFormat = Literal["openai", "responses", "anthropic", "langchain", "vercel"]
+NativeFormat = Literal["openai", "responses", "anthropic", "langchain", "pydantic_ai", "vercel"]
 _MOST_TAGS = 64
 
 
