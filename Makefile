@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo demo-kafka test install lint chaos benchmarks test-model constraints
+.PHONY: demo demo-kafka test install lint chaos benchmarks test-fleet test-model constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/obsmem demo
@@ -20,6 +20,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-fleet: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -m fleet tests/fleet
 
 chaos: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.chaos

@@ -2,11 +2,18 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any, cast
 
+from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings
+
+_WORKERS_SETTINGS = {*IntakeSettings.model_fields, "model", "reflector_model", "extractors", "originals_seconds"} - {
+    "max_event_bytes",
+    "redact_patterns",
+}
 
 
 def open_backend(settings: Settings, *, serving: bool = False) -> Backend:
@@ -24,10 +31,18 @@ def _open(settings: Settings, *, serving: bool) -> Backend:
     if settings.brokers:
         from obsmem_streams.kafka.backend import KafkaBackend
 
+        _warn_of_workers_settings(settings)
         return KafkaBackend(settings, serving=serving)
     from obsmem_streams.embedded.backend import EmbeddedBackend
 
     return EmbeddedBackend(settings, serving=serving)
+
+
+def _warn_of_workers_settings(settings: Settings) -> None:
+    """Not of variables, which a fleet's clients and workers often share."""
+    given = (name for name in settings.model_fields_set if f"OBSMEM_{name.upper()}" not in os.environ)
+    if unused := ", ".join(sorted(_WORKERS_SETTINGS.intersection(given))):
+        warnings.warn(f"on Kafka, the workers' own settings count, and not these: {unused}", stacklevel=7)
 
 
 class _OnePerProcess:

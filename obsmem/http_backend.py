@@ -133,6 +133,9 @@ class HttpBackend:
     def dead_letters(self) -> list[DeadLetter]:
         return self._read(_DEAD_LETTERS, self._request("GET", "v1/dead-letters", {}, _WORK_SECONDS))
 
+    def probe(self, timeout: float) -> None:
+        self._request("GET", "readyz", {}, timeout)
+
     def close(self) -> None:
         self._client.close()
 

@@ -191,9 +191,15 @@ class Memory:
         """
         commands.remember(self._backend, session_name(session), text, replaces, until, by)
 
-    def flush(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
-        """Observes the whole tail, and waits for that."""
-        commands.flush(self._backend, session_name(session), timeout)
+    def flush(self, session: str | Iterable[str], *, timeout: float = JOB_SECONDS) -> None:
+        """Observes the whole tail, and waits for that. Several sessions are far quicker together than in turn.
+
+        On Kafka it waits behind a backlog, but raises `Timeout` once the workers have stood still for 30 s.
+
+            memory.flush("checkout")
+            memory.flush(memory.sessions())
+        """
+        commands.flush(self._backend, session, timeout)
 
     def forget(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
         """Erases the session's state, context and archive."""

@@ -112,9 +112,9 @@ class ThreeBrokers:
 
 
 class SecureBroker(Broker):
-    """It also has two listeners with TLS. `tls` and `login` are the settings that reach them."""
+    """It also has three listeners with TLS. `tls`, `login` and `mutual` are the settings that reach them."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, more_properties=""):
         certificate, keystore, properties = (Path(folder) / name for name in ("ca.pem", "keystore.pem", "more"))
         make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=broker"
         command = [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", keystore, "-out", certificate]
@@ -124,14 +124,18 @@ class SecureBroker(Broker):
             f"ssl.keystore.type=PEM\nssl.keystore.location={keystore}\nsasl.enabled.mechanisms=SCRAM-SHA-512\n"
             "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config="
             "org.apache.kafka.common.security.scram.ScramLoginModule required;\n"
+            "listener.security.protocol.map=CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,MUTUAL:SSL\n"
+            f"ssl.truststore.type=PEM\nssl.truststore.location={certificate}\n"
+            f"listener.name.mutual.ssl.client.auth=required\n{more_properties}"
         )
-        tls, login = (f"127.0.0.1:{port}" for port in free_ports(2))
+        tls, login, mutual = (f"127.0.0.1:{port}" for port in free_ports(3))
         password = uuid.uuid4().hex
         self.tls = {"brokers": tls, "tls_ca_file": str(certificate)}
         self.login = self.tls | {"brokers": login, "sasl_username": "obsmem", "sasl_password": password}
+        self.mutual = self.tls | {"brokers": mutual, "tls_certificate_file": str(keystore)}
         super().__init__(
             folder,
-            KAFKA_LISTENERS=f"SSL://{tls},SASL_SSL://{login}",
+            KAFKA_LISTENERS=f"SSL://{tls},SASL_SSL://{login},MUTUAL://{mutual}",
             KAFKA_PROPERTIES=str(properties),
             KAFKA_FORMAT_ARGS=f"--add-scram SCRAM-SHA-512=[name=obsmem,password={password}]",
         )

@@ -91,7 +91,7 @@ async def readyz(request: Request) -> str:
     """The storage answers too."""
     backend: Backend = request.app.state.backend
     try:
-        await to_thread.run_sync(backend.usage, "readyz", _READY_SECONDS, limiter=request.app.state.probing)
+        await to_thread.run_sync(backend.probe, _READY_SECONDS, limiter=request.app.state.probing)
     except Unavailable as error:
         log.warning("not ready", cause=str(error))  # It names paths or brokers, and this route needs no token.
         raise Unavailable("the storage does not answer; the server's log has the cause") from None

@@ -69,5 +69,8 @@ class TenantBackend:
     def dead_letters(self) -> list[DeadLetter]:
         return [each for each in self._backend.dead_letters() if self._access.covers(each.session)]
 
+    def probe(self, timeout: float) -> None:
+        self._backend.probe(timeout)
+
     def close(self) -> None:
         """The backend is the server's."""

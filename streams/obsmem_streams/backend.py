@@ -51,4 +51,7 @@ class Backend(Protocol):
 
     def dead_letters(self) -> list[DeadLetter]: ...
 
+    def probe(self, timeout: float) -> None:
+        """Raises `Unavailable` unless the storage answers now."""
+
     def close(self) -> None: ...

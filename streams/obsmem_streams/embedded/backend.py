@@ -151,6 +151,9 @@ class EmbeddedBackend:
         """There are none: the caller is told at once of an event that is refused."""
         return []
 
+    def probe(self, timeout: float) -> None:
+        self.usage("readyz", timeout)
+
     def close(self) -> None:
         self._files.close()
         self._searcher.stop()
@@ -166,6 +169,8 @@ class EmbeddedBackend:
         with self._store.transaction():
             for name, own in by_session.items():
                 session = self._store.session(name)
+                if any(isinstance(item, Command) and item.action == "forget" for item in own):
+                    self._archive.sweep_beyond(session.usage)
                 journal = _tick_if_due(session, now)
                 for item in own:
                     offset = session.usage.version + 1 + len(journal)

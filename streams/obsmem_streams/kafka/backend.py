@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import warnings
 from collections.abc import Callable, Coroutine, Generator, Sequence
 from contextlib import suppress
 from typing import IO, Any, TypeVar
@@ -187,6 +188,8 @@ class KafkaBackend:
 
     def _with_own_patterns(self, event: Event) -> Event:
         """The workers do not know this client's patterns. JSON stays JSON, unless a match took its quotes."""
+        if event.file:
+            warnings.warn("on Kafka the workers read files, so only their redact_patterns apply to one", stacklevel=2)
         redacted = self._intake.redact(event)
         if not isinstance(event.content, str):
             with suppress(ValueError):
