@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
+from obsmem.cli.options import LOCATION, SessionArgument, TagOption, opened, with_settings
 from obsmem.cli.output import complain, no_session, print_exactly, print_json, print_table, say
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format, view_of
@@ -58,10 +58,12 @@ def recall(
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Search up to this one.")] = None,
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="Search only this tool's entries.")] = None,
     thread: Annotated[str | None, typer.Option(metavar="T", help="Search only this thread.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="A document: open it, or search only it.")] = None,
+    tag: TagOption = None,
     page: Annotated[int | None, typer.Option(metavar="N", help="One page, as agents get it.")] = None,
 ) -> None:
     """Print an original, or search the originals."""
-    filters = {"since": since, "until": until, "tool": tool, "thread": thread}
+    filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tag}
     query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters)
     with opened(settings) as backend:
         if not backend.usage(session, READ_SECONDS).events:

@@ -63,10 +63,12 @@ def create_server(
         until: Annotated[str, _described("until")] = "",
         thread: str = "",
         source: str = "",
+        tags: Annotated[str, _described("tags")] = "",
         max_tokens: int = RESULT_TOKENS,
     ) -> str:
         """Find what memory holds, best first."""
-        filters = {"tool": tool, "since": since or None, "until": until or None, "thread": thread, "source": source}
+        filters: dict[str, Any] = {"tool": tool, "since": since or None, "until": until or None, "thread": thread}
+        filters |= {"source": source, "tags": [each for each in tags.split(",") if each.strip()]}
         with _explained():
             return memory.search(query, searched(session), max_tokens, timeout=READ_SECONDS, **filters).text or NOTHING
 
@@ -80,10 +82,14 @@ def create_server(
         tool: Annotated[str, _described("tool")] = "",
         since: Annotated[str, _described("since")] = "",
         until: Annotated[str, _described("until")] = "",
+        documents: Annotated[str, _described("documents")] = "",
+        source: Annotated[str, _described("source")] = "",
+        tags: Annotated[str, _described("tags")] = "",
         page: Annotated[int | None, _described("page")] = None,
     ) -> str:
         """Read an original by its `entry`, the number after #, or `grep` for every exact match or their count."""
         arguments = {"entry": entry, "lines": lines, "path": path, "grep": grep, "page": page}
+        arguments |= {"documents": documents, "source": source, "tags": tags}
         with _explained():
             return read_page(memory, chosen(session), arguments | {"tool": tool, "since": since, "until": until})
 

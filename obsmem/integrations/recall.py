@@ -6,13 +6,15 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from obsmem.async_memory import AsyncMemory
-from obsmem.commands import READ_SECONDS
+from obsmem.commands import READ_SECONDS, checked
 from obsmem.integrations.common import blocking
 from obsmem.integrations.tool import Arguments, Tool, schema_of
 from obsmem.memory import Memory
+from obsmem_processors.documents.wording import listing
 from obsmem_processors.intake.admit import RECALL_TOOL
-from obsmem_processors.recall import expired_note
+from obsmem_processors.recall import expired_note, page_of
 from obsmem_schemas.errors import InvalidRequest
+from obsmem_schemas.recall import Recalled, RecallQuery
 
 DESCRIPTION = (
     "Search your memory, or read its original messages and tool outputs. Give `query` for the best matches, "
@@ -25,12 +27,15 @@ ARGUMENTS: Arguments = {
     "lines": ("string", "Its lines, such as 120:180."),
     "path": ("string", "Its JSON value, such as /items/3."),
     "tool": ("string", "Only this tool's outputs."),
+    "documents": ("string", "Lists documents' cards: a name, or * for all."),
+    "source": ("string", "Only this document."),
+    "tags": ("string", "Only these, as k=v,k=v."),
     "since": ("string", "ISO 8601. Alone, it lists what happened."),
     "until": ("string", "ISO 8601."),
     "page": ("integer", "Of a long answer, from 1."),
 }
 _SESSION: Arguments = {"session": ("string", "The session that a match names. `query` searches all by default.")}
-_FILTERS = ("tool", "since", "until")
+_FILTERS = ("tool", "source", "tags", "since", "until")
 NOTHING = "[Nothing found.]"
 
 
@@ -60,7 +65,15 @@ class RecallTool(Tool):
         if named not in (None, self._session) and not fnmatchcase(str(named), str(self._sessions)):
             raise InvalidRequest(f"this tool reaches only {self._session!r} and {self._sessions!r}")
         session = self._session if named is None else str(named)
-        if "entry" in given or "grep" in given:
+        if isinstance(tags := given.get("tags"), str):
+            given["tags"] = [each for each in tags.split(",") if each.strip()]
+        name = given.pop("documents", None)
+        if name and given.keys().isdisjoint({"entry", "grep", "query"}):
+            cards = self._memory.documents(session, name=name, tags=given.get("tags"))
+            return _paged(page_of(listing(cards), checked(RecallQuery, entry=1, page=given.get("page", 1)).page))
+        if name and name != "*":
+            given.setdefault("source", name)
+        if "entry" in given or "grep" in given or given.keys() - {"page", "lines"} == {"source"}:
             given.pop("query", None)
             return self._read(session, given)
         if given.keys().isdisjoint({"query", *_FILTERS}):
@@ -76,9 +89,13 @@ class RecallTool(Tool):
         if "grep" in given and page is None and (found.pages > 1 or found.is_cut):
             counted = self._memory.recall(session, **given, summary=True, page=1)
             return f"{counted.text}[Too many to list at once. Repeat the call with page=1 to list them.]"
-        about = f" This is {found.about}." if found.about else ""
-        about += f" {expired_note(found.expired)}" if found.expired else ""
-        if found.pages == 1:
-            return f"{found.text}\n[{about.lstrip()}]" if about else found.text or NOTHING
-        more = f" Repeat the call with page={found.page + 1} for more." if found.page < found.pages else ""
-        return f"{found.text}\n[Page {found.page} of {found.pages}.{more}{about}]"
+        return _paged(found)
+
+
+def _paged(found: Recalled) -> str:
+    about = f" This is {found.about}." if found.about else ""
+    about += f" {expired_note(found.expired)}" if found.expired else ""
+    if found.pages == 1:
+        return f"{found.text}\n[{about.lstrip()}]" if about else found.text or NOTHING
+    more = f" Repeat the call with page={found.page + 1} for more." if found.page < found.pages else ""
+    return f"{found.text}\n[Page {found.page} of {found.pages}.{more}{about}]"

@@ -8,8 +8,11 @@ from obsmem.commands import READ_SECONDS, checked
 from obsmem.documents import add_and_wait, file_event
 from obsmem.server.access import for_tenants
 from obsmem.server.parameters import SESSION_PATH, Body, Name, Seconds, Session, Sessions, Tags
+from obsmem_processors.documents.wording import listing
+from obsmem_processors.recall import page_of
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidRequest
+from obsmem_schemas.recall import Recalled
 from obsmem_streams.settings import Settings
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
@@ -29,6 +32,19 @@ def document_routes(settings: Settings) -> APIRouter:
     ) -> list[Card]:
         """The card of each document's latest version, by name."""
         return backend.documents(session, checked(CardQuery, name=name, tags=tag), timeout)
+
+    @router.get(f"{SESSION_PATH}/cards")
+    @for_tenants("read")
+    def cards(
+        backend: Sessions,
+        session: Session,
+        name: str = "*",
+        tag: Tags = None,
+        page: Annotated[int, Query(ge=1)] = 1,
+        timeout: Seconds = READ_SECONDS,
+    ) -> Recalled:
+        """The same cards, as an agent reads them."""
+        return page_of(listing(documents(backend, session, name, tag, timeout)), page)
 
     @router.post(f"{SESSION_PATH}/documents", status_code=204, openapi_extra={"requestBody": _FILE})
     @for_tenants("write")

@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
 
+from obsmem_processors.documents.cards import has_tags
+from obsmem_processors.documents.outline import place_of
 from obsmem_processors.grep import Grep
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
@@ -49,6 +53,8 @@ def matches(entry: Entry, query: RecallQuery) -> bool:
     return (
         query.tool in (None, entry.tool, *(call.name for call in entry.tool_calls or ()))
         and query.thread in (None, entry.thread)
+        and query.source in (None, entry.source)
+        and (not query.tags or has_tags(entry.tags, query.tags))
         and (query.since is None or entry.time >= query.since)
         and (query.until is None or entry.time <= query.until)
     )
@@ -66,7 +72,9 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
             shown |= {number: line for number, line in excerpt.items() if number not in shown or line[0] == ":"}
         if shown:
             report.append(f"== {describe(entry)} ==\n")
-            report += (f"{number}{line}\n" for number, line in sorted(shown.items()))
+            places = entry.document.places if entry.document else ()
+            for place, run in groupby(sorted(shown), partial(place_of, places)):
+                report += [f"[{place}]\n"] * bool(place) + [f"{number}{shown[number]}\n" for number in run]
         if hits > MOST_HITS:
             report.append(f"[Stopped at {MOST_HITS} hits. There are more: narrow the search, or ask for a summary.]\n")
             break
@@ -94,7 +102,20 @@ def hit_lines(text: str, wanted: str) -> Iterator[tuple[int, str]]:
 
 def describe(entry: Entry) -> str:
     source = f", from {entry.source}" if entry.source else ""
+    if (document := entry.document) and (document.version > 1 or document.replaced_by):
+        source += f", version {document.version}" + f", replaced by entry {document.replaced_by}" * bool(
+            document.replaced_by
+        )
     return " ".join(f"entry {entry.seq}, {entry.tool or entry.role}, {entry.time:%Y-%m-%d %H:%M} UTC{source}".split())
+
+
+def with_successors(newest_first: Iterable[Entry]) -> Iterator[Entry]:
+    """Marks each version of a document that a later one has replaced."""
+    latest: dict[str | None, int] = {}
+    for entry in newest_first:
+        if entry.document and (seq := latest.setdefault(entry.source, entry.seq)) != entry.seq:
+            entry = entry.model_copy(update={"document": entry.document.model_copy(update={"replaced_by": seq})})
+        yield entry
 
 
 def expired_note(entries: int) -> str:

@@ -42,6 +42,8 @@ class Document(About):
     """Marks an entry as a file's text. The entry's `source` is its name."""
 
     places: tuple[Place, ...] = ()
+    replaced_by: int | None = None
+    """Set only by recall, which meets the later version first."""
     attached: bool = False
     """It came inside a message, so the entry shows only its card."""
     is_output: bool = False

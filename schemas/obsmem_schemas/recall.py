@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from obsmem_schemas.base import Value
-from obsmem_schemas.events import Time
+from obsmem_schemas.events import GivenTags, OptionalName, Time
 
 
 class RecallQuery(Value):
@@ -23,13 +23,16 @@ class RecallQuery(Value):
     until: Time | None = None
     tool: str | None = None
     thread: str | None = None
+    source: OptionalName = None
+    """A document's name. With neither `entry` nor `grep`, its latest version is opened."""
+    tags: GivenTags | None = None
     page: int | None = Field(None, ge=1)
     """Without a page, the whole text is returned."""
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if self.entry is None and self.grep is None:
-            raise ValueError("give an entry, or text to search for")
+        if self.entry is None and self.grep is None and self.source is None:
+            raise ValueError("give an entry, or text to search for, or a source")
         if self.lines is not None and self.grep is not None:
             raise ValueError("lines go with an entry, not with a search")
         if self.summary and self.grep is None:

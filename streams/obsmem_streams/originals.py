@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.occurrences import occurrences
 from obsmem_processors.pointers import JsonText
-from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of
+from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of, with_successors
 from obsmem_processors.search.summary import summary
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
@@ -19,16 +19,18 @@ def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled
     session = snapshot.log.session
     if query.entry and holds(snapshot.log.erased, query.entry):
         raise NotFound(f"entry {query.entry} was erased")
-    entries = (
+    entries = with_successors(
         each for each in _newest_first(archive, snapshot, query.entry) if not holds(snapshot.log.erased, each.seq)
     )
     if query.grep is not None and query.path is None:
         return _grep_originals(archive, snapshot, entries, query.grep, query)
-    entry = next(entries, None)
+    entry = next((each for each in entries if query.entry or matches(each, query)), None)
+    if entry is None and query.entry is None:
+        raise NotFound(f"the session has nothing from {query.source!r}")
     original = original_of(archive, session, entry) if entry else None
     if entry is None or original is None:
-        if query.entry in kept_entries(snapshot.usage):
-            raise NotFound(f"entry {query.entry} is not in the archive: it expired, or the workers use another archive")
+        if (seq := entry.seq if entry else query.entry) in kept_entries(snapshot.usage):
+            raise NotFound(f"entry {seq} is not in the archive: it expired, or the workers use another archive")
         raise NotFound(f"the session has no entry {query.entry}")
     text = text_of(original)
     if query.path is not None:

@@ -59,7 +59,7 @@ class Intake:
         call_tokens = _count_calls(event.tool_calls)
         content, shown_tokens, found = event.content, content_tokens, None
         digested = self._is_too_large(event, content_tokens, document)
-        if document and (document.attached or (digested and not _reads_as_output(document))):
+        if document and (document.attached or (digested and not document.reads_as_output)):
             content, digested = "\n".join(summary(document)), True
             shown_tokens = count_tokens(content)
         elif digested:
@@ -109,7 +109,7 @@ class Intake:
         """Those that `admit` gave it. Whether it is digested is settled, whatever this intake's settings."""
         event = Event(session="-", role=entry.role, tool=entry.tool, content=original)
         document, tokens = entry.document, count_tokens(original)
-        if document and (document.attached or not entry.digested or not _reads_as_output(document)):
+        if document and (document.attached or not entry.digested or not document.reads_as_output):
             return None
         if entry.digested:
             return self._digest(event, tokens)[1]
@@ -143,7 +143,7 @@ class Intake:
             return False
         if len(event.content) > _SAFE_CHARS and len(to_json(event.content[: CONTENT_BYTES + 1])) > CONTENT_BYTES:
             return True
-        if event.role != "tool" or (file and not _reads_as_output(file)):
+        if event.role != "tool" or (file and not file.reads_as_output):
             return tokens > self._settings.document_tokens
         inline, document = self._inline_tokens(event), self._settings.document_tokens
         if event.tool == RECALL_TOOL or tokens <= min(inline, document):
@@ -180,10 +180,6 @@ def _inline_findings(event: Event, tokens: int) -> tuple[Finding, ...] | None:
     if tokens > _SMALL_TOKENS and _is_machine_output(event):
         return _storable(findings(event.content, tool=event.tool, most=_INLINE_FINDINGS))
     return None
-
-
-def _reads_as_output(document: Document) -> bool:
-    return document.is_output or document.format == "spreadsheet"
 
 
 def _storable(best_first: Sequence[Finding]) -> tuple[Finding, ...]:
