@@ -1,12 +1,9 @@
 """What a released version stored still opens whole. The samples beside this file are never edited."""
 
 import json
-import sqlite3
 from collections import defaultdict
-from contextlib import closing
 from pathlib import Path
 
-import cramjam
 import pytest
 from confluent_kafka import Producer
 
@@ -19,6 +16,7 @@ from obsmem_schemas.journal import Tick
 from obsmem_streams.kafka.topics import read_row
 from tests.behaviour.histories import START, History, about, alert
 from tests.cluster import Deployment
+from tests.formats.samples import unpack_embedded
 from tests.samples import service_log
 
 pytestmark = pytest.mark.parametrize("sample", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
@@ -43,12 +41,7 @@ def holds(whole, stored):
 
 
 def test_an_embedded_memory_opens_and_goes_on(sample, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "obsmem.sqlite")) as database:
-        database.executescript((sample / "embedded.sql").read_text())
-    for stored in lines(sample / "archive.jsonl"):
-        file = tmp_path / "archives" / stored["path"]
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(bytes(cramjam.zstd.compress(json.dumps(stored["record"]).encode())))
+    unpack_embedded(sample.name, tmp_path)
     with obsmem.Memory(data_dir=tmp_path) as memory:
         context = memory.context("s")
         assert (memory.sessions(), context.system, context.generation) == (["s"], "You are on call.", 2)
