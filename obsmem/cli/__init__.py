@@ -14,6 +14,7 @@ from obsmem.cli import (
     dead_letters,
     demo,
     digest,
+    doctor,
     documents,
     edit,
     eval_cost,
@@ -69,6 +70,7 @@ app.command("import")(transfer.import_)
 app.command()(services.worker)
 app.command()(serve.serve)
 app.command()(services.mcp)
+app.command()(doctor.doctor)
 app.command()(dead_letters.dead_letters)
 evaluate.command()(eval_cost.cost)
 evaluate.command()(eval_memory.memory)

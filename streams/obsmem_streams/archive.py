@@ -52,6 +52,17 @@ class Archive:
         with self._reaching():
             self._store = open_objects(self.location)
 
+    def probe(self) -> None:
+        """Does once each thing that obsmem needs to be allowed."""
+        path = f"probe/{uuid4().hex}"
+        with self._reaching():
+            self._store.put(path, b"probe")
+            try:
+                if self._store.get(path) != b"probe" or path not in dict(self._store.walk("probe")):
+                    raise OSError("what was written could not be found again")
+            finally:
+                self._store.delete(path)
+
     def put_body(self, name: str, event: Event) -> None:
         self._put(event.session, "bodies", name, event)
 

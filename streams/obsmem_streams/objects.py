@@ -37,7 +37,7 @@ class Folder:
         root.mkdir(parents=True, exist_ok=True)
 
     def put(self, path: str, data: bytes) -> None:
-        file = self._root / path
+        file = self._file(path)
         draft = file.with_name(f"{file.name}#{secrets.randbits(48)}")
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -50,12 +50,12 @@ class Folder:
 
     def get(self, path: str) -> bytes | None:
         with suppress(FileNotFoundError):
-            return (self._root / path).read_bytes()
+            return self._file(path).read_bytes()
         return None
 
     def walk(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
         try:
-            found = list(os.scandir(self._root / (folder or "")))
+            found = list(os.scandir(self._file(folder or "")))
         except FileNotFoundError:
             return
         for each in found:
@@ -67,7 +67,13 @@ class Folder:
                     yield path, datetime.fromtimestamp(each.stat().st_mtime, UTC)
 
     def delete(self, path: str) -> None:
-        (self._root / path).unlink(missing_ok=True)
+        self._file(path).unlink(missing_ok=True)
+
+    def _file(self, path: str) -> Path:
+        """Some names come from stored records, and so perhaps from an imported file."""
+        if path.startswith("/") or ".." in path.replace("\\", "/").split("/") or "\0" in path:
+            raise OSError(f"{path!r} is not a path within it")
+        return self._root / path
 
 
 def _sync(path: Path) -> None:

@@ -45,8 +45,6 @@ class Meaning:
         """Raises `Unavailable` if the endpoint fails. The vectors that it gave until then are kept."""
         best, rest = ranked[:RERANKED], ranked[RERANKED:]
         deadline = time.monotonic() + _SECONDS
-        if self._url.startswith(_OPENAI_URL) and not self._headers:
-            raise Unavailable("embedding_model is set, but neither OPENAI_API_KEY nor embedding_url")
         with httpx2.Client() as client:
             [wanted] = self._embed(client, [query], deadline)
             stored = self._index.vectors(self._model, [unit.key for _, unit in best])
@@ -68,7 +66,13 @@ class Meaning:
         mixed += [Scored((1 - _SHARE) * score, unit) for score, unit in rest]
         return sorted(mixed, key=lambda each: each.score, reverse=True)
 
+    def check(self) -> None:
+        with httpx2.Client() as client:
+            self._embed(client, ["OK"], time.monotonic() + _SECONDS)
+
     def _embed(self, client: httpx2.Client, texts: list[str], deadline: float) -> list[bytes]:
+        if self._url.startswith(_OPENAI_URL) and not self._headers:
+            raise Unavailable("embedding_model is set, but neither OPENAI_API_KEY nor embedding_url")
         request = {"model": self._model, "input": [text[:_INPUT_CHARS].strip() or "-" for text in texts]}
         try:
             seconds = max(deadline - time.monotonic(), 0.001)
