@@ -37,7 +37,8 @@ def timelines(snapshot: Snapshot, now: datetime) -> list[Timeline]:
 
     alerts = {alert.key: alert for alert in log.subjects.alerts}
     opened: dict[str, list[OpenSubject]] = defaultdict(list)
-    for each in sorted(open_now(log, (), now)[::-1], key=lambda each: _KINDS.index(each.kind)):
+    pressing_first = open_now(log, (), now)[::-1]
+    for each in sorted(pressing_first, key=lambda each: _KINDS.index(each.kind)):
         opened[subject_of(alerts[each.subject]) if each.kind == "alert" else each.subject].append(each)
         if each.kind == "order":
             order = lines[each.subject]

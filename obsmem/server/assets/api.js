@@ -26,6 +26,9 @@ export const read = async (path, query) => (await call(path, query)).json();
 
 export const sessionPath = (last) => `v1/sessions/-/${last}`;
 
+/** The stream of changes brings the result. */
+export const post = (last, query, body) => call(sessionPath(last), query, { method: "POST", body });
+
 /** Yields null once it is listening, then each changed session's counts. EventSource could not send the token. */
 export async function* changes(signal) {
   const reader = (await call("v1/changes", {}, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();

@@ -1,24 +1,25 @@
 // Tail and log tokens over time. A session keeps the sizes at each change of its log; between them a line is drawn.
 
-import { byId, empty, number, redraw, short, svg } from "./dom.js";
+import * as address from "./address.js";
+import { byId, empty, redraw, svg } from "./dom.js";
+import { number, short } from "./wording.js";
 
 const MARGIN = { top: 10, right: 14, bottom: 20, left: 42 };
 const BURST_MILLISECONDS = 60_000;
 
 let history = [];
 let usage = null;
-let isAxisChosen = false;
-
-export function reset() {
-  isAxisChosen = false;
-}
 
 export function show(moments, counts) {
   [history, usage] = [moments, counts];
-  // A replay makes all its observations within seconds, which a time axis would pile up.
-  const span = history.length && Date.parse(history.at(-1).time) - Date.parse(history[0].time);
-  if (!isAxisChosen) byId("axis").value = span < BURST_MILLISECONDS ? "order" : "time";
   draw();
+}
+
+/** A time axis would pile up a replay, which takes seconds, and all that lies to one side of a long pause. */
+function suitsTime(all) {
+  const span = all.at(-1).time - all[0].time;
+  const longestPause = Math.max(...all.slice(1).map((point, place) => point.time - all[place].time));
+  return span >= BURST_MILLISECONDS && longestPause <= span / 2;
 }
 
 /** Two for each change, before and after, then the present. */
@@ -52,6 +53,7 @@ function draw() {
   if (!history.length) return redraw(byId("chart"), [empty("The chart starts at the first observation.")]);
   if (!width) return;
   const all = points();
+  byId("axis").value = address.get("axis") || (suitsTime(all) ? "time" : "order");
   const along = byId("axis").value === "time" ? "time" : "step";
   const [first, last] = [all[0][along], all.at(-1)[along]];
   const gap = roundStep(Math.max(4, ...all.flatMap((point) => [point.tail, point.log])) / 4);
@@ -97,7 +99,4 @@ function roundStep(least) {
 const stamp = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
 new ResizeObserver(draw).observe(byId("chart"));
-byId("axis").addEventListener("change", () => {
-  isAxisChosen = true;
-  draw();
-});
+byId("axis").addEventListener("change", () => address.amend({ axis: byId("axis").value }));

@@ -1,5 +1,7 @@
 // Builds the page from nodes alone. No text is ever parsed as HTML, and the server's policy forbids it too.
 
+import { direction } from "./wording.js";
+
 export const byId = (id) => document.getElementById(id);
 
 export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
@@ -7,60 +9,67 @@ export const html = (tag, attributes, ...children) => fill(document.createElemen
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node.addEventListener(name, value);
-    else if (value != null) node.setAttribute(name, value);
-  }
-  for (const child of children.flat()) if (child) node.append(child);
+function fill(node, { click, ...attributes }, children) {
+  node.onclick = click ?? null;
+  for (const [name, value] of Object.entries(attributes)) if (value != null) node.setAttribute(name, value);
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 
-/** Replaces a node's children, and keeps the keyboard on the one with the same `data-key`. */
-export function redraw(node, children) {
-  const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
-  node.replaceChildren(...children.filter(Boolean));
-  if (key)
-    [...node.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key)?.focus({ preventScroll: true });
+/**
+ * Makes a node's children like these. One that has the same `data-key`, or else the same place, is changed and not
+ * replaced, so it keeps the focus, a selection, and a click that has begun.
+ */
+export function redraw(parent, children) {
+  const old = withKeys([...parent.childNodes]);
+  const wanted = withKeys(children.flat(Infinity).filter(Boolean));
+  for (const [key, node] of old) if (!wanted.has(key)) node.remove();
+  let next = parent.firstChild;
+  for (const [key, model] of wanted) {
+    const node = old.has(key) ? makeLike(old.get(key), model) : model;
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
 }
 
-export const empty = (text) => html("p", { class: "empty" }, text);
+const withKeys = (nodes) =>
+  new Map(nodes.map((node, place) => [node.dataset?.key ? `key ${node.dataset.key}` : place + node.nodeName, node]));
 
-export const tile = (label, value, detail, kind) =>
+function makeLike(node, model) {
+  if (node instanceof Text) return node.data === model.data ? node : Object.assign(node, { data: model.data });
+  // Whether a <details> is open is the reader's choice.
+  for (const name of node.getAttributeNames()) if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  node.onclick = model.onclick;
+  redraw(node, [...model.childNodes]);
+  return node;
+}
+
+export const empty = (...parts) => html("p", { class: "empty" }, parts);
+
+export const notice = (text) => html("p", { class: "notice" }, text);
+
+export const badge = (text, kind = "") => html("span", { class: `badge ${kind}` }, text);
+
+/** A user's words, in the direction of their language. */
+export const words = (text) => html("span", { class: "text", dir: direction(text) }, text);
+
+export const details = (...parts) => html("span", { class: "details" }, parts.flat().filter(Boolean).join(" · "));
+
+export const tile = (label, value, detail, kind = "") =>
   html(
     "div",
-    { class: `card ${kind ?? ""}` },
+    { class: `card ${kind}` },
     html("dt", {}, label),
     html("dd", {}, value),
     html("dd", { class: "quiet" }, detail),
   );
 
-export const number = (value) => value.toLocaleString("en");
-
-export const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
-
-export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
-
-export const contextTokens = (usage) => (usage.system_tokens ?? 0) + usage.observation_tokens + usage.tail_tokens;
-
-export const compression = (raw, kept) => (kept ? `${(raw / kept).toFixed(raw < 100 * kept ? 1 : 0)}×` : "–");
-
-/** A node that `refreshAges` keeps true. */
-export const age = (time) => (time ? html("time", { datetime: time, title: time }, ageOf(time)) : "never");
-
-export function refreshAges() {
-  for (const node of document.querySelectorAll("time[datetime]")) node.textContent = ageOf(node.dateTime);
-}
-
-function ageOf(time) {
-  const seconds = (Date.now() - Date.parse(time)) / 1000;
-  const [size, unit] =
-    [
-      [86400, "d"],
-      [3600, "h"],
-      [60, "min"],
-    ].find(([least]) => seconds >= least) ?? [];
-  return unit ? `${Math.floor(seconds / size)} ${unit} ago` : "just now";
+/** The chosen one is always among them. */
+export function offer(select, anyLabel, values, chosen) {
+  const option = (value) => html("option", { value, "data-key": `=${value}` }, value || anyLabel);
+  redraw(select, [...new Set(["", ...values, chosen])].map(option));
+  select.value = chosen;
 }
 
 /** Returns a check for each call: has no later one begun? Answers can arrive out of order. */

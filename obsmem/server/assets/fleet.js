@@ -1,7 +1,9 @@
 // The list of sessions.
 
-import { pause, read } from "./api.js";
-import { age, byId, compression, contextTokens, counted, html, number, redraw, short, tile } from "./dom.js";
+import * as address from "./address.js";
+import { read } from "./api.js";
+import { badge, byId, html, redraw, tile } from "./dom.js";
+import { age, compression, contextTokens, counted, number, short, visibleName } from "./wording.js";
 
 const MOST_ROWS = 300;
 
@@ -24,7 +26,11 @@ const COLUMNS = [
 
 const usages = new Map();
 let isComplete = false;
-let order = { column: COLUMNS.at(-1), sign: -1 };
+
+const order = () => ({
+  column: COLUMNS.find(([title]) => title === address.get("sort")) ?? COLUMNS.at(-1),
+  sign: address.get("rising") ? 1 : -1,
+});
 
 export function update(usage) {
   if (usage.version >= (usages.get(usage.session)?.version ?? -1)) usages.set(usage.session, usage);
@@ -40,42 +46,26 @@ export async function refresh() {
     (await read("v1/sessions", { erased: true })).forEach(update);
     isComplete = true;
   }
-  // A link that is replaced between the press and the release is not followed.
-  while (byId("fleet-rows").matches(":active")) await pause(50);
-  draw();
 }
 
-function draw() {
+export function draw() {
   const all = [...usages.values()].filter((usage) => usage.events);
   const sum = (value) => all.reduce((total, usage) => total + value(usage), 0);
   const [raw, kept, jobs] = [sum((usage) => usage.raw_tokens), sum(contextTokens), sum((usage) => usage.pending_jobs)];
+  const [events, behind] = [sum((usage) => usage.events), sum((usage) => Math.sign(usage.pending_jobs))];
   const failing = sum((usage) => (usage.model_error ? 1 : 0));
   redraw(byId("fleet-tiles"), [
-    tile(
-      "Sessions",
-      number(all.length),
-      counted(
-        sum((usage) => usage.events),
-        "event",
-      ),
-    ),
+    tile("Sessions", number(all.length), counted(events, "event")),
     tile("Compression", compression(raw, kept), `${short(raw)} raw tokens in ${short(kept)}`),
-    tile(
-      "Jobs out",
-      number(jobs),
-      `in ${counted(
-        sum((usage) => Math.sign(usage.pending_jobs)),
-        "session",
-      )}`,
-      jobs ? "behind" : "",
-    ),
+    tile("Jobs out", number(jobs), `in ${counted(behind, "session")}`, jobs ? "behind" : ""),
     tile("Model failing", number(failing), "sessions observed without it", failing ? "failing" : ""),
   ]);
 
-  const wanted = byId("fleet-filter").value.toLowerCase();
-  const value = order.column[1];
+  const wanted = address.get("name").trim().toLowerCase();
+  const { column, sign } = order();
+  const value = column[1];
   const found = all.filter((usage) => usage.session.toLowerCase().includes(wanted));
-  found.sort((a, b) => order.sign * ((value(a) > value(b)) - (value(a) < value(b))));
+  found.sort((a, b) => sign * ((value(a) > value(b)) - (value(a) < value(b))));
   redraw(byId("fleet-head"), [html("tr", {}, COLUMNS.map(heading))]);
   redraw(byId("fleet-rows"), found.slice(0, MOST_ROWS).map(row));
   byId("fleet-count").textContent =
@@ -84,33 +74,27 @@ function draw() {
 }
 
 function heading(column) {
-  const isChosen = column === order.column;
-  const click = () => {
-    order = { column, sign: isChosen ? -order.sign : column === COLUMNS[0] ? 1 : -1 };
-    draw();
-  };
-  const sort = isChosen ? (order.sign > 0 ? "ascending" : "descending") : null;
-  return html("th", { scope: "col", "aria-sort": sort }, html("button", { click, "data-key": column[0] }, column[0]));
+  const [title] = column;
+  const isChosen = column === order().column;
+  const isRising = order().sign > 0;
+  const click = () => address.amend({ sort: title, rising: (isChosen ? !isRising : column === COLUMNS[0]) && "yes" });
+  const sort = isChosen ? (isRising ? "ascending" : "descending") : null;
+  return html("th", { scope: "col", "aria-sort": sort }, html("button", { click }, title));
 }
 
 function row(usage) {
-  return html(
-    "tr",
-    {},
-    COLUMNS.map(([, value, show]) => html("td", {}, show ? show(usage) : number(value(usage)))),
-  );
+  const cells = COLUMNS.map(([, value, show]) => html("td", {}, show ? show(usage) : number(value(usage))));
+  return html("tr", { "data-key": usage.session }, cells);
 }
 
 function link({ session, model_error, dead_letters }) {
   return [
-    html("a", { href: `#${new URLSearchParams({ session })}`, "data-key": session }, session),
+    html("a", { href: address.of({ session }) }, visibleName(session)),
     model_error && html("span", { class: "badge failing", title: model_error }, "model failing"),
-    dead_letters > 0 && html("span", { class: "badge failing" }, counted(dead_letters, "dead letter")),
+    dead_letters > 0 && badge(counted(dead_letters, "dead letter"), "failing"),
   ];
 }
 
 function lag({ pending_jobs }) {
-  return pending_jobs ? html("span", { class: "badge behind" }, `${counted(pending_jobs, "job")} out`) : "none";
+  return pending_jobs ? badge(`${counted(pending_jobs, "job")} out`, "behind") : "none";
 }
-
-byId("fleet-filter").addEventListener("input", draw);

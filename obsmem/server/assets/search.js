@@ -1,52 +1,127 @@
-// Searches the originals.
+// Searches one session for an exact text, or any number of them by words.
 
-import { read, sessionPath } from "./api.js";
-import { byId, empty, html, redraw, turns } from "./dom.js";
+import * as address from "./address.js";
+import { Unauthorized, read } from "./api.js";
+import { badge, byId, details, empty, html, notice, offer, turns, words } from "./dom.js";
+import { redrawRows, row } from "./rows.js";
 import * as source from "./source.js";
+import { counted, direction, number, speaker, stamp, visibleName } from "./wording.js";
+
+const RESULT_TOKENS = 8_000;
 
 const turn = turns();
-let session = null;
+let asked = null;
+let found = null; // A function that makes the nodes, since which row is open may change.
 
-export function reset(name) {
-  session = name;
+export function discard() {
   turn();
-  redraw(byId("hits"), [empty("Searches every original in full, ignoring case and spacing. The newest come first.")]);
+  asked = found = null;
 }
 
-async function search(event) {
-  event.preventDefault();
+export function draw({ tools = [] }) {
+  const [session, text, sessions, tool] = ["session", "words", "sessions", "tool"].map(address.get);
+  const query = { session, text, sessions, tool, isExact: Boolean(session) && address.get("by") !== "words" };
+  offer(byId("tool"), "Any tool", tools, tool);
+  if (JSON.stringify(query) !== asked) {
+    asked = JSON.stringify(query);
+    [byId("grep").value, byId("sessions").value] = [text, sessions];
+    byId("by").value = query.isExact ? "text" : "words";
+    if (!text) byId("grep").focus();
+    byId("hits").replaceChildren();
+    load(query);
+  }
+  redrawRows(byId("hits"), found());
+}
+
+async function load(query) {
   const isLatest = turn();
-  const grep = byId("grep").value;
-  redraw(byId("hits"), [empty("Searching…")]);
-  const nodes = await read(sessionPath("recall"), { session, grep, tool: byId("tool").value.trim() }).then(
-    ({ text }) => (text ? hits(text, grep) : [empty("No original holds that.")]),
-    (error) => [empty(error.message)],
+  found = () => [empty(query.text.trim() ? "Searching…" : hint(query))];
+  if (!query.text.trim()) return;
+  const result = await (query.isExact ? occurrences(query) : ranked(query)).catch((error) => {
+    if (error instanceof Unauthorized) throw error;
+    return () => [empty(error.message)];
+  });
+  if (isLatest()) redrawRows(byId("hits"), (found = result)());
+}
+
+const hint = ({ isExact }) =>
+  isExact
+    ? "Type some text to find. Every original is read in full, ignoring case and spacing."
+    : "Type some words, or a phrase in double quotes. The best hits come first, each with how its incident ended.";
+
+async function occurrences({ session, text, tool }) {
+  const { found: all, is_cut, expired } = await read("inspector/occurrences", { session, grep: text, tool });
+  const gone = `The originals of ${counted(expired, "entry", "entries")} have expired, so they were not searched.`;
+  const byWords = () => html("a", { href: address.changed({ by: "words" }) }, "Search by words");
+  const total = is_cut ? `The first ${number(all.length)} hits` : counted(all.length, "hit");
+  return () => [
+    expired > 0 && notice(gone),
+    all.length
+      ? summary(`${total}, newest entry first`)
+      : empty(expired ? "Nothing that is left holds that. " : "No original holds that. ", byWords()),
+    [...Map.groupBy(all, (each) => each.about)].map(([about, group]) =>
+      html("section", {}, html("h3", {}, about), html("ul", {}, group.map((each) => occurrence(each, text)))),
+    ),
+  ];
+}
+
+function occurrence({ entry, number: match, line, before, text, after }, grep) {
+  const place = { entry, grep, match };
+  const shown = html("span", { dir: direction(before + text + after) }, before, html("mark", {}, text), after);
+  const attributes = { class: "line", "data-line": line, click: () => source.open(place) };
+  return html("li", {}, row({ ...attributes, "aria-current": source.isOpen(place) || null }, shown));
+}
+
+async function ranked({ session, text, sessions, tool }) {
+  const glob = session ? session.replace(/[*?[]/g, "[$&]") : sessions.trim();
+  const query = { query: text, sessions: glob, tool, max_tokens: RESULT_TOKENS };
+  const { hits, more, more_is_exact, warnings } = await read("v1/search", query);
+  const rest = more ? `. ${more_is_exact ? "" : "At least "}${number(more)} more are left out` : "";
+  const everywhere = () => html("a", { href: address.of({ tab: "search", words: text }) }, "Search all sessions");
+  return () => [
+    warnings.map(notice),
+    hits.length
+      ? summary(`${counted(hits.length, "hit")}, best first${rest}`, session && everywhere())
+      : empty("Nothing has those words. ", session && everywhere()),
+    hits.map(hit),
+  ];
+}
+
+const summary = (...parts) => html("p", { class: "summary quiet" }, parts);
+
+/** An episode's ending is told once, with its best hit. */
+function hit(each, place, all) {
+  const { session, superseded_by, ending, also_in, valid_until } = each;
+  const isTold = all.slice(0, place).some((other) => JSON.stringify(other.ending) === JSON.stringify(ending));
+  const link = (name) => html("a", { href: address.of({ session: name }), tabindex: -1 }, visibleName(name));
+  const others = also_in.length > 0 && html("span", { class: "quiet" }, "also in ", also_in.map((name) => [link(name), " "]));
+  return html(
+    "article",
+    {},
+    (!address.get("session") || others) && html("header", {}, link(session), others),
+    html("ul", {}, excerpt(each, valid_until && badge(`ends ${stamp(valid_until)}`, "plain"))),
+    superseded_by && sequel("Superseded by", [superseded_by]),
+    ending.length > 0 && !isTold && sequel("How it ended", ending),
   );
-  if (isLatest()) redraw(byId("hits"), nodes);
 }
 
-/** Recall answers as grep does: a heading for each entry, then numbered lines, `:` for a hit and `-` around it. */
-function hits(report, find) {
-  let entry = null;
-  return report
-    .trimEnd()
-    .split("\n")
-    .map((row) => {
-      const heading = /^== entry (\d+), (.*) ==$/s.exec(row);
-      if (heading) {
-        entry = Number(heading[1]);
-        return html("h3", {}, `#${entry}`, html("span", { class: "quiet" }, ` ${heading[2]}`));
-      }
-      const [, line, mark, text] = /^(\d+)([:-]) ?(.*)$/s.exec(row) ?? [];
-      if (!line) return empty(row);
-      const entries = [entry];
-      const click = () => source.open(entries, { find: mark === ":" ? find : "", line });
-      return html(
-        "button",
-        { class: `line ${mark === ":" ? "marked" : ""}`, "data-line": line, click },
-        html("span", {}, text),
-      );
-    });
+const sequel = (title, excerpts) =>
+  html("div", { class: "sequel" }, html("h4", {}, title), html("ul", {}, excerpts.map((each) => excerpt(each))));
+
+function excerpt(each, label) {
+  const { session, span, text, time, count, kind } = each;
+  const place = source.placeFor(span, { session, hasRepeats: count > 1 });
+  const facts = [speaker(each), `#${span.entry}`, source.placeOf(span), count > 1 && `×${number(count)}`];
+  const body = html("span", { class: "body" }, words(text), label, details(stamp(time), facts, kind === "observation" && "observed"));
+  return html("li", {}, row({ click: () => source.open(place), "aria-current": source.isOpen(place) || null }, body));
 }
 
-byId("search").addEventListener("submit", search);
+byId("search").addEventListener("submit", (event) => {
+  event.preventDefault();
+  asked = null;
+  address.go({ words: byId("grep").value.trim(), sessions: byId("sessions").value });
+});
+// A menu searches at once, with what has been typed.
+byId("search").addEventListener("input", ({ target }) => {
+  if (target.matches("select")) address.amend({ [target.name]: target.value, words: byId("grep").value.trim() });
+});

@@ -1,108 +1,120 @@
-// One session: its counts, and the tabs.
+// One session: its counts, and the tabs. Without a session, the search tab alone searches them all.
 
-import { call, read, sessionPath } from "./api.js";
+import * as address from "./address.js";
+import { read } from "./api.js";
 import * as chart from "./chart.js";
-import { age, byId, compression, contextTokens, counted, html, number, redraw, short, tile, turns } from "./dom.js";
+import * as context from "./context.js";
+import * as documents from "./documents.js";
+import { badge, byId, html, notice, redraw, tile } from "./dom.js";
 import * as observations from "./observations.js";
 import * as search from "./search.js";
 import * as source from "./source.js";
+import * as subjects from "./subjects.js";
+import { age, compression, contextTokens, counted, number, short } from "./wording.js";
 
-const TABS = ["observations", "context", "search"];
+const NAMES_MILLISECONDS = 30_000;
+const TABS = {
+  observations: ["Observations", observations],
+  open: ["Open now", subjects],
+  search: ["Search", search],
+  documents: ["Documents", documents],
+  context: ["Context", context],
+};
 
-const contextTurn = turns();
+const erasures = new Map();
 let session = null;
-let tab = TABS[0];
-let firstEntry = null;
+let overview = null;
+let names = null;
 
-export function open(name, wantedTab) {
-  if (name !== session) {
-    session = name;
+const tab = () => (!session ? "search" : Object.hasOwn(TABS, address.get("tab")) ? address.get("tab") : "observations");
+
+export function open() {
+  if (address.get("session") !== session) {
+    session = address.get("session");
     byId("session").hidden = true;
-    chart.reset();
-    clear();
+    discard();
   }
-  tab = TABS.includes(wantedTab) ? wantedTab : TABS[0];
-  for (const link of byId("tabs").children) {
-    const own = link.dataset.tab;
-    link.href = `#${new URLSearchParams({ session, tab: own })}`;
-    link.ariaCurrent = own === tab ? "page" : null;
-    byId(`${own}-tab`).hidden = own !== tab;
-  }
-  if (tab === "search") byId("grep").focus();
+  if (names) names.time = 0;
+}
+
+/** Takes all of it off the screen. */
+export function discard() {
+  overview = names = null;
+  for (const view of [source, search, context, documents]) view.discard();
+  for (const list of document.querySelectorAll(".rows")) list.replaceChildren();
+}
+
+/** What was erased must leave the screen too. `forget` moves the first entry. */
+export function noteErasures({ session: name, last_seq, events, erasures_done }) {
+  const mark = `${last_seq - events} ${erasures_done}`;
+  if (mark === (erasures.get(name) ?? "0 0") || (session && name !== session)) return;
+  erasures.set(name, mark);
+  for (const view of [source, search, context]) view.discard();
+  if (!session && address.get("tab")) draw();
 }
 
 export async function refresh() {
   const asked = session;
-  const { log, tail, usage } = await read(sessionPath("snapshot"), { session });
+  if (!asked) return;
+  const latest = await read("inspector/overview", { session });
   if (asked !== session) return;
-  // An erasure moves the first entry, and what was erased must leave the screen too.
-  if (firstEntry !== null && firstEntry !== usage.last_seq - usage.events) clear();
-  firstEntry = usage.last_seq - usage.events;
-  drawCounts(log, tail, usage);
-  chart.show(log.history, usage);
-  observations.show(log);
-  offerThreads(tail);
-  if (tab === "context") await showContext();
+  overview = latest;
+  noteErasures(latest.usage);
+  if (["search", "context"].includes(tab()) && !(names?.time > Date.now() - NAMES_MILLISECONDS)) readNames();
+  await TABS[tab()][1].refresh?.(latest.usage);
 }
 
-function clear() {
-  firstEntry = null;
-  contextTurn();
-  byId("context").textContent = "";
-  byId("thread").replaceChildren();
-  observations.reset();
-  search.reset(session);
-  source.reset(session);
+/** The menus may wait for the search index, so nothing else waits for them. */
+async function readNames() {
+  const own = (names = { ...names, time: Date.now() });
+  Object.assign(own, await read("inspector/names", { session }).catch(() => ({})));
+  if (own === names) draw();
 }
 
-function drawCounts(log, tail, usage) {
+export function draw() {
+  if (byId("session").hidden || (session && !overview)) return;
+  byId("session").classList.toggle("everywhere", !session);
+  for (const name of Object.keys(TABS)) byId(`${name}-tab`).hidden = name !== tab();
+  redraw(byId("warnings"), session ? warnings(overview.usage).filter(Boolean).map(notice) : []);
+  if (session) {
+    drawTabs();
+    drawCounts(overview);
+    chart.show(overview.history, overview.usage);
+  }
+  TABS[tab()][1].draw({ ...overview, ...names });
+  source.draw(overview?.observations ?? []);
+}
+
+function drawTabs() {
+  const open = overview.timelines.flatMap((each) => each.open);
+  const isTroubled = open.some((each) => each.kind !== "order");
+  const counts = { open: open.length, documents: overview.usage.documents };
+  const link = ([name, [title]]) =>
+    html(
+      "a",
+      { href: address.changed({ tab: name }), "aria-current": name === tab() ? "page" : null },
+      title,
+      counts[name] > 0 && badge(number(counts[name]), name === "open" && isTroubled ? "count failing" : "count"),
+    );
+  redraw(byId("tabs"), Object.entries(TABS).map(link));
+}
+
+function drawCounts({ usage, observations: log, tail_entries }) {
   const kept = contextTokens(usage);
   const jobs = usage.pending_jobs;
-  const noted = log.blocks.reduce((total, block) => total + block.observations.length, 0);
+  const model = usage.model_tokens ? `${short(usage.model_tokens)} model tokens` : "no model used";
   redraw(byId("tiles"), [
     tile("Compression", compression(usage.raw_tokens, kept), `${short(usage.raw_tokens)} raw tokens in ${short(kept)}`),
-    tile("Log tokens", number(usage.observation_tokens), counted(noted, "observation")),
-    tile("Tail tokens", number(usage.tail_tokens), counted(tail.length, "entry", "entries")),
+    tile("Log tokens", number(usage.observation_tokens), counted(log.length, "observation")),
+    tile("Tail tokens", number(usage.tail_tokens), counted(tail_entries, "entry", "entries")),
     tile("Events", number(usage.events), `${counted(usage.repeats, "repeat")} dropped`),
-    tile("Lag", jobs ? counted(jobs, "job") : "None", ["last event ", age(usage.active_at)], jobs ? "behind" : ""),
-    tile(
-      "Generation",
-      number(usage.generation),
-      usage.model_tokens ? `${short(usage.model_tokens)} model tokens` : "no model used",
-    ),
+    tile("Lag", jobs ? counted(jobs, "job") : "None", `last event ${age(usage.active_at)}`, jobs ? "behind" : ""),
+    tile("Generation", number(usage.generation), model),
   ]);
-  const warnings = [
-    !usage.events && "This session holds nothing: it has had no events, or was erased.",
-    usage.model_error && `Observing without the model: ${usage.model_error}`,
-    usage.dead_letters &&
-      `${counted(usage.dead_letters, "record")} could not be taken. “obsmem dead-letters” says why.`,
-  ];
-  redraw(
-    byId("warnings"),
-    warnings.map((text) => text && html("p", { class: "notice" }, text)),
-  );
 }
 
-function offerThreads(tail) {
-  const select = byId("thread");
-  const chosen = select.value;
-  const threads = [...new Set(["", ...tail.map((entry) => entry.thread ?? ""), chosen])].sort();
-  select.hidden = threads.length === 1;
-  if (String(threads) === String([...select.options].map((option) => option.value)) && select.length) return;
-  redraw(
-    select,
-    threads.map((value) => html("option", { value }, value || "All threads")),
-  );
-  select.value = chosen;
-}
-
-async function showContext() {
-  const isLatest = contextTurn();
-  const format = byId("format").value;
-  const response = await call(sessionPath("context"), { session, format, thread: byId("thread").value });
-  const text = format === "text" ? await response.text() : JSON.stringify(await response.json(), null, 2);
-  if (isLatest() && byId("context").textContent !== text) byId("context").textContent = text;
-}
-
-byId("format").addEventListener("change", showContext);
-byId("thread").addEventListener("change", showContext);
+const warnings = ({ events, model_error, dead_letters }) => [
+  !events && "This session holds nothing: it has had no events, or was erased.",
+  model_error && `Observing without the model: ${model_error}`,
+  dead_letters && `${counted(dead_letters, "record")} could not be taken. “obsmem dead-letters” says why.`,
+];
