@@ -1,7 +1,7 @@
 // A session's documents: the card of each, and adding and erasing them.
 
 import * as address from "./address.js";
-import { Unauthorized, post, read, sessionPath } from "./api.js";
+import { Unauthorized, call, post, sessionPath } from "./api.js";
 import { badge, byId, details, empty, html, notice, turns, words } from "./dom.js";
 import { redrawRows, row } from "./rows.js";
 import * as source from "./source.js";
@@ -25,16 +25,20 @@ export async function refresh({ session, documents, last_seq, observed_through, 
   const isLatest = turn();
   const moment = String([documents, last_seq, observed_through, erasures_done]);
   if (moment === readAt) return;
-  const latest = await read(sessionPath("documents"), { session });
+  const latest = JSON.parse(await (await call(sessionPath("documents"), { session })).text(), keepDigits);
   if (isLatest()) [cards, readAt] = [latest.sort((a, b) => b.entry - a.entry), moment];
 }
+
+/** A field may hold an id that is too long for JavaScript's numbers. */
+const keepDigits = (key, value, { source: digits } = {}) =>
+  typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? (digits ?? value) : value;
 
 export function draw() {
   if (!cards) return;
   const wanted = address.get("document").trim().toLowerCase();
   const found = cards.filter((each) => searched(each).toLowerCase().includes(wanted));
   const count = (found.length > MOST_CARDS ? `The newest ${MOST_CARDS} of ` : "") + counted(found.length, "document");
-  byId("document-count").textContent = adding || count;
+  Object.assign(byId("document-count"), { textContent: adding || count, ariaBusy: adding ? "true" : null });
   const why = cards.length ? "No document matches." : "No documents yet. PDF, Word, spreadsheets, mail and text can be added.";
   redrawRows(byId("documents"), [refusals.map(notice), found.slice(0, MOST_CARDS).map(card), !found.length && empty(why)]);
 }

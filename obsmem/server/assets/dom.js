@@ -1,6 +1,6 @@
 // Builds the page from nodes alone. No text is ever parsed as HTML, and the server's policy forbids it too.
 
-import { direction } from "./wording.js";
+import { direction, speaker } from "./wording.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -52,7 +52,10 @@ export const notice = (text) => html("p", { class: "notice" }, text);
 export const badge = (text, kind = "") => html("span", { class: `badge ${kind}` }, text);
 
 /** A user's words, in the direction of their language. */
-export const words = (text) => html("span", { class: "text", dir: direction(text) }, text);
+export const words = (text, parts = text) => html("span", { class: "text", dir: direction(text) }, parts);
+
+/** A tool's output makes sense only after its call, so that stands above it. */
+export const callOf = (line) => line.tool && line.arguments != null && html("span", { class: "call" }, speaker(line));
 
 export const details = (...parts) => html("span", { class: "details" }, parts.flat().filter(Boolean).join(" · "));
 

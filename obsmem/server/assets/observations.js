@@ -2,7 +2,7 @@
 
 import * as address from "./address.js";
 import { post } from "./api.js";
-import { badge, byId, details, empty, html, redraw, words } from "./dom.js";
+import { badge, byId, callOf, details, empty, html, redraw, words } from "./dom.js";
 import { redrawRows, row } from "./rows.js";
 import * as source from "./source.js";
 import { clock, day, number, speaker, stamp } from "./wording.js";
@@ -66,6 +66,7 @@ function item(observation, isPinned, isOutdated, isOpened) {
       html(
         "span",
         { class: "body" },
+        callOf(observation),
         words(text),
         isPinned && badge("pinned"),
         isOutdated && badge("out of date", "plain"),
@@ -84,7 +85,7 @@ function item(observation, isPinned, isOutdated, isOpened) {
 function facts(observation) {
   const { time, until, count, sources, spans, refers_to, period, valid_until, marks } = observation;
   return [
-    speaker(observation),
+    !callOf(observation) && speaker(observation),
     observation.kind,
     ...marks.map((mark) => mark.replace("_", " ")),
     `#${sources.slice(0, 3).join(", #")}${sources.length > 3 ? ` and ${sources.length - 3} more` : ""}`,

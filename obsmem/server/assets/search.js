@@ -2,12 +2,13 @@
 
 import * as address from "./address.js";
 import { Unauthorized, read } from "./api.js";
-import { badge, byId, details, empty, html, notice, offer, turns, words } from "./dom.js";
+import { badge, byId, callOf, details, empty, html, notice, offer, turns, words } from "./dom.js";
 import { redrawRows, row } from "./rows.js";
 import * as source from "./source.js";
 import { counted, direction, number, speaker, stamp, visibleName } from "./wording.js";
 
 const RESULT_TOKENS = 8_000;
+const WORD = /([\p{L}\p{M}\p{N}]{3,})/gu;
 
 const turn = turns();
 let asked = null;
@@ -111,9 +112,17 @@ const sequel = (title, excerpts) =>
 function excerpt(each, label) {
   const { session, span, text, time, count, kind } = each;
   const place = source.placeFor(span, { session, hasRepeats: count > 1 });
-  const facts = [speaker(each), `#${span.entry}`, source.placeOf(span), count > 1 && `×${number(count)}`];
-  const body = html("span", { class: "body" }, words(text), label, details(stamp(time), facts, kind === "observation" && "observed"));
+  const call = kind !== "call" && callOf(each);
+  const where = [`#${span.entry}`, each.role === "tool" && source.placeOf(span), count > 1 && `×${number(count)}`];
+  const facts = details(stamp(time), !call && speaker(each), where, kind === "observation" && "observed");
+  const body = html("span", { class: "body" }, call, words(text, marked(text)), label, facts);
   return html("li", {}, row({ click: () => source.open(place), "aria-current": source.isOpen(place) || null }, body));
+}
+
+/** With the query's own words marked. Search also finds their other forms. */
+function marked(text) {
+  const wanted = new Set(address.get("words").toLowerCase().match(WORD));
+  return text.split(WORD).map((part) => (wanted.has(part.toLowerCase()) ? html("mark", {}, part) : part));
 }
 
 byId("search").addEventListener("submit", (event) => {

@@ -13,12 +13,13 @@ import * as subjects from "./subjects.js";
 import { age, compression, contextTokens, counted, number, short } from "./wording.js";
 
 const NAMES_MILLISECONDS = 30_000;
+// A title, a shorter one for phones, and the view.
 const TABS = {
-  observations: ["Observations", observations],
-  open: ["Open now", subjects],
-  search: ["Search", search],
-  documents: ["Documents", documents],
-  context: ["Context", context],
+  observations: ["Observations", "Log", observations],
+  open: ["Open now", "Open", subjects],
+  search: ["Search", "Search", search],
+  documents: ["Documents", "Docs", documents],
+  context: ["Context", "Context", context],
 };
 
 const erasures = new Map();
@@ -61,7 +62,7 @@ export async function refresh() {
   overview = latest;
   noteErasures(latest.usage);
   if (["search", "context"].includes(tab()) && !(names?.time > Date.now() - NAMES_MILLISECONDS)) readNames();
-  await TABS[tab()][1].refresh?.(latest.usage);
+  await TABS[tab()].at(-1).refresh?.(latest.usage);
 }
 
 /** The menus may wait for the search index, so nothing else waits for them. */
@@ -81,7 +82,7 @@ export function draw() {
     drawCounts(overview);
     chart.show(overview.history, overview.usage);
   }
-  TABS[tab()][1].draw({ ...overview, ...names });
+  TABS[tab()].at(-1).draw({ ...overview, ...names });
   source.draw(overview?.observations ?? []);
 }
 
@@ -89,11 +90,12 @@ function drawTabs() {
   const open = overview.timelines.flatMap((each) => each.open);
   const isTroubled = open.some((each) => each.kind !== "order");
   const counts = { open: open.length, documents: overview.usage.documents };
-  const link = ([name, [title]]) =>
+  const link = ([name, [title, brief]]) =>
     html(
       "a",
       { href: address.changed({ tab: name }), "aria-current": name === tab() ? "page" : null },
-      title,
+      html("span", { class: "wide" }, title),
+      html("span", { class: "phone" }, brief),
       counts[name] > 0 && badge(number(counts[name]), name === "open" && isTroubled ? "count failing" : "count"),
     );
   redraw(byId("tabs"), Object.entries(TABS).map(link));

@@ -35,7 +35,7 @@ function subject({ subject: key, kind, name, open, states }) {
       "header",
       {},
       badge(label, !open.length ? "well" : kind === "order" ? "" : "failing"),
-      html("strong", {}, name),
+      html("strong", {}, kind === "order" ? `from ${name}` : name),
       details(
         since && `since ${stamp(since)} UTC`,
         latest && kind !== "order" && `last reported ${age(latest)}`,
