@@ -10,7 +10,6 @@ from obsmem.server import sources
 from obsmem.server.access import for_tenants
 from obsmem.server.parameters import Sessions
 from obsmem.server.sessions import recalling
-from obsmem_processors.recall import grep_pattern
 from obsmem_schemas.base import Value
 from obsmem_schemas.findings import Span
 from obsmem_schemas.recall import RecallQuery
@@ -76,7 +75,7 @@ def original(
                 matches = list(dict.fromkeys([*matches, *sources.repeats(text, matches[0])]))
         else:
             text = sources.with_line_feeds(recalled.text)
-            matches = sources.found_by(grep_pattern(grep), text) if grep.strip() else sources.matching_lines(text, find)
+            matches = sources.occurrences(text, grep) if grep.strip() else sources.matching_lines(text, find)
         if line:
             matches = [sources.line_extent(text, line)]
     focus = None

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from obsmem_processors.grep import Grep
 from obsmem_processors.pointers import JsonText
 from obsmem_processors.recall import line_end
 from obsmem_schemas.findings import Span
@@ -26,7 +27,7 @@ _REACH_CHARS = 300  # Of a longer line, only this much on each side of a hit is 
 _LEAST_SHARE = 0.12
 _LINE_FEED = re.compile("\n")
 _WORD = re.compile(r"\w+")
-_MOST_REPEATS = 10_000
+_MOST_MARKS = 10_000
 _MOST_SAMPLE_CHARS = 4_000
 # A number or an id: a word with a digit, or a run of hexadecimal letters. Padding goes with the width of a number.
 _VARYING = re.compile(r"\b(?:(?=\w*\d)\w+|[a-fA-F]{6,}\b)|( +)")
@@ -81,18 +82,23 @@ def repeats(text: str, sample: Extent) -> list[Extent]:
     start, end = sample
     if not 0 < end - start <= _MOST_SAMPLE_CHARS:
         return []
+    if start == 0 or text[start - 1] == "\n":
+        opening = "^"
+    elif text[start] == "{":
+        opening = ""
+    else:  # A bare value is like too many others, and looking for it at every place would be slow.
+        return []
     parts, position = [], start
     for varying in _VARYING.finditer(text, start, end):
         parts += [re.escape(text[position : varying.start()]), " ++" if varying[1] else r"\w++"]
         position = varying.end()
-    opening = "^" if start == 0 or text[start - 1] == "\n" else r"(?<!\w)"
     closing = "$" if text[end : end + 1] in ("", "\n") else ""
     pattern = re.compile("".join([opening, *parts, re.escape(text[position:end]), closing]), re.MULTILINE)
-    return [each for each in found_by(pattern, text) if each != sample]
+    return [each.span() for each in islice(pattern.finditer(text), _MOST_MARKS) if each.span() != sample]
 
 
-def found_by(pattern: re.Pattern[str], text: str) -> list[Extent]:
-    return [each.span() for each in islice(pattern.finditer(text), _MOST_REPEATS)]
+def occurrences(text: str, wanted: str) -> list[Extent]:
+    return list(islice(Grep(text, wanted), _MOST_MARKS))
 
 
 def string_path(span: Span) -> str | None:

@@ -14,9 +14,9 @@ from obsmem_streams.settings import load_settings
 
 
 @contextmanager
-def serving(**settings):
+def serving(port=0, **settings):
     """Yields the server, which has `url`, and its backend in `app.state.backend`."""
-    with _no_providers() as upstreams, open_server(load_settings(**upstreams | settings), "127.0.0.1", 0) as server:
+    with _no_providers() as upstreams, open_server(load_settings(**upstreams | settings), "127.0.0.1", port) as server:
         thread = threading.Thread(target=server.run, daemon=True)
         thread.start()
         until(lambda: server.started)
