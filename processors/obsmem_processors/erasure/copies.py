@@ -25,13 +25,19 @@ class Found:
     """Of the entries that were asked for. A copy's other words are not secret."""
     bodies: list[str] = field(default_factory=list)
 
+    def take(self, history: History, entry: Entry) -> None:
+        self.entries[entry.seq] = entry
+        self.words |= words_of(entry)
+        if body := history.body(entry):
+            self.words |= words_of(body)
+
 
 def find(history: History) -> Found:
     job, found = history.job, Found()
     asked = {seq for each in job.requests for seq in each.entries if job.first <= seq <= each.through}
     documents = {each.document: each.through for each in job.requests if each.document}
     named_bodies, own_calls = set(), set()
-    has_files = False
+    attached = []
     for entry in history.entries():
         named_bodies.add(entry.body)
         own_calls.update(call.id for call in entry.tool_calls or () if is_memory_tool(call.name))
@@ -39,14 +45,12 @@ def find(history: History) -> Found:
         if entry.erased:
             continue
         if entry.seq in asked or entry.seq <= documents.get(entry.source or "", 0):
-            found.entries[entry.seq] = entry
-            found.words |= words_of(history.body(entry) or entry)
+            found.take(history, entry)
         elif is_echo and found.entries and _repeats(history, entry, found.words):
             found.entries[entry.seq] = entry
-        elif entry.document:
-            has_files = True
-    if found.entries:
-        found.entries |= {each.seq: each for each in _attachments(history, found, has_files=has_files)}
+        elif entry.document and entry.document.attached:
+            attached.append(entry)
+    _add_attachments(history, found, attached)
     found.seqs = {seq for seq in (*asked, *found.entries, *_expired(history, documents)) if not holds(job.erased, seq)}
     found.bodies = [each.body for each in found.entries.values() if each.body]
     if found.seqs:
@@ -67,16 +71,14 @@ def _expired(history: History, documents: dict[str, int]) -> Iterator[int]:
         yield from (seq for seq in line.sources if seq <= through and not history.runs_within(seq, seq))
 
 
-def _attachments(history: History, found: Found, *, has_files: bool) -> Iterator[Entry]:
+def _add_attachments(history: History, found: Found, attached: list[Entry]) -> None:
     """A file in a provider's message is there twice: as a document, and in the message's envelope."""
-    files = {each.document.sha256 for each in found.entries.values() if each.document}
-    carried = {digest for each in found.entries.values() for digest in _carried(history, each)} if has_files else set()
-    for entry in history.entries() if files or carried else ():
+    carried = {digest for each in found.entries.values() for digest in _carried(history, each)} if attached else set()
+    for entry in attached:
         if entry.document and entry.document.sha256 in carried:
-            found.words |= words_of(history.body(entry) or entry)
-            yield entry
-        elif files and not files.isdisjoint(_carried(history, entry)):
-            yield entry
+            found.take(history, entry)
+    if files := {each.document.sha256 for each in found.entries.values() if each.document}:
+        found.entries |= {each.seq: each for each in history.entries() if not files.isdisjoint(_carried(history, each))}
 
 
 def _carried(history: History, entry: Entry) -> Iterator[str]:
@@ -101,7 +103,7 @@ def _resent(history: History, found: Found, unnamed: list[str]) -> Iterator[str]
     sources = {each.source for each in found.entries.values() if each.document} | {each.document for each in requests}
     for name in (name for name in unnamed if _came_before(name, requests[-1])):
         body = history.originals.body(history.job.session, name)
-        if body and (body.id in ids or (body.source and body.source in sources) or words_of(body) == found.words):
+        if body and (body.id in ids or (body.source and body.source in sources)):
             yield name
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from obsmem_processors.documents.wording import summary
 from obsmem_processors.erasure.blanks import origins
 from obsmem_processors.erasure.history import History
 from obsmem_processors.prose.words import rarity
@@ -79,5 +80,5 @@ def _texts(original: Entry | Event) -> Iterator[str]:
     yield from (str(original.content), original.source or "", *(original.tags or {}).values())
     yield from (call.arguments for call in original.tool_calls or ())
     if isinstance(original, Entry):
-        found = (*(original.findings or ()), *(original.document.findings if original.document else ()))
-        yield from (each.statement for each in found)
+        yield from (each.statement for each in original.findings or ())
+        yield from summary(original.document) if original.document else ()

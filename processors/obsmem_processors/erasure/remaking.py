@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from obsmem_processors.blocks import in_order, statement, with_ids
-from obsmem_processors.erasure.blanks import draws_on, holds, joined, origins
+from obsmem_processors.erasure.blanks import draws_on, holds, origins
 from obsmem_processors.erasure.history import History
 from obsmem_processors.erasure.quoting import telling, words_in
 from obsmem_processors.erasure.states import States
@@ -46,7 +46,12 @@ class Remaker:
     def _heirs(self, old: Observation) -> list[Observation]:
         if old.kind == "alert" and old.subject and old.state:
             return list(filter(None, [self._states.alert_line(old.subject)]))
-        sources = joined([*origins(old), *((seq, seq) for seq in self._unsaid_repeats(old))])
+        heirs = self._made_from(origins(old), old)
+        if all(line.actor != old.actor for line in heirs) and (repeat := next(self._unsaid_repeats(old), None)):
+            heirs += self._made_from(((repeat, repeat),), old)
+        return heirs
+
+    def _made_from(self, sources: Ranges, old: Observation) -> list[Observation]:
         runs = dict.fromkeys(run for first, last in sources for run in self._history.runs_within(first, last))
         # With their whole runs the Observer chooses much as it did before. Alone, they have room for more.
         for only in (None, sources):

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from obsmem_processors.documents.lines import COUNT
 from obsmem_processors.erasure.blanks import blanked, draws_on, joined
 from obsmem_processors.erasure.copies import find
 from obsmem_processors.erasure.history import History, Originals
@@ -23,8 +24,8 @@ def trace(job: TraceJob, originals: Originals, time: datetime) -> Traced:
     states, quotations = States(history, found.seqs), Quotations(history, found.words)
 
     def quotes(line: Observation) -> bool:
-        is_alert = line.kind == "alert" and line.state is not None  # No model words those.
-        return states.is_quoted_by(line) or (not is_alert and quotations.is_quoted_by(line))
+        is_own = line.subject == COUNT or (line.kind == "alert" and line.state is not None)  # No model words those.
+        return states.is_quoted_by(line) or (not is_own and quotations.is_quoted_by(line))
 
     log = [line for block in job.blocks if block.author != "references" for line in block.observations]
     quoting = {line.id: None for line in log if not draws_on(line, erased) and quotes(line)}

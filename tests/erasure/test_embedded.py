@@ -1,0 +1,93 @@
+"""Erasure with real files: the released version's, a model's jobs in flight, and an archive that is damaged."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import cramjam
+import pytest
+
+from obsmem import Memory, ObsmemError, Timeout
+from obsmem_streams.archive import Archive
+from obsmem_streams.settings import Settings
+from tests.cluster import wait_for
+from tests.erasure.support import files_holding
+from tests.scripted_model import HANG, ScriptedModel
+
+RELEASED = Path(__file__).parents[1] / "formats/v1"
+
+
+def said(*texts):
+    return [{"role": "user", "content": f"Never restart {text} in business hours."} for text in texts]
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ScriptedModel() as scripted:
+        for name, value in scripted.environment.items():
+            monkeypatch.setenv(name, value)
+        yield scripted
+
+
+def test_a_session_of_the_released_version(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "obsmem.sqlite")) as database:
+        database.executescript((RELEASED / "embedded.sql").read_text())
+    for stored in map(json.loads, (RELEASED / "archive.jsonl").read_text().splitlines()):
+        file = tmp_path / "archives" / stored["path"]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(bytes(cramjam.zstd.compress(json.dumps(stored["record"]).encode())))
+    with Memory(data_dir=tmp_path) as memory:
+        assert memory.search('"ERROR ledger lost"').hits and files_holding(tmp_path, "error ledger lost")
+        memory.erase("s", entry=3)
+        assert not memory.search('"ERROR ledger lost"').hits and files_holding(tmp_path, "error ledger lost") == []
+        assert "Never restart the ledger." in memory.context("s").text()
+
+
+@pytest.mark.filterwarnings("ignore:obsmem is observing without the model")
+def test_it_waits_for_a_models_job_that_holds_the_entry(model, tmp_path):
+    model.outage = HANG
+    with Memory(data_dir=tmp_path, observe_tokens=20, model_deadline_seconds=1) as memory:
+        memory.append("s", *said("qzebrafish", "walrus", "narwhal"))
+        wait_for(lambda: model.calls, "the model's call")
+        with pytest.raises(Timeout, match="is stored and goes on"):
+            memory.erase("s", entry=1, timeout=0)
+        model.outage = None
+        memory.erase("s", entry=1)
+        assert files_holding(tmp_path, "qzebrafish") == [] and "walrus" in memory.context("s").text()
+
+
+def test_a_process_without_the_model_finishes_the_jobs_that_stand_in_the_way(model, tmp_path):
+    model.outage = HANG
+    with Memory(data_dir=tmp_path, observe_tokens=20) as memory:
+        memory.append("s", *said("qzebrafish", "walrus", "narwhal"))
+        wait_for(lambda: model.calls, "the model's call")
+    with Memory(data_dir=tmp_path, model=None) as memory:
+        assert memory.stats("s").pending_jobs
+        memory.erase("s", entry=1)
+        assert files_holding(tmp_path, "qzebrafish") == [] and "walrus" in memory.context("s").text()
+
+
+def test_a_damaged_archive_fails_the_erasure_and_not_the_session(tmp_path):
+    with Memory(data_dir=tmp_path) as memory:
+        memory.append("s", *said("qzebrafish"))
+        memory.flush("s")
+        next(tmp_path.rglob("1-1.json.zst")).write_bytes(b"damaged")
+        with pytest.raises(ObsmemError, match="nothing was erased"):
+            memory.erase("s", entry=1)
+        memory.append("s", *said("walrus"))
+        memory.flush("s")
+        assert memory.stats("s").observed_through == 2
+
+
+def test_a_run_that_was_written_again_expires_with_the_next(tmp_path):
+    with Memory(data_dir=tmp_path) as memory:
+        for names in (("qzebrafish", "walrus"), ("narwhal",)):
+            memory.append("s", *said(*names))
+            memory.flush("s")
+        between = datetime.fromtimestamp(next(tmp_path.rglob("3-3.json.zst")).stat().st_mtime, UTC)
+        memory.erase("s", entry=1)
+    archive = Archive(Settings(data_dir=tmp_path), "embedded")
+    archive.expire(between + timedelta(microseconds=2))
+    assert archive.ranges("s") == []
