@@ -30,7 +30,7 @@ def export_to(backend: Backend, sessions: str, file: File, timeout: float = JOB_
     for each in exported:
         if each.missing_originals:
             warnings.warn(
-                f"the export of {each.session!r} lacks {each.missing_originals:,} originals: "
+                f"the export of {each.session!r} lacks the originals of {each.missing_originals:,} of its entries: "
                 "they have expired, or the workers use another archive",
                 stacklevel=3,
             )

@@ -7,7 +7,7 @@ import json
 import re
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
@@ -18,11 +18,13 @@ from obsmem_schemas.documents import Card, Filing
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
+from obsmem_schemas.feed import FeedItem
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob, SweepJob, Swept
 from obsmem_schemas.journal import Arrival, Tick
 from obsmem_schemas.observations import Block
 from obsmem_schemas.state import Head, SeenPage
 from obsmem_schemas.thresholds import Thresholds
+from obsmem_schemas.transfer import ExportLine
 from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER
 
 FOLDER = Path(__file__).parents[1] / "schemas"
@@ -58,6 +60,12 @@ TOPICS = {
         "What agents read. Compacted: a record with no value deletes its key. A session stays in one partition.",
         "SESSION/TYPE/NUMBER. A session may hold slashes, so split from the right.",
         [Log, Entries, Card, Usage],
+        senders=("sessions",),
+    ),
+    "feed": Topic(
+        "Each new thing, once. A record with no value deletes an item that was erased.",
+        "The item's id.",
+        [FeedItem],
         senders=("sessions",),
     ),
     "observer-jobs": Topic(
@@ -106,7 +114,7 @@ class _Wire(GenerateJsonSchema):
 def files() -> dict[Path, str]:
     models = list(dict.fromkeys([*(model for topic in TOPICS.values() for model in topic.records), Thresholds]))
     documents = {FOLDER / "asyncapi.json": _asyncapi(models)}
-    for model in models:
+    for model in dict.fromkeys([*models, *get_args(get_args(ExportLine)[0])]):
         name = re.sub(r"\B(?=[A-Z])", "-", model.__name__).lower()
         schema = {"$schema": _Wire.schema_dialect} | model.model_json_schema(schema_generator=_Wire)
         documents[FOLDER / "json" / f"{name}.json"] = schema

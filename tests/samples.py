@@ -19,8 +19,8 @@ def service_log(lines, planted=None, seed=0):
     return "\n".join(log) + "\n"
 
 
-def contract(sentences):
-    words = random.Random(0)
+def contract(sentences, seed=0):
+    words = random.Random(seed)
     parts = [
         ["The Supplier", "The Buyer", "Each party", "The Agent", "Any successor", "The Guarantor"],
         ["shall deliver", "may inspect", "must insure", "shall not resell", "will return", "shall pay for"],

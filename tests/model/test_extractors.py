@@ -78,6 +78,8 @@ def test_fields_are_filled_corrected_and_never_invented(model, pipeline):
     assert {name: each.value for name, each in found.items()} == values
     assert (found["service"].span, found["cause"].span) == (Span(entry=1, line=2), Span(entry=3, line=1))
     assert memory.stats("s").dropped_fields == 2
+    told = [item.field.value for item in memory.feed("s") if item.type == "field"]
+    assert sorted(told[:3]) == ["a full broker disk", "checkout", "major"] and told[3:] == ["a synchronous mail call"]
     asked = [request for request in model.requests if len(request["messages"]) > 1]
     assert len(asked) == 2
     assert "The root cause" in prompt_of(asked[0])
