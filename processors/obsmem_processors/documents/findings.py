@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import log
+from statistics import median
 
 from obsmem_processors.documents.outline import Table, span_of
 from obsmem_processors.documents.statements import Statement, statements
@@ -23,9 +24,15 @@ _LINE_TOKENS = 8
 _MOST_JUDGED = 20_000
 _MOST_TABLES = 3
 _OPENING = 3
+_START = 30
+_MOST_WEIGHT = 8.0
+_HANDY_CHARS = 300
+"""A longer statement takes the room of several."""
+_FILLER = 0.25
+"""What tells less than this share of the middling choice does not fill the room that is left."""
 _OVERHEAD_WORDS = 12
 """Without it the shortest fragments would win."""
-_REFERENCE = re.compile(r"\bet al\b|https?://|\b(?:19|20)\d\d[a-z]?\)")
+_REFERENCE = re.compile(r"\bet al\b|@\S+ \S+@|https?://|, (?:19|20)\d\d[a-z]?\)")
 _TITLE_PARTS = 4
 
 
@@ -36,7 +43,11 @@ def card_tokens(document_tokens: int) -> int:
 def title_of(parts: Sequence[Paragraph | Table]) -> str | None:
     """A heading near the start, or else a first line that is no sentence."""
     opening = [part for part in parts[:_TITLE_PARTS] if isinstance(part, Paragraph)]
-    first = [each for each in opening[:1] if each is parts[0] and not each.text.endswith((".", ",", ":", "。"))]
+    first = [
+        each
+        for each in opening[:1]
+        if each is parts[0] and each.weight >= 1 and not each.text.endswith((".", ",", ":", "。"))
+    ]
     titles = [each for each in opening if each.text.startswith("#")] + first + [e for e in opening if e.text.isupper()]
     texts = (" ".join(each.text.lstrip("#").split()) for each in titles if len(each.text) <= 2 * TITLE_CHARS)
     return next((shorten(text, TITLE_CHARS) for text in texts if any(map(str.isalpha, text))), None)
@@ -58,17 +69,22 @@ def main_findings(
     queue = [(-gain(number), number) for number in range(len(every))]
     heapq.heapify(queue)
     chosen: list[Statement] = []
+    gains: list[float] = []
     while queue and len(chosen) < MOST_FINDINGS and tokens > _LINE_TOKENS:
         _, number = heapq.heappop(queue)
         if queue and (now := gain(number)) < 0.99 * -queue[0][0]:
             heapq.heappush(queue, (-now, number))
             continue
+        if gain(number) <= _FILLER * (median(gains) if len(gains) > _OPENING + 2 else 0):
+            break
         statement = every[number]
         has_tables_enough = statement.is_table and sum(each.is_table for each in chosen) >= _MOST_TABLES
-        if has_tables_enough or not gain(number) or (chosen and len(held[number]) > tokens):
+        is_aside = statement.weight < 1 and len(chosen) >= _OPENING
+        if has_tables_enough or is_aside or (chosen and len(held[number]) > tokens):
             continue
         if (cost := count_tokens(statement.text) + _LINE_TOKENS) <= tokens or not chosen:
             chosen.append(statement)
+            gains.append(gain(number))
             tokens -= cost
             values.update({word: values[word] / 4 for word in held[number]})
     return tuple(_finding(each, 1 - number / MOST_FINDINGS, places) for number, each in enumerate(chosen))
@@ -81,15 +97,19 @@ def _word_values(held: Iterable[frozenset[str]]) -> dict[str, float]:
 
 
 def _weights(every: Sequence[Statement], held: Sequence[frozenset[str]]) -> list[float]:
-    """A document says first what it is about."""
+    """A document says first what it is about: in its first sentences, its first table and its first labelled lines."""
     weights, opening = [], _OPENING
-    for statement, found in zip(every, held, strict=True):
-        weight = 3.0 if statement.is_table else min(form_weight(statement.text, found), 6.0)
-        is_sentence = len(found) > 7 and statement.text.endswith((".", "。"))
-        if opening and is_sentence and statement.weight >= 1:
+    firsts = {next((n for n, each in enumerate(every) if each.is_table and each.weight >= 1), None)}
+    firsts |= {next((n for n, each in enumerate(every[:_START]) if each.is_form), None)}
+    for number, (statement, found) in enumerate(zip(every, held, strict=True)):
+        text = statement.text
+        weight = 2.0 if statement.is_table or statement.is_form else min(form_weight(text, found), _MOST_WEIGHT)
+        is_sentence = len(found) > 7 and text.endswith((".", "。")) and not text.isupper() and text[0] not in "(*["
+        if opening and is_sentence and statement.weight >= 1 and number < _START:
             weight, opening = max(weight, 2.0) * (1 + opening**2 / 2), opening - 1
-        weight *= 0.3 if _REFERENCE.search(statement.text) else 1.2 if statement.opens else 1.0
-        weights.append(weight * statement.weight)
+        weight *= 5 if number in firsts else 0.3 if _REFERENCE.search(text) else 1.2 if statement.opens else 1.0
+        length = 1 if statement.is_table else min(_HANDY_CHARS / len(text), 1) ** 0.7
+        weights.append(weight * statement.weight * length)
     return weights
 
 

@@ -17,6 +17,7 @@ from obsmem_schemas.findings import Span
 _PLACE_CHARS = 120
 _MOST_PLACES = 5_000
 _RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
+_HEADER_LINES = 4
 _MARGIN_LINES = 2
 _MARGIN_CHARS = 200
 _PAGE_NUMBER = re.compile(r"(?<![\d.,])\d{1,3}(?![\d.,]?\d)")
@@ -53,7 +54,10 @@ def assembled(sections: Sequence[Section]) -> tuple[str, tuple[Place, ...]]:
 
 def place_of(places: Sequence[Place], line: int, last_line: int | None = None) -> str | None:
     first, last = (bisect_right(places, each, key=lambda place: place.line) for each in (line, last_line or line))
-    return " to ".join(dict.fromkeys(places[each - 1].name for each in (first, last) if each)) or None
+    if not first or first == last:
+        return places[first - 1].name if first else None
+    start, end = places[first - 1].name, places[last - 1].name
+    return f"{start} to {end.removeprefix(start[: start.rfind(', ') + 2] if ', ' in start else '')}"
 
 
 def span_of(places: Sequence[Place], line: int, last_line: int, entry: int = 0) -> Span:
@@ -63,7 +67,8 @@ def span_of(places: Sequence[Place], line: int, last_line: int, entry: int = 0) 
 def outline(text: str, places: Sequence[Place]) -> Iterator[Paragraph | Table]:
     """In order, without what stands between pages, so that a sentence which runs over two is whole."""
     lines = text.split("\n")
-    for number in (*_margins(lines, places), *(place.line for place in places)):
+    margins = dict(_margins(lines, places))
+    for number in (*(number for number, is_first in margins.items() if not is_first), *(each.line for each in places)):
         lines[number - 1] = ""
     tables = []
     for is_row, run in groupby(enumerate(lines, 1), lambda each: each[1].startswith("|") and each[1].endswith("|")):
@@ -71,24 +76,26 @@ def outline(text: str, places: Sequence[Place]) -> Iterator[Paragraph | Table]:
             tables.append(_table(list(run)))
     for table in tables:
         lines[table.line - 1 : table.rows[-1][0]] = [""] * (table.rows[-1][0] - table.line + 1)
-    prose = (_weighed(each, places) for each in paragraphs("\n".join(lines)))
+    prose = (_weighed(each, places, each.line in margins) for each in paragraphs("\n".join(lines)))
     return merge(prose, tables, key=lambda each: each.line)
 
 
 def _table(rows: list[tuple[int, str]]) -> Table:
-    has_header = len(rows) > 2 and _RULE.fullmatch(rows[1][1])
-    return Table(rows[0][0], rows[0][1], rows[2:]) if has_header else Table(rows[0][0], None, rows)
+    rule = next((n for n, (_, row) in enumerate(rows[:-1][:_HEADER_LINES]) if n and _RULE.fullmatch(row)), None)
+    if rule is None:
+        return Table(rows[0][0], None, rows)
+    return Table(rows[0][0], "\n".join(row for _, row in rows[:rule]), rows[rule + 1 :])
 
 
-def _weighed(paragraph: Paragraph, places: Sequence[Place]) -> Paragraph:
+def _weighed(paragraph: Paragraph, places: Sequence[Place], is_margin: bool) -> Paragraph:
     is_aside = paragraph.text.startswith((">", "Picture: ")) or (place_of(places, paragraph.line) or "").endswith(
         _ASIDES
     )
-    return replace(paragraph, weight=_ASIDE_WEIGHT) if is_aside else paragraph
+    return replace(paragraph, weight=_ASIDE_WEIGHT) if is_aside or is_margin else paragraph
 
 
-def _margins(lines: Sequence[str], places: Sequence[Place]) -> Iterator[int]:
-    """Page numbers, and the repeats of a line that heads or ends most pages and changes only by the page's number."""
+def _margins(lines: Sequence[str], places: Sequence[Place]) -> Iterator[tuple[int, bool]]:
+    """Page numbers, and lines that head or end most pages but for the page's number; and whether each is the first."""
     pages: dict[object, list[int]] = defaultdict(list)
     ends = [place.line for place in places[1:]] + [len(lines) + 1]
     count = 0
@@ -99,12 +106,12 @@ def _margins(lines: Sequence[str], places: Sequence[Place]) -> Iterator[int]:
         filled = [number for number in range(place.line + 1, end) if lines[number - 1].strip()]
         for number in {*filled[:_MARGIN_LINES], *filled[-_MARGIN_LINES:]}:
             line = lines[number - 1].strip()
-            if _ONLY_A_NUMBER.fullmatch(line) and number in (filled[0], filled[-1]):
-                yield number
+            if _ONLY_A_NUMBER.fullmatch(line) and (number in (filled[0], filled[-1]) or not line.isdigit()):
+                yield number, False
             elif len(line) <= _MARGIN_CHARS and line[0] != "|":
                 pages[line].append(number)
                 for found in _PAGE_NUMBER.finditer(line):
                     pages[line[: found.start()], line[found.end() :], int(found[0]) - count].append(number)
     for form, numbers in pages.items():
         if len(numbers) >= max(2 if isinstance(form, str) else 3, 0.4 * count):
-            yield from sorted(numbers)[1:]
+            yield from ((number, number == min(numbers)) for number in numbers)

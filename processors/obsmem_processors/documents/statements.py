@@ -1,9 +1,10 @@
 """Cuts a document into statements that can be read alone: each is whole, and reaches its point."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate, groupby
 
 from obsmem_processors.documents.outline import Table
 from obsmem_processors.prose import Paragraph
@@ -13,10 +14,19 @@ LONGEST_CHARS = 1_200
 _FRAGMENT_CHARS = 12
 _CAPTION_WORDS = 6
 _TABLE_CHARS = 500
+_FIELD_CHARS = 60
+_FIELDS_TOGETHER = 8
+_ASIDES = 4
+"""So many paragraphs may stand between the halves of a sentence."""
+_LABEL = re.compile(r"[^\W\d][\w ./#-]{0,30}[:：]\s*\S")
 _ITEM = re.compile(r"(?:[-–*•●◦▪■]|\(\w{1,4}\)|\w{1,3}\)|[a-z]\.|\d{1,2}\.|\d+(?:\.\d+)+\.?)\s|[•●◦▪■]|（\w{1,3}）")
 _BULLET = re.compile(r"^[-–*•●◦▪■]\s*")
 _LEADS_ON = re.compile(r"(?:[:：]|\b(?:the following|as follows)(?: \w+){0,4}\.)$")
 _UNFINISHED = re.compile(r"(?:[:：,，;；…-]|\b(?:and|or|the|of|to|a|an|in|for|with|by|that))$")
+_LEANS = re.compile(
+    r"(?:Thereafter|Such|These|Those|It|They|He|She|However|Otherwise|Further(?:more)?|In (?:such|that) (?:case|event)"
+    r"|For (?:example|instance)|Notwithstanding the foregoing)\b"
+)
 _CLOSED = (".", "!", "?", "。", "！", "？")
 _TOTAL = re.compile(r"(?i)\b(?:totals?|totale?|sum|summe|gesamt\w*|balance|due|итого)\b|合计|总计|合計")
 
@@ -30,45 +40,95 @@ class Statement:
     opens: bool = False
     """It is the first sentence of its paragraph."""
     is_table: bool = False
+    is_form: bool = False
 
 
 def statements(parts: Sequence[Paragraph | Table]) -> Iterator[Statement]:
     """A list comes only with the words that lead into it. What cannot be given whole is left out."""
     place = 0
     while place < len(parts):
-        part, place = parts[place], place + 1
+        part, start, place = parts[place], place, place + 1
         if isinstance(part, Table):
-            yield from _of_table(part)
-            continue
-        own = [] if part.text.startswith("#") else list(_sentences(part))
-        if own and (_LEADS_ON.search(own[-1].text) or not own[-1].text.endswith(_CLOSED)) and not part.heading:
-            items = _items(parts, place, own[-1].text)
-            own[-1:], place = _with_items(own[-1], items), place + len(items)
-        yield from (each for each in own if _is_whole(each.text))
+            place = _end_of(parts, start, partial(_continues_table, part))
+            yield _of_table(part, [row for each in parts[start:place] if isinstance(each, Table) for row in each.rows])
+        elif _is_field(part):
+            place = _end_of(parts, start, _is_field)
+            yield from _of_fields([each for each in parts[start:place] if isinstance(each, Paragraph)])
+        elif not part.text.startswith("#"):
+            own = _sentences(part)
+            items = _items(parts, place, own[-1].text) if own and _leads_on(own[-1].text) else []
+            if items:
+                own[-1:], place = _with_items(own[-1], items), place + len(items)
+            elif own and _breaks_off(part, parts[place : place + _ASIDES]):
+                own.pop()
+            is_rest = any(_breaks_off(each, [part]) for each in parts[max(start - _ASIDES, 0) : start])
+            yield from (each for each in own[is_rest:] if _is_whole(each.text))
+
+
+def _end_of(parts: Sequence[Paragraph | Table], start: int, belongs: Callable[[Paragraph | Table], bool]) -> int:
+    return next((place for place in range(start + 1, len(parts)) if not belongs(parts[place])), len(parts))
 
 
 def _is_whole(text: str) -> bool:
-    return len(text) <= LONGEST_CHARS and text[0] != "…" and not _UNFINISHED.search(text[-6:]) and not text[0].islower()
+    is_cut = text[0] in "…,;" or _UNFINISHED.search(text[-6:]) or _LEADS_ON.search(text[-80:])
+    return len(text) <= LONGEST_CHARS and not is_cut and (len(text) > _FIELD_CHARS or not text.isupper())
 
 
-def _sentences(paragraph: Paragraph) -> Iterator[Statement]:
-    """A caption, as in "9.2 Termination for Cause.", stays with the sentence after it."""
-    text, line, counted, opens = paragraph.text, paragraph.line, 0, True
+def _leads_on(text: str) -> bool:
+    return bool(_LEADS_ON.search(text[-80:])) or (not text.endswith(_CLOSED) and len(text.split()) > 2)
+
+
+def _breaks_off(part: Paragraph | Table, later: Sequence[Paragraph | Table]) -> bool:
+    """Whether its last sentence goes on after a footnote, a table or a page's end."""
+    if isinstance(part, Table) or len(part.text) <= _FIELD_CHARS or part.text.rstrip("\"”')]").endswith(_CLOSED):
+        return False
+    return any(isinstance(each, Paragraph) and each.text[0].islower() and not _marker(each.text) for each in later)
+
+
+def _is_field(part: Paragraph | Table) -> bool:
+    """A short line that is no sentence, as in a form, an address or a mail's headers."""
+    if isinstance(part, Table) or part.heading or _marker(part.text) or _UNFINISHED.search(part.text[-6:]):
+        return False
+    is_labelled = _LABEL.match(part.text) is not None
+    return len(part.text) <= _FIELD_CHARS * (3 if is_labelled else 1) and not part.text.endswith(_CLOSED)
+
+
+def _of_fields(fields: Sequence[Paragraph]) -> Iterator[Statement]:
+    """Several together, if they hold a label or a number. Other such lines are captions."""
+    for weight, run in groupby(fields, lambda each: each.weight):
+        alike = list(run)
+        for start in range(0, len(alike), _FIELDS_TOGETHER):
+            some = alike[start : start + _FIELDS_TOGETHER]
+            text = "; ".join(" ".join(each.text.split()) for each in some)
+            has_label = any(_LABEL.match(each.text) for each in some)
+            is_telling = has_label or (any(map(str.isdigit, text)) and len(text.split()) > 3)
+            yield Statement(text, some[0].line, some[-1].line, weight * (1 if is_telling else 0.3), is_form=has_label)
+
+
+def _sentences(paragraph: Paragraph) -> list[Statement]:
+    """A caption such as "9.2 Term." stays with the sentence after it, and "Thereafter" with the one before."""
+    text, line, counted = paragraph.text, paragraph.line, 0
+    made: list[Statement] = []
     cut = list(sentences(text, _FRAGMENT_CHARS))
     if len(cut) > 1 and len(cut[0][2].split()) <= _CAPTION_WORDS and cut[0][2].isascii():
         cut[:2] = [(cut[0][0], cut[1][1], f"{cut[0][2]} {cut[1][2]}")]
     for start, end, words in cut:
         line, counted = line + text.count("\n", counted, start), start
         last_line = line + text.count("\n", start, end)
-        yield Statement(_BULLET.sub("", words) or words, line, last_line, paragraph.weight, opens)
-        opens = False
+        own = Statement(_BULLET.sub("", words) or words, line, last_line, paragraph.weight, not made)
+        if made and _LEANS.match(words) and len(made[-1].text) + len(words) <= LONGEST_CHARS // 2:
+            own = replace(before := made.pop(), text=f"{before.text} {words}", last_line=last_line)
+        elif _LEANS.match(words) and made:
+            own = replace(own, weight=own.weight * 0.9)
+        made.append(own)
+    return made
 
 
 def _items(parts: Sequence[Paragraph | Table], start: int, lead_in: str) -> list[Paragraph]:
     """The paragraphs that complete a lead-in: those marked like the first, or else one that is not marked."""
     items: list[Paragraph] = []
     for place in range(start, len(parts)):
-        if isinstance(part := parts[place], Table) or part.text.startswith("#"):
+        if isinstance(part := parts[place], Table) or _is_title(part):
             break
         if not (marker := _marker(part.text)) or (items and not _continues(marker, _marker(items[0].text))):
             return items or [part] * lead_in.endswith((":", "："))
@@ -76,6 +136,10 @@ def _items(parts: Sequence[Paragraph | Table], start: int, lead_in: str) -> list
             break  # It is the lead-in's sibling, or the next clause.
         items.append(part)
     return items
+
+
+def _is_title(part: Paragraph) -> bool:
+    return part.heading and (part.text.startswith("#") or part.text.split()[-1].isupper())
 
 
 def _marker(text: str) -> str:
@@ -90,8 +154,6 @@ def _continues(marker: str, first: str) -> bool:
 
 def _with_items(lead_in: Statement, items: Sequence[Paragraph]) -> list[Statement]:
     """As many whole items as fit, and the number of the rest."""
-    if not items:
-        return [lead_in]
     texts = [_BULLET.sub("", " ".join(item.text.split())) for item in items]
     sizes = accumulate(len(text) + 2 for text in texts)
     if not (kept := sum(size <= LONGEST_CHARS - len(lead_in.text) - 30 for size in sizes)):
@@ -104,16 +166,20 @@ def _with_items(lead_in: Statement, items: Sequence[Paragraph]) -> list[Statemen
     return [Statement(f"{lead_in.text} {listed}{rest}", lead_in.line, last_line, lead_in.weight, lead_in.opens)]
 
 
-def _of_table(table: Table) -> Iterator[Statement]:
+def _continues_table(first: Table, part: Paragraph | Table) -> bool:
+    """Only a page's end parts two tables with one header that nothing stands between."""
+    return isinstance(part, Table) and first.header is not None and part.header == first.header
+
+
+def _of_table(table: Table, lines: Sequence[tuple[int, str]]) -> Statement:
     """A small table whole. Of another, its size, its header, and its total or else its first row."""
-    header, rows = [table.header] if table.header else [], [row for _, row in table.rows]
-    text = " / ".join([*header, *rows])
-    if len(text) > _TABLE_CHARS:
+    header, rows = table.header.split("\n") if table.header else [], [row for _, row in lines]
+    if len(rows) > _TABLE_CHARS or len(text := " / ".join([*header, *rows])) > _TABLE_CHARS:
         totals = (row for row in reversed(rows[-3:]) if _TOTAL.search(row, 0, 40) and header)
         label, row = ("near its end", total) if (total := next(totals, None)) else ("first", rows[0])
-        shown = [f"columns {_start(each)}" for each in header] + [f"{label} {_start(row)}"]
+        shown = [f"columns {' / '.join(map(_start, header))}"] * bool(header) + [f"{label} {_start(row)}"]
         text = f"Table of {len(rows):,} row{'s' * (len(rows) > 1)}; {'; '.join(shown)}"
-    yield Statement(text, table.line, table.rows[-1][0], is_table=True)
+    return Statement(text, table.line, lines[-1][0], 1.0 if header else 0.5, is_table=True)
 
 
 def _start(row: str) -> str:

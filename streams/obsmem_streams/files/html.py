@@ -22,6 +22,7 @@ _STRUCK = {"del", "s", "strike"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _NOT_SHOWN = re.compile(r"(?i)display\s*:\s*none")
 _END = "\0"
+_LABEL = "data-obsmem-label"
 _MOST_SPAN = 100
 
 
@@ -72,8 +73,11 @@ def _element(element: Any) -> Iterator[str]:
         yield _END + heading(" ".join(_blocks(element)), _HEADINGS[tag]) + _END
     elif tag == "pre":
         yield _END + element.text_content() + _END
+    elif tag == "ol":
+        _number(element)
+        yield from (_END, *_content(element), _END)
     elif tag == "li":
-        yield f"{_END}- {_END.join(_blocks(element))}{_END}"
+        yield f"{_END}{element.get(_LABEL, '-')} {_END.join(_blocks(element))}{_END}"
     elif tag == "table" and not element.xpath(
         ".//table | .//h1 | .//h2 | .//td[p[2]]"
     ):  # Else it only lays out a page.
@@ -82,6 +86,15 @@ def _element(element: Any) -> Iterator[str]:
         yield _END + joined([*captions, table(_rows(element), has_header=has_header)]) + _END
     else:
         yield from (_END, *_content(element), _END)
+
+
+def _number(items: Any) -> None:
+    """Only plain numbers and letters: a wrong label is worse than a dash."""
+    start, style = items.get("start", "1"), items.get("type", "1")
+    if start.isdecimal() and style in ("1", "a", "A") and not items.xpath("@reversed | @style | li/@value"):
+        for number, item in enumerate(items.findall("li"), int(start[:9])):
+            if style == "1" or 0 < number <= 26:
+                item.set(_LABEL, f"{number if style == '1' else chr(ord(style) + number - 1)}.")
 
 
 def _rows(element: Any) -> list[list[str]]:

@@ -33,7 +33,8 @@ def _read(message: EmailMessage, options: Options) -> FileText:
     sections = [Section(text=joined([headers, *(_text(part) for part in parts if _is_body(part))]))]
     unread: list[str] = []
     for number, part in enumerate(attached, 1):
-        name = flat(_repaired(part.get_filename() or "")) or f"{number}{guess_extension(part.get_content_type()) or ''}"
+        unnamed = f"unnamed-{number}{guess_extension(part.get_content_type()) or ''}"
+        name = flat(_repaired(part.get_filename() or "")) or unnamed
         try:
             found = _attachment(part, name, replace(options, depth=options.depth + 1))
         except UnreadableFile as cause:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 _VALUE = re.compile(r"[-+(]?[$€£¥]? ?\d[\d\s.,:/'-]*[%)€]?")
-_YEAR_OR_DATE = re.compile(r"(?:19|20)\d\d(?:-\d\d-\d\d)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_MOST_HEADER_ROWS = 3
 _ROWS_JUDGED = 20
 
 
@@ -34,17 +36,26 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool = False) -> str:
     used = sorted({column for row in body for column, cell in enumerate(row) if cell})
     body = [[row[column] for column in used if column < len(row)] for row in body]
     lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in body]
-    if len(body) > 1 and (has_header or _starts_with_header(body)):
-        lines.insert(1, "|" + "---|" * len(used))
+    if header_rows := _header_rows(body) or int(has_header and len(body) > 1):
+        lines.insert(header_rows, "|" + "---|" * len(used))
     return joined([*above, "\n".join(lines)])
 
 
-def _starts_with_header(rows: list[list[str]]) -> bool:
-    """Labels, above a column of values. Two columns may as well be names with their values, so they need more rows."""
-    first, below = rows[0], rows[1 : _ROWS_JUDGED + 1]
-    if any(_VALUE.fullmatch(cell) and not _YEAR_OR_DATE.fullmatch(cell) for cell in first):
-        return False
-    if len(below) == _ROWS_JUDGED:
-        return True
-    columns = ([row[column] for row in below if column < len(row) and row[column]] for column in range(len(first)))
-    return any(len(cells) >= (1 if len(first) > 2 else 4) and all(map(_VALUE.fullmatch, cells)) for cells in columns)
+def _header_rows(rows: list[list[str]]) -> int:
+    """Rows of labels above a column of values. A row with gaps or repeats heads groups of the next row's labels."""
+    count = 0
+    while count < min(_MOST_HEADER_ROWS, len(rows) - 1) and all(map(_is_label, rows[count])):
+        count += 1
+        if len({"", *rows[count - 1][1:]}) >= len(rows[count]):
+            break
+    below = rows[count : count + _ROWS_JUDGED]
+    if not count or len(below) == _ROWS_JUDGED:
+        return count
+    # Two columns may as well be names with their values, so they need more rows.
+    least = 1 if len(rows[0]) > 2 else 4
+    columns = ([cell for cell in cells if cell.strip("-–—")] for cells in zip_longest(*below, fillvalue=""))
+    return count if any(len(cells) >= least and all(map(_VALUE.fullmatch, cells)) for cells in columns) else 0
+
+
+def _is_label(cell: str) -> bool:
+    return not _VALUE.fullmatch(cell) or _YEAR.fullmatch(cell) is not None

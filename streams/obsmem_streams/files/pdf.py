@@ -12,15 +12,14 @@ from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import images, limits
 from obsmem_streams.files.limits import Options
 from obsmem_streams.files.markdown import counted, flat
-from obsmem_streams.files.pdf_layout import BREAK_IN_WORD, Line, Word, laid_out, usual_size
+from obsmem_streams.files.pdf_layout import Line, laid_out
+from obsmem_streams.files.pdf_words import Word, words_by_line
 
 _STAMP_CHARS = 200
 """A scanned page may carry this much real text, such as a stamp or a page number."""
 _SCAN_SHARE = 0.5
 _GARBLED_SHARE = 0.3
 _PAGES_NAMED = 20
-_HYPHENS = "\x02\ufffe"  # What PDFium gives for a hyphen that ends a line.
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-", "\uf0b7": "•"})
 
 
 def read(name: str, data: bytes, options: Options) -> FileText:
@@ -39,7 +38,7 @@ def read(name: str, data: bytes, options: Options) -> FileText:
             limits.check(len(scans), limits.IMAGES, "scanned pages")
         elif scans and all(number in scans or not lines for number, lines in enumerate(pages, 1)):
             raise UnreadableFile(f"it is a scan, with no text to read; {images.NEEDS_MODEL}")
-        texts = enumerate(laid_out(pages, usual_size(pages)), 1)
+        texts = enumerate(laid_out(pages), 1)
         return FileText(
             format="pdf",
             sections=tuple(Section(text=text, place=f"page {n}", image=scans.get(n)) for n, text in texts),
@@ -59,33 +58,8 @@ def _opened(data: bytes) -> pypdfium2.PdfDocument:
 
 def _page_lines(page: pypdfium2.PdfPage) -> list[Line]:
     with closing(page.get_textpage()) as text:
-        lines = [Line(words) for words in _words_by_line(text.raw) if words]
-    return lines + [Line([Word(note, 0, 0, 0, 0)]) for note in _notes(page)]
-
-
-def _words_by_line(page: object) -> Iterator[list[Word]]:
-    words: list[Word] = []
-    letters: list[str] = []
-    first, last = raw.FS_RECTF(), raw.FS_RECTF()
-    count = raw.FPDFText_CountChars(page)
-    for index in range(count + 1):
-        letter = chr(raw.FPDFText_GetUnicode(page, index)) if index < count else "\n"
-        if not letter.isspace():
-            letters.append(BREAK_IN_WORD if letter in _HYPHENS else letter)
-            if letter not in _HYPHENS:
-                continue
-        if letters:
-            raw.FPDFText_GetLooseCharBox(page, index - len(letters) + (letter in _HYPHENS), first)
-            raw.FPDFText_GetLooseCharBox(page, index - (letter not in _HYPHENS), last)
-            # A letter beyond the first 65,536 comes as two halves.
-            text = "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            words.append(
-                Word(text.translate(_LIGATURES), first.left, last.right, first.bottom, first.top - first.bottom)
-            )
-            letters = []
-        if letter == "\n" or letter in _HYPHENS:
-            yield words
-            words = []
+        lines = [Line(words) for words in words_by_line(text.raw)]
+    return lines + [Line([Word(note)]) for note in _notes(page)]
 
 
 def _notes(page: pypdfium2.PdfPage) -> Iterator[str]:
