@@ -77,8 +77,7 @@ class HttpBackend:
                 continue
             for command in run:
                 assert isinstance(command, Command)
-                query = {"session": command.session, "observation": command.observation, "wait": False}
-                query |= {"document": command.document, "entry": command.entry}
+                query = command.model_dump(include={"session", "observation", "document", "entry"}) | {"wait": False}
                 route = ("DELETE", _SESSION) if command.action == "forget" else ("POST", f"{_SESSION}/{command.action}")
                 self._request(*route, query, _WORK_SECONDS)
 

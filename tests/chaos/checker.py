@@ -42,6 +42,8 @@ class Expected:
     """Without repeats, so that an entry's `seq` is its place here, from 1."""
     erasures: list[int] = field(default_factory=lambda: [0])
     """How many events there had been at the start, and at each `forget`."""
+    erased: set[int] = field(default_factory=set)
+    """The entries that `erase` has named."""
 
 
 def expect(sent):
@@ -51,6 +53,9 @@ def expect(sent):
         if record.get("action") == "forget":
             sessions[name].erasures.append(len(sessions[name].events))
             ids[name].clear()
+        elif record.get("action") == "erase":
+            named = (n for n, event in enumerate(sessions[name].events, 1) if event["source"] == record.get("document"))
+            sessions[name].erased.update([record["entry"]] if "entry" in record else named)
         elif "role" in record and record.get("id") not in ids[name]:
             sessions[name].events.append(record)
             ids[name] |= {record.get("id")} - {None}
@@ -82,7 +87,7 @@ def check_entries(expected, history):
     found = defaultdict(dict)
     for record in history:
         session, kind, _ = record.name
-        if kind == "entries" and record.value:
+        if kind == "entries" and record.value and not _is_blank(record.value):
             found[session] |= {entry["seq"]: entry.get("source") for entry in json.loads(record.value)["entries"]}
     for session in sorted(expected.keys() | found.keys()):
         wanted = [event["source"] for event in expected.get(session, Expected()).events]
@@ -97,7 +102,7 @@ def check_entries(expected, history):
 
 
 def check_history(history):
-    """A key always holds the same bytes, and no reader of the history ever lacks an entry or goes backwards."""
+    """A key holds the same bytes, or else a blank, and no reader of the history ever lacks an entry or goes backwards."""
     values, there = {}, defaultdict(set)
     newest = defaultdict(lambda: defaultdict(dict))
     for record in history:
@@ -105,7 +110,7 @@ def check_history(history):
         if record.value is None:
             there[session].discard((kind, number))
             continue
-        if values.setdefault(record.key, record.value) != record.value:
+        if values.setdefault((record.key, kind == "entries" and _is_blank(record.value)), record.value) != record.value:
             yield f"rewritten: {record.key.decode()} has had two values"
         there[session].add((kind, number))
         rows = newest[session]
@@ -180,7 +185,8 @@ def check_readings(expected, seen):
             yield f"backwards: a reader of {session} went from {old[1:4]} to {reading[1:4]}"
         events = expected[session].events
         is_whole = [seq for seq, _ in tail if seq > observed_through] == [*range(observed_through + 1, last_seq + 1)]
-        if not is_whole or any(seq > len(events) or events[seq - 1]["source"] != source for seq, source in tail):
+        shown = [(seq, source) for seq, source in tail if source or seq not in expected[session].erased]
+        if not is_whole or any(seq > len(events) or events[seq - 1]["source"] != source for seq, source in shown):
             yield f"misread: the tail of {session} through entry {last_seq}"
 
 
@@ -189,7 +195,7 @@ def check_recall(expected, recall):
     for session, wanted in expected.items():
         for seq, event in enumerate(wanted.events, 1):
             text = recall(session, seq)
-            if seq <= wanted.erasures[-1]:
+            if seq <= wanted.erasures[-1] or seq in wanted.erased:
                 if text is not None:
                     yield f"not erased: entry {seq} of {session} can be recalled"
             elif text is None or not text.startswith(event["content"]):
@@ -197,8 +203,12 @@ def check_recall(expected, recall):
 
 
 def check_erased(word, places):
-    """`word` stands only in events that were forgotten. `places` has a name and the bytes of each thing stored."""
+    """`word` stands only in events that were forgotten or erased. `places` has a name and the bytes of each thing stored."""
     yield from (f"not erased: {name}" for name, stored in places if word.encode() in stored)
+
+
+def _is_blank(entries):
+    return b'"erased"' in entries and json.loads(entries)["entries"][0].get("erased", False)
 
 
 def _logs(history):
@@ -222,7 +232,7 @@ def _tail(log, usage):
 def _in_context(rows):
     log, usage = _newest(rows, "memory"), _newest(rows, "usage")
     logs = [log["version"]] if log["version"] else []
-    return {"memory": logs, "usage": [usage["version"]], "entries": _tail(log, usage)}
+    return {"memory": logs, "usage": [usage["version"]], "entries": _tail(log, usage), "card": rows["card"]}
 
 
 def _in_table(rows):
@@ -233,7 +243,8 @@ def _in_table(rows):
         "head": [head["usage"]["version"]],
         "log": [head["log_version"]] if head["log_version"] else [],
         "block": range(head["first_block"], head["first_block"] + head["block_count"]),
-        "entry": range(head["sent_through"] + 1, head["usage"]["last_seq"] + 1),
+        "entry": {*range(head["sent_through"] + 1, head["usage"]["last_seq"] + 1)} - {*head.get("blanked", ())},
+        "filing": range(head.get("first_filing", 0), head.get("filings", 0)),
         "result": head["waiting"],
         "seen": range(head["first_seen_page"], head["seen_pages"]),
     }

@@ -36,7 +36,8 @@ def find(history: History) -> Found:
     job, found = history.job, Found()
     asked = {seq for each in job.requests for seq in each.entries if job.first <= seq <= each.through}
     documents = {each.document: each.through for each in job.requests if each.document}
-    named_bodies, own_calls = set(), set()
+    named_bodies: set[str | None] = set()
+    own_calls: set[str] = set()
     attached = []
     for entry in history.entries():
         named_bodies.add(entry.body)

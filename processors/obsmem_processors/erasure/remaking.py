@@ -102,7 +102,7 @@ def _inheriting(line: Observation, replaced: Sequence[Observation]) -> Observati
 
 
 def _kind_of(line: Observation) -> tuple[str | None, str | None]:
-    return line.subject, line.state and line.state.pattern
+    return line.subject, line.state.pattern if line.state else None
 
 
 def _words(line: Observation) -> set[str]:

@@ -76,7 +76,7 @@ class Strays:
                 stored = self._table.stored(partition, session)
                 stale, live[session] = _sort(stored, rows)
                 blanks = to_rows(topic, partition, session, _blanks(stored))
-                repairs += (each for each in blanks if keys.get(each.key) is False)
+                repairs += (each for each in blanks if each.key and keys.get(each.key) is False)
                 repairs += to_rows(topic, partition, session, stale)
             await self._services.publisher.publish(repairs)
             if live := {session: rows for session, rows in live.items() if rows}:
