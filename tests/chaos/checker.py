@@ -102,7 +102,7 @@ def check_entries(expected, history):
 
 
 def check_history(history):
-    """A key holds the same bytes, or else a blank, and no reader of the history ever lacks an entry or goes backwards."""
+    """A key holds the same bytes or a blank, and no reader of the history ever lacks an entry or goes backwards."""
     values, there = {}, defaultdict(set)
     newest = defaultdict(lambda: defaultdict(dict))
     for record in history:
@@ -239,11 +239,12 @@ def _in_table(rows):
     if not rows["head"]:
         return {}
     head = rows["head"][max(rows["head"])]
+    unsent = range(head["sent_through"] + 1, head["usage"]["last_seq"] + 1)
     return {
         "head": [head["usage"]["version"]],
         "log": [head["log_version"]] if head["log_version"] else [],
         "block": range(head["first_block"], head["first_block"] + head["block_count"]),
-        "entry": {*range(head["sent_through"] + 1, head["usage"]["last_seq"] + 1)} - {*head.get("blanked", ())},
+        "entry": set(unsent).difference(head.get("blanked", ())),
         "filing": range(head.get("first_filing", 0), head.get("filings", 0)),
         "result": head["waiting"],
         "seen": range(head["first_seen_page"], head["seen_pages"]),

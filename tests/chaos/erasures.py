@@ -5,6 +5,7 @@ import json
 import random
 from collections import defaultdict
 
+from obsmem import Memory
 from tests.chaos import checker, traffic
 
 WORD = "wombat"
@@ -23,15 +24,19 @@ def mixed_into(records, seed):
     return [record for _, record in sorted(placed, key=lambda pair: pair[0])]
 
 
-def check(expected, reader, places):
-    """`places` has a name and the bytes of each archived file and each record of the compacted topics."""
+def check(expected, deployment, places):
+    """`places` has a name and the bytes of each archived file and each record that compaction has left."""
+    feed = {each.key(): each.value() for each in deployment.records("feed")}  # The last of each key would stay.
+    places = [*places, *((f"{key.decode()} in feed", value or b"") for key, value in feed.items())]
     yield from checker.check_erased(WORD, [(name, stored.lower()) for name, stored in places])
-    for session, wanted in expected.items():
-        if wanted.erased:
+    with Memory(**deployment.settings) as memory:
+        for session, wanted in ((name, each) for name, each in expected.items() if each.erased):
             kept = (event for seq, event in enumerate(wanted.events, 1) if seq not in wanted.erased)
-            if reader.document_names(session) != sorted({event["source"] for event in kept if "file" in event}):
+            cards = memory.documents(session)
+            if [card.name for card in cards] != sorted(event["source"] for event in kept if "file" in event):
                 yield f"misread: the cards of {session}"
-            if WORD in reader.answers(session, WORD).lower():
+            context, found = memory.context(session), memory.search(WORD, session)
+            if WORD in repr([context.render("json"), context.state, cards, found.hits, *memory.feed(session)]).lower():
                 yield f"not erased: an answer about {session}"
 
 
