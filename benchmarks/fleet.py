@@ -1,8 +1,10 @@
 """What a fleet depends on besides speed: memory, recovery, fairness and sharing, on real Kafka."""
 
 import time
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from random import Random
 
 from benchmarks.rig import cpu_seconds, main, report, resident_mb, rig, small_messages, tool_outputs
 from obsmem import Memory
@@ -70,8 +72,16 @@ def recovery(brokers, _):
 
 def huge_output(brokers, logs):
     text = "\n".join(event["content"] for event in islice(tool_outputs(200_000, logs, 80), 80))[: 31 * MIB]
+    return _beside("31 MiB of logs", text, brokers)
+
+
+def huge_line(brokers, _):
+    return _beside("one line of 28 MB", b64encode(Random(0).randbytes(21_000_000)).decode(), brokers)
+
+
+def _beside(what, text, brokers):
     events = Topic("events", 12)
-    other = next(each for each in SESSIONS if events.partition_of(each) != events.partition_of("huge"))
+    other = next(each for each in SESSIONS if events.partition_of(each) == events.partition_of("huge"))
     with rig(brokers) as bench, Memory(**bench.deployment.settings) as memory, ThreadPoolExecutor(1) as pool:
         worker = bench.deployment.start_worker().ready()
         memory.context(other)
@@ -88,8 +98,25 @@ def huge_output(brokers, logs):
         seconds = time.monotonic() - began
         assert huge.result().tail and "rebalancing" not in worker.log
     detail = f"The output took {seconds:.1f} s, with no rebalance; {len(waits)} round trips beside it"
-    return report("Longest wait on another partition beside 32 MiB", max(waits), most=2, unit=" s", detail=detail)
+    return report(f"Longest wait on the same partition as {what}", max(waits), most=2, unit=" s", detail=detail)
+
+
+def many_sessions(brokers, _):
+    names = [f"session-{number}" for number in range(10_000)]
+    with rig(brokers) as bench, Memory(**bench.deployment.settings) as memory:
+        worker = bench.deployment.start_worker().ready()
+        bench.send(small_messages(), len(names), names)
+        bench.drain()
+        began = time.monotonic()
+        memory.flush(names[:1_000])
+        print(f"Flushing 1,000 sessions together: {time.monotonic() - began:.1f} s", flush=True)
+        time.sleep(5)
+        spent = cpu_seconds(worker)
+        time.sleep(20)
+        share = (cpu_seconds(worker) - spent) / 20
+    return report("An idle worker's share of a core, with 10,000 sessions", 100 * share, most=3, unit="%")
 
 
 if __name__ == "__main__":
-    main(__doc__, {"backlog": backlog, "state": state, "recovery": recovery, "huge": huge_output})
+    parts = {"backlog": backlog, "state": state, "recovery": recovery, "huge": huge_output, "line": huge_line}
+    main(__doc__, parts | {"many": many_sessions})
