@@ -7,7 +7,8 @@ import * as fleet from "./fleet.js";
 import * as session from "./session.js";
 import { visibleName } from "./wording.js";
 
-const REFRESH_MILLISECONDS = 500;
+const LEAST_REST_MILLISECONDS = 250;
+const MOST_REST_MILLISECONDS = 2000;
 
 let shown = null; // The parts of the address that decide what is read from the server.
 let connection = new AbortController();
@@ -45,7 +46,7 @@ async function refresh() {
   refreshing = true;
   while (stale && byId("live").dataset.state !== "locked") {
     stale = false;
-    const asked = shown;
+    const [asked, began] = [shown, Date.now()];
     try {
       const module = view() === "fleet" ? fleet : session;
       await module.refresh();
@@ -56,7 +57,9 @@ async function refresh() {
     } catch (error) {
       if (asked === shown) report(error, { passing: true });
     }
-    for (let waited = 0; waited < REFRESH_MILLISECONDS && asked === shown; waited += 50) await pause(50);
+    // It rests as long as it read, to spare a busy server, unless the reader turns to something else.
+    const until = Date.now() + Math.min(Math.max(Date.now() - began, LEAST_REST_MILLISECONDS), MOST_REST_MILLISECONDS);
+    while (Date.now() < until && asked === shown) await pause(25);
   }
   refreshing = false;
 }
