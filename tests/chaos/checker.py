@@ -203,7 +203,7 @@ def check_recall(expected, recall):
 
 
 def check_erased(word, places):
-    """`word` stands only in events that were forgotten or erased. `places` has a name and the bytes of each thing stored."""
+    """`word` stands only in what was forgotten or erased. `places` has a name and the bytes of each thing stored."""
     yield from (f"not erased: {name}" for name, stored in places if word.encode() in stored)
 
 

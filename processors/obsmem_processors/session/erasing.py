@@ -9,9 +9,10 @@ From the request until the trace is applied, observer jobs are given none of the
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
 
-from obsmem_processors.erasure.blanks import holds, joined, overlaps, seqs_of
+from obsmem_processors.erasure.blanks import holds, joined, seqs_of
 from obsmem_processors.erasure.rewriting import rewritten
 from obsmem_processors.session import register, tail
 from obsmem_processors.session.cuts import weight
@@ -47,9 +48,7 @@ def advance(session: Session, time: datetime) -> Stepped:
     head, log, usage, erasing = session.head, session.log, session.usage, session.head.erasing
     if erasing is None or erasing.stage != "waiting":
         return session, []
-    ready = tuple(
-        takewhile(lambda each: min(each.through, head.sent_through) <= log.observed_through, erasing.requests)
-    )
+    ready = tuple(takewhile(partial(_is_ready, session), erasing.requests))
     if not ready:
         return session, []
     job = TraceJob(
@@ -74,9 +73,8 @@ def take_traced(session: Session, result: Traced) -> Stepped:
     log, erasing = session.log, session.head.erasing
     if erasing is None or (erasing.stage, erasing.job) != ("tracing", result.job):
         return session, []
-    was_sent_out = overlaps(result.entries, log.observed_through + 1, session.head.sent_through)
-    if was_sent_out or result.generation != log.generation:  # A cut or a strike has overtaken it.
-        return _with(session, erasing, stage="waiting"), []
+    if not _is_ready(session, erasing.requests[erasing.taken - 1]) or result.generation != log.generation:
+        return _with(session, erasing, stage="waiting"), []  # A cut or a strike has overtaken it.
     found = sum(last - first + 1 for first, last in result.entries)
     erasing = erasing.model_copy(update={"requests": erasing.requests[erasing.taken :], "found": found})
     if not found:
@@ -113,6 +111,11 @@ def drop_repeat(session: Session, entry: Entry, time: datetime) -> Stepped:
     return session, [
         ScrubJob(session=session.name, time=time, id=entry.body, generation=generation, bodies=(entry.body,))
     ]
+
+
+def _is_ready(session: Session, request: EraseRequest) -> bool:
+    """Each entry that it may name is either in the archive or unsent."""
+    return min(request.through, session.head.sent_through) <= session.log.observed_through
 
 
 def _out_of_tail(session: Session, blanks: list[Entry]) -> Session:
