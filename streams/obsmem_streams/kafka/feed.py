@@ -4,6 +4,7 @@ import asyncio
 import glob
 from typing import Any
 
+from aiokafka import TopicPartition
 from pydantic import ValidationError
 
 from obsmem_processors.session.feed import is_erased, session_of
@@ -30,13 +31,8 @@ class FeedReader:
     async def page(self, query: FeedQuery) -> FeedPage:
         """The topic holds erased items until compaction, so each is checked against its session."""
         await self._link.after_all_writes()
-        topic = self._link.topics.feed
-        async with self._turn, reaching(self._settings, BROKER_SECONDS):
-            self._consumer = self._consumer or await self._start(topic)
-            try:
-                page = await self._read(topic, query)
-            finally:
-                self._consumer.pause(*topic.places)
+        async with self._turn:
+            page = await self._read(self._link.topics.feed, query)
         now = {
             name: await self._link.after_writes(name, View.snapshot) for name in {each.session for each in page.items}
         }
@@ -59,32 +55,44 @@ class FeedReader:
         return consumer
 
     async def _read(self, topic: Topic, query: FeedQuery) -> FeedPage:
-        consumer, cursors = self._consumer, Cursors(topic.id or self._link.topics.deployment, topic.partitions)
+        cursors = Cursors(topic.id or self._link.topics.deployment, topic.partitions)
         is_one = glob.escape(query.sessions) == query.sessions
         places = [topic.places[topic.partition_of(query.sessions)]] if is_one else topic.places
-        firsts, ends = await consumer.beginning_offsets(places), await consumer.end_offsets(places)
-        firsts, ends = ({each.partition: offset for each, offset in found.items()} for found in (firsts, ends))
-        positions = cursors.read(query.after, ends)
-        gap = any(positions.get(number, first) < first for number, first in firsts.items())
-        positions |= {number: max(first, positions.get(number, 0)) for number, first in firsts.items()}
-        unread = {each for each in places if positions[each.partition] < ends[each.partition]}
+        async with reaching(self._settings, BROKER_SECONDS):
+            self._consumer = self._consumer or await self._start(topic)
+            firsts, ends = await self._consumer.beginning_offsets(places), await self._consumer.end_offsets(places)
+        positions = cursors.read(query.after, {each.partition: end for each, end in ends.items()})
+        gap = any(positions.get(each.partition, first) < first for each, first in firsts.items())
+        positions |= {each.partition: max(first, positions.get(each.partition, 0)) for each, first in firsts.items()}
+        unread = {each: end for each, end in ends.items() if positions[each.partition] < end}
         for each in unread:
-            consumer.seek(each, positions[each.partition])
-        consumer.resume(*unread)
+            self._consumer.seek(each, positions[each.partition])
+        self._consumer.resume(*unread)
+        try:
+            async with reaching(self._settings, BROKER_SECONDS):
+                items = await self._fetch(query, cursors, positions, unread)
+        finally:
+            self._consumer.pause(*places)
+        return FeedPage(items=tuple(items), cursor=cursors.write(positions), more=bool(unread), gap=gap)
+
+    async def _fetch(
+        self, query: FeedQuery, cursors: Cursors, positions: dict[int, int], unread: dict[TopicPartition, int]
+    ) -> list[FeedItem]:
+        """Moves `positions` on, and takes from `unread` the partitions whose ends it reaches."""
         items: list[FeedItem] = []
         scanned = size = 0
         while unread and len(items) < query.limit and scanned < SCANNED_ITEMS and size < PAGE_BYTES:
-            fetched = await consumer.getmany(*unread, timeout_ms=200, max_records=query.limit - len(items))
+            fetched = await self._consumer.getmany(*unread, timeout_ms=200, max_records=query.limit - len(items))
             for record in (record for records in fetched.values() for record in records):
                 positions[record.partition], scanned = record.offset + 1, scanned + 1
                 if item := _wanted(record, query):
                     items.append(item.model_copy(update={"cursor": cursors.write(positions)}))
                     size += len(record.value)
-            for each in list(unread):
-                positions[each.partition] = await consumer.position(each)  # Compaction leaves holes.
-                if positions[each.partition] >= ends[each.partition]:
-                    unread.remove(each)
-        return FeedPage(items=tuple(items), cursor=cursors.write(positions), more=bool(unread), gap=gap)
+            for each, end in list(unread.items()):
+                positions[each.partition] = await self._consumer.position(each)  # Compaction leaves holes.
+                if positions[each.partition] >= end:
+                    del unread[each]
+        return items
 
 
 def _wanted(record: Any, query: FeedQuery) -> FeedItem | None:
