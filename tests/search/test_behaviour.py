@@ -219,3 +219,13 @@ def test_forget_reaches_the_index_and_what_comes_later_is_found(memory, s):
     assert not memory.search(word).hits and not memory.search(word, s).hits
     memory.append(s, user("We decided on gargoyles."))
     assert texts(memory.search(f"decided {word}", s)) == ["We decided on gargoyles."]
+
+
+def test_erase_takes_a_calls_arguments_from_its_result_and_leaves_the_rest(memory, s):
+    memory.append(s, user("Never restart the walrus."), *look("lookup", {"name": "qzebrafish"}, "ERROR account locked"))
+    memory.flush(s)
+    assert len(memory.search("qzebrafish", s).hits) > 1
+    memory.erase(s, entry=2)
+    assert not memory.search("qzebrafish", s).hits and not memory.search("erased", s).hits
+    assert "qzebrafish" not in memory.search("account locked", s).text
+    assert memory.search("account locked", s).hits and memory.search("walrus", s).hits
