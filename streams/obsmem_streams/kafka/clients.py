@@ -7,6 +7,7 @@ makes the client ask the other brokers, and it hangs up on any that the cluster 
 
 import asyncio
 import random
+import time
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import nullcontext, suppress
@@ -25,6 +26,7 @@ from obsmem_streams.settings import Settings
 
 _SLOW_SECONDS = 2
 _CONNECT_SECONDS = 5
+_QUIET_SECONDS = 3
 _HEAD_START_SECONDS = 0.5
 _METADATA = 2  # A connection of its own, beside aiokafka's two, since a broker answers each in order.
 _Choice = TypeVar("_Choice")
@@ -56,6 +58,18 @@ def make_watchful(client: Any, settings: Settings) -> None:
     """aiokafka has no way to name another class, and patching its own would change the host program's clients."""
     client.__class__ = _WatchfulClient
     client.settings, client.connecting, client.last_to_answer = settings, defaultdict(asyncio.Lock), None
+
+
+class Pace:
+    """A partition that is left out of a fetch waits for it to end. So fetches are short, except when all is quiet."""
+
+    def __init__(self) -> None:
+        self._busy_at = time.monotonic()
+
+    def adjust(self, consumer: Any, *, is_busy: bool) -> None:
+        now = time.monotonic()
+        self._busy_at = now if is_busy else self._busy_at
+        consumer._fetcher._fetch_max_wait_ms = 100 if now - self._busy_at < _QUIET_SECONDS else 1_000
 
 
 async def read_to_end(

@@ -31,13 +31,12 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from mode import Service
 
-from obsmem_streams.kafka.clients import make_watchful
+from obsmem_streams.kafka.clients import Pace, make_watchful
 from obsmem_streams.kafka.identity import TopicReplaced
 from obsmem_streams.kafka.lanes import Lanes, Progress
 from obsmem_streams.kafka.services import Services
 
 _GRACE_SECONDS = 10
-_FETCH_WAIT_MS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,13 +162,13 @@ class BatchConsumer(driver.Consumer):
         """Faust's watchdog goes by acknowledgements, which are not used."""
 
     async def _drain_messages(self, fetcher: Any) -> None:
-        # A partition that is left out of one fetch waits for it to end, which Faust lets take 1.5 s.
-        self._thread._ensure_consumer()._fetcher._fetch_max_wait_ms = _FETCH_WAIT_MS
+        pace = Pace()
         while not (self.should_stop or fetcher.should_stop):
             self._changed.clear()
             rebalance = self.app.rebalancing_count
             with suppress(IllegalStateError):  # The partitions moved meanwhile.
                 fetched = await self._fetch(rebalance) if rebalance == self._assigned_in else None
+                pace.adjust(self._thread._ensure_consumer(), is_busy=bool(fetched or self._out or not self.is_ready))
                 for key, records in (fetched or {}).items():
                     # After a rebalance every partition is placed anew, so nothing is lost by dropping these.
                     if self.app.rebalancing_count == rebalance and self.flow_active:

@@ -16,7 +16,7 @@ from obsmem_schemas.jobs import Job, ObserverJob, Result
 from obsmem_schemas.limits import MIB
 from obsmem_streams import metrics
 from obsmem_streams.jobs import JobProcessor
-from obsmem_streams.kafka.clients import new_consumer
+from obsmem_streams.kafka.clients import Pace, new_consumer
 from obsmem_streams.kafka.services import Services, until_archived
 from obsmem_streams.kafka.topics import Topic
 
@@ -47,18 +47,18 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
             max_poll_interval_ms=2**31 - 1,  # Every slot may be taken for as long as the model is slow.
             rebalance_timeout_ms=30_000,
             max_partition_fetch_bytes=MIB // 4,
-            fetch_max_wait_ms=100,
         )
         metrics.JOBS_RUNNING.labels(topic.name).set_function(lambda: len(self._running))
 
     async def run(self) -> None:
         self._consumer.subscribe([self._topic.name], listener=self)
         await self._consumer.start()
-        committed_at = time.monotonic()
+        committed_at, pace = time.monotonic(), Pace()
         while not self._failure:
+            pace.adjust(self._consumer, is_busy=bool(any(self._uncommitted.values()) or not self.is_ready))
             free = self._at_once - len(self._running)
             if free > 0 and sum(self._running.values()) < _RUNNING_BYTES:
-                for partition, records in (await self._consumer.getmany(timeout_ms=200, max_records=free)).items():
+                for partition, records in (await self._consumer.getmany(timeout_ms=500, max_records=free)).items():
                     self._start(partition, records)
             else:
                 await asyncio.wait(self._running, timeout=_COMMIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)

@@ -40,6 +40,7 @@ class SessionsAgent:
             recovery_buffer_size=2,  # Fetches. At 1, Faust would go on reading the changelog after recovery.
         )
         app.tables.add(self._table)
+        self._look_at = datetime.now(UTC)
         self._strays = Strays(services, self._table)
         self._scrubber = Scrubber(services, self._table)
 
@@ -96,6 +97,7 @@ class SessionsAgent:
                 self._scrubber.note(partition, stored.name)
             session = folded.session
             stored.decoded, stored.swept_to, stored.tick_at = session, floors(session.head), next_tick(session.head)
+            self._look_at = min(self._look_at, stored.tick_at or self._look_at)
 
         # 4. No replay needs an import's state now. Returning lets the offset be committed.
         for name, found in imports:
@@ -132,6 +134,7 @@ class SessionsAgent:
     def _take_over(self, reach: Reach) -> set[int]:
         owned = {each.partition for each in self._app.tables.recovery.active_offsets}  # type: ignore[attr-defined]
         self._table.keep_only(owned)
+        self._look_at = datetime.now(UTC)
         for partition in owned:
             for stored in self._table.partition(partition).values():
                 if head := stored.head:
@@ -143,8 +146,10 @@ class SessionsAgent:
         return owned
 
     def _ticks(self) -> list[Outgoing]:
-        now = datetime.now(UTC)
-        quiet_since = now - _KEEP_DECODED
+        """The sessions are gone through only when one is due, and now and then to free memory."""
+        if (now := datetime.now(UTC)) < self._look_at:
+            return []
+        quiet_since, self._look_at = now - _KEEP_DECODED, now + _KEEP_DECODED / 4
         ticks = []
         for sessions in self._table.data.values():
             for stored in sessions.values():
@@ -153,4 +158,5 @@ class SessionsAgent:
                     ticks.append(self._services.to_journal(Tick(session=stored.name, time=now)))
                 elif stored.decoded and (stored.decoded.usage.active_at or quiet_since) <= quiet_since:
                     stored.decoded = None  # Its rows alone take far less memory.
+                self._look_at = min(self._look_at, stored.tick_at or self._look_at)
         return ticks

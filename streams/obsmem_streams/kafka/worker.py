@@ -134,6 +134,8 @@ class _Worker:
         # Records hold no cycles, and by default the collector would walk every session over and over.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
+        # Beside a thread that digests a large event, the loop waits this long after each call to the system.
+        sys.setswitchinterval(0.001)
         self._watch(*map(_run_app, self._apps), self._announce(roles), watch_topics(services))
 
     async def serve_health(self, address: str) -> None:
