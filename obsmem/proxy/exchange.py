@@ -13,6 +13,7 @@ from anyio import CapacityLimiter, fail_after, to_thread
 from prometheus_client import Counter
 
 from obsmem.commands import READ_SECONDS
+from obsmem.context import ContextTooLarge
 from obsmem.proxy.api import Api, total
 from obsmem.proxy.client import Client
 from obsmem.proxy.events import DONE, encode, read_events, write_event
@@ -47,6 +48,8 @@ class Exchange:
     async def run(self, ask: Ask, client: Client) -> None:
         try:
             body: bytes | None = await self._remember(self._rounds.first, may_refuse=True)
+        except ContextTooLarge as error:
+            return await self._fail(client, self._api.error(400, f"{error}; the setting is proxy_max_tokens"), 400)
         except (InvalidEvent, InvalidRequest) as error:
             return await self._fail(client, self._api.error(400, str(error)), 400)
         try:

@@ -95,9 +95,14 @@ def _read(body: bytes, api: Api) -> dict[str, object]:
         raise InvalidRequest(f"`{api.history}` must be a list of objects, with a message after the system prompt")
     if len(messages) > MOST_MESSAGES:
         raise InvalidRequest(f"`{api.history}` may hold at most {MOST_MESSAGES:,} messages")
-    if not (isinstance(tools, list) and all(isinstance(each, dict) for each in tools)):
+    if not (isinstance(tools, list) and all(map(_is_tool, tools))):
         raise InvalidRequest("`tools` must be a list of objects")
     return request
+
+
+def _is_tool(tool: object) -> bool:
+    function = tool.get("function", tool) if isinstance(tool, dict) else None
+    return isinstance(function, dict) and isinstance(function.get("name", ""), str)
 
 
 async def _pass_on(api: Api, ask: Ask, body: bytes, client: Client) -> None:

@@ -51,6 +51,9 @@ def test_a_long_tool_loop(model, memory):
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(("protocol", "kept"), [("responses", "encrypted_content"), ("anthropic", "signature")])
 def test_reasoning_comes_back_as_a_strict_provider_wants_it(memory, protocol, kept, stream):
+    async def listen(run, events):
+        assert [event async for event in events]
+
     def flush(request):
         memory.flush("s")
         return Call("read", {"path": "c"})
@@ -58,7 +61,7 @@ def test_reasoning_comes_back_as_a_strict_provider_wants_it(memory, protocol, ke
     with Provider() as provider:
         provider.steps = [Call("read", {"path": "a"}), ["And b.", Call("read", {"path": "b"})], flush, "Done."]
         agent = make_agent(provider.origin, memory, protocol)
-        assert (agent.run_stream_sync("Go.").get_output() if stream else agent.run_sync("Go.").output) == "Done."
+        assert agent.run_sync("Go.", event_stream_handler=listen if stream else None).output == "Done."
     assert [json.dumps(each.get("input") or each["messages"]).count(kept) for each in provider.requests[:3]] == [
         0,
         1,

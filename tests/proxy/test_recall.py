@@ -47,7 +47,7 @@ def test_a_recall_beside_the_clients_own_calls(agent, provider, api, stream):
 
 
 def test_a_model_that_only_recalls_is_stopped(agent, provider, api, stream):
-    provider.steps = [Call("recall", {"grep": "gate"})] * (RECALL_ROUNDS + 2)
+    provider.steps = [Call("recall", {"entry": 1})] * (RECALL_ROUNDS + 2)
     assert agent(api, stream=stream).ask("Go.") == ""
     assert not provider.steps
     assert json.dumps(provider.requests[-1]).count("opens at 0815") == RECALL_ROUNDS
