@@ -16,6 +16,7 @@ from pydantic_core.core_schema import ModelSchema
 from obsmem_schemas.context import Entries, Log, Usage
 from obsmem_schemas.documents import Card, Filing
 from obsmem_schemas.entries import Entry
+from obsmem_schemas.epochs import Epoch
 from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
 from obsmem_schemas.feed import FeedItem
@@ -25,7 +26,7 @@ from obsmem_schemas.observations import Block
 from obsmem_schemas.state import Head, SeenPage
 from obsmem_schemas.thresholds import Thresholds
 from obsmem_schemas.transfer import ExportLine
-from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER
+from obsmem_streams.kafka.topics import AFTER_HEADER, THRESHOLDS_HEADER, TYPE_HEADER
 
 FOLDER = Path(__file__).parents[1] / "schemas"
 
@@ -94,6 +95,12 @@ TOPICS = {
         [Head, Log, Block, Entry, Observed, SeenPage, Filing],
         receivers=("sessions",),
         senders=("sessions",),
+    ),
+    "epochs": Topic(
+        "Internal: a number for each id that a topic has had. Compacted.",
+        "TOPIC/ID.",
+        [Epoch],
+        senders=("intake", "sessions", "jobs"),
     ),
 }
 _TYPE_HEADERS: dict[Model, str] = {Command: "command", Staged: "staged"}
@@ -169,6 +176,8 @@ def _event_headers(kind: str | None) -> Json:
         others = {"not": {"enum": list(_TYPE_HEADERS.values())}, "description": "An event needs none."}
         return {"type": "object", "properties": {TYPE_HEADER: others, THRESHOLDS_HEADER: thresholds}}
     properties = {TYPE_HEADER: {"const": kind}, THRESHOLDS_HEADER: thresholds}
+    if kind == "command":
+        properties[AFTER_HEADER] = thresholds | {"description": "Where each partition ended before it, as a JSON list."}
     return {"type": "object", "required": [TYPE_HEADER], "properties": properties}
 
 

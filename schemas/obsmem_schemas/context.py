@@ -94,7 +94,7 @@ class Usage(Record):
     type: Literal["usage"] = "usage"
     session: str
     version: int = -1
-    """The journal offset of the last record applied."""
+    """The position in the journal of the last record applied."""
     active_at: Time | None = None
     """When the last entry arrived."""
     events: int = 0
@@ -132,7 +132,7 @@ class Usage(Record):
     minutes: tuple[Minute, ...] = ()
     """The last hour, in which only active minutes stand."""
     marks: dict[str, int] = Field(default_factory=dict)
-    """The highest offset taken from each `topic:partition`."""
+    """The highest position taken from each `topic:partition`: the offset, plus 10**13 for each epoch."""
 
 
 ContextRecord = Annotated[Log | Entries | Card | Usage, Field(discriminator="type")]

@@ -21,6 +21,7 @@ class Arrival(Record):
     origin: str
     """The `topic:partition` that it came from."""
     offset: int
+    """Its position there, which goes on rising if the topic is created again."""
     thresholds: Thresholds
     """Settings travel in the journal, so that a replay cuts where the first run did."""
     entry: Entry | None = None

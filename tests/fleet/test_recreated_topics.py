@@ -38,8 +38,10 @@ def test_a_journal_that_sessions_had_not_read(deployment, memory):
 def test_jobs_that_no_runner_had_taken(deployment, memory):
     worker = deployment.start_worker()
     memory.append("gone", {"role": "tool", "content": LONG_LOG})
-    memory.append("reflecting", *incident(12))
-    memory.flush(["gone", "reflecting"])
+    with Memory(**deployment.settings) as roomy:
+        roomy.append("reflecting", *incident(12))
+        roomy.flush("reflecting")
+    memory.flush("gone")
     assert worker.stop() == 0
     deployment.start_worker("--role=intake", "--role=sessions").ready()
     memory.append("s", *incident(12))

@@ -135,7 +135,7 @@ class _WatchfulClient(AIOKafkaClient):  # type: ignore[misc]
     async def _metadata_update(self, cluster_metadata: Any, topics: Iterable[str]) -> bool:
         async def ask(node_id: int) -> Any:
             conn = await self._get_conn(node_id, group=_METADATA)
-            return conn and await conn.send(MetadataRequest(list(topics) or None))
+            return conn and await conn.send(MetadataRequest(list(topics) or None, allow_auto_topic_creation=False))
 
         nodes = sorted(self._nodes(), key=lambda node_id: (node_id != self.last_to_answer, random.random()))
         found = await _first_answer(ask, nodes)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self, TypeVar
 
 from aiokafka import TopicPartition
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -21,6 +21,7 @@ from obsmem_streams.kafka.metadata import DescribeTopics
 from obsmem_streams.settings import Settings
 
 _RETRY_SECONDS = 0.1
+_Answer = TypeVar("_Answer")
 _PASSING = (KafkaTimeoutError, GroupCoordinatorNotAvailableError)
 
 
@@ -97,14 +98,17 @@ class Cluster:
 
     async def committed(self, group: str, places: list[TopicPartition]) -> dict[TopicPartition, tuple[int, str]]:
         """Each offset, or -1, with the note that was committed beside it."""
-        return await _patiently(lambda: self.admin.list_consumer_group_offsets(group, partitions=places))
+        # aiokafka gives nothing, and no error, while the group's coordinator is moving.
+        while not (found := await _patiently(lambda: self.admin.list_consumer_group_offsets(group, partitions=places))):
+            await asyncio.sleep(_RETRY_SECONDS)
+        return found
 
     async def members(self, group: str) -> int:
         [response] = await _patiently(lambda: self.admin.describe_consumer_groups([group]))
         return len(response.to_object()["groups"][0]["members"])
 
 
-async def _patiently(ask: Callable[[], Awaitable[Any]]) -> Any:
+async def _patiently(ask: Callable[[], Awaitable[_Answer]]) -> _Answer:
     while True:
         try:
             return await ask()

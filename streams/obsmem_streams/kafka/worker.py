@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import structlog
 from aiokafka.errors import KafkaError
@@ -54,8 +54,9 @@ def run_worker(settings: Settings, roles: Collection[str]) -> None:
     deadline.daemon = True
     try:
         asyncio.run(_work(settings, roles, deadline))
-    except TopicReplaced:
+    except TopicReplaced as error:
         deadline.cancel()
+        log.warning("worker starts again", cause=str(error))
         asyncio.run(wait_for_operator(settings))
         os.execv(sys.executable, sys.orig_argv)  # Faust's apps cannot be started twice in a process.
 
@@ -160,8 +161,9 @@ class _Worker:
         for error in filter(None, (duty.exception() for duty in done)):
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
-            if isinstance(error, TopicReplaced):
-                log.warning("worker starts again", cause=str(error))
+            with suppress(TimeoutError, KafkaError):  # A topic that is deleted fails its users in many ways.
+                async with asyncio.timeout(_WRITE_SECONDS):
+                    await self._services.identities.confirm(self._services.topics.every)
             if isinstance(error, ObsmemError):
                 raise error
             log.error("worker failed", exc_info=error)
