@@ -1,5 +1,6 @@
 """Cuts prose into passages that can be read alone."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from obsmem_processors.prose.sentences import sentences
 PASSAGE_BYTES = 600
 _LEAST_BYTES = 150
 """So little does not stand alone, and is joined by the next paragraph."""
+_CAPTION = re.compile(r"(?:(?i:section|clause) )?\d+(?:\.\d+)*\.?\s+(?:([^\W\d][^.:\n]{2,60})[.:]\s)?")
+"""As in "9.2 Late payment. If…". It holds until the next numbered clause."""
 
 
 class Passage(NamedTuple):
@@ -26,10 +29,14 @@ def passages(text: str) -> Iterator[Passage]:
 def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Iterator[Passage]:
     held: list[str] = []
     size = first_line = last_line = 0
-    held_heading = None
+    held_heading = caption = None
     for paragraph in parts:
         line, counted, opens = paragraph.line, 0, True
         heading = paragraph.text if paragraph.heading else heading
+        if numbered := _CAPTION.match(paragraph.text):
+            caption = numbered[1]
+        elif paragraph.heading:
+            caption = None
         for start, end, sentence in sentences(paragraph.text):
             length = len(sentence.encode(errors="replace"))
             if size >= _LEAST_BYTES and (opens or size + length > PASSAGE_BYTES):
@@ -37,7 +44,7 @@ def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Itera
                 held, size = [], 0
             line, counted, opens = line + paragraph.text.count("\n", counted, start), start, False
             if not held:
-                first_line, held_heading = line, heading
+                first_line, held_heading = line, " ".join(filter(None, (heading, caption))) or None
             held.append(sentence)
             size += length + 1
             last_line = line + paragraph.text.count("\n", start, end)

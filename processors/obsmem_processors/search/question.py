@@ -10,6 +10,8 @@ from obsmem_processors.search.english import FUNCTION_WORDS
 from obsmem_processors.search.terms import is_unspaced, names_in, terms_of
 
 MOST_TERMS = 64
+_SENTENCE_WORDS = 8
+"""With so many other words, the query is a sentence that quotes a term, and does not demand it."""
 _ID_CHARS = range(5, 80)
 _PHRASE = re.compile(r'(?<![\w:=\\])["“„«「]([^"“”«»「」]+)["“”»」](?!:)')
 
@@ -25,6 +27,8 @@ class Question:
     is_cut: bool = False
     ids: tuple[str, ...] = ()
     """The words that look like ids, which the index may lack though an original has them."""
+    stressed: frozenset[str] = frozenset()
+    """The terms that a sentence quotes, which count for more."""
 
     def missing_id(self, frequencies: Mapping[str, int]) -> str | None:
         for name in self.ids:
@@ -36,12 +40,15 @@ class Question:
 
 def read_question(query: str) -> Question:
     phrases = tuple(phrase for quoted in _PHRASE.findall(query) if (phrase := terms_of(quoted).parts))
+    stressed: frozenset[str] = frozenset()
+    if sum(name.lower() not in _function_words() for name in names_in(_PHRASE.sub(" ", query))) >= _SENTENCE_WORDS:
+        phrases, stressed = (), frozenset(term for phrase in phrases for term in phrase)
     telling = [name for name in names_in(query) if name.lower() not in _function_words() or _is_acronym(name)]
     parts, wholes = terms_of(" ".join(telling) if telling else query)
     terms = dict.fromkeys([*parts, *(whole for whole in wholes if not is_unspaced(whole))])
     pairs = frozenset(pairwise(terms_of(query).parts))
     ids = tuple(name for name in telling if len(name) in _ID_CHARS and any(map(str.isdigit, name)))
-    return Question(tuple(terms)[:MOST_TERMS], phrases, pairs, len(terms) > MOST_TERMS, ids)
+    return Question(tuple(terms)[:MOST_TERMS], phrases, pairs, len(terms) > MOST_TERMS, ids, stressed)
 
 
 def _is_acronym(name: str) -> bool:

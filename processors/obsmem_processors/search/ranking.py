@@ -23,6 +23,7 @@ _SATURATION, _LENGTH_EFFECT, _USUAL_TERMS = 0.9, 0.3, 30
 _SETTING = 0.5
 """What a term is worth in a unit's heading, tool, arguments or source, and not in its text."""
 _PAIR = 0.25
+_STRESS = 2
 _FROM_NEIGHBOURS = {-2: 0.27, -1: 0.45, 1: 0.3, 2: 0.18}
 """The share of its score that a turn lends, by where it stands. A passage lends `_OF_PASSAGES` of that."""
 _OF_PASSAGES = 0.5
@@ -46,6 +47,7 @@ class Ranker:
         self._question = question
         self._weights = {
             term: math.log(1 + (max(units, count) - count + 0.5) / (count + 0.5))
+            * (_STRESS if term in question.stressed else 1)
             for term, count in frequencies.items()
             if count
         }

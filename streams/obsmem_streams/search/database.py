@@ -26,6 +26,7 @@ _SCHEMA = (
     "CREATE TABLE units (id INTEGER PRIMARY KEY, key INTEGER UNIQUE, session INTEGER, entry INTEGER, part INTEGER,"
     " time REAL, tool TEXT, thread TEXT, source TEXT, likeness INTEGER, value BLOB)",
     "CREATE INDEX places ON units (session, part, entry)",
+    "CREATE INDEX sources ON units (source) WHERE source IS NOT NULL",
     "CREATE INDEX times ON units (time) WHERE part = 1",
     "CREATE TABLE vectors (key INTEGER PRIMARY KEY, model TEXT, value BLOB)",
     "CREATE VIRTUAL TABLE terms USING fts5 (words, content='', columnsize=0, tokenize=ascii)",

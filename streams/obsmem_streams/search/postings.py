@@ -19,6 +19,7 @@ from obsmem_streams.search.index import UNITS_OF_A_KIND, Candidates, Scope
 _POSTINGS_PER_CANDIDATE = 4
 _NAMED_SESSIONS = 50
 """Up to this many sessions are asked for as terms, which lets FTS5 skip the others."""
+TAGGED = "id IN (SELECT rowid FROM terms WHERE terms MATCH :tags)"
 
 
 def session_term(number: int) -> str:
@@ -30,6 +31,7 @@ def conditions(db: sqlite3.Connection, scope: Scope) -> tuple[list[str], dict[st
     filters = scope.filters
     values: dict[str, Any] = {name: getattr(filters, name) for name in ("tool", "thread", "source")}
     found = [f"{name} = :{name}" for name, value in values.items() if value is not None]
+    values["tags"] = " AND ".join(f'"{term}"' for term in tag_terms(filters.tags))
     for name, time, relation in (("since", filters.since, ">="), ("until", filters.until, "<=")):
         if time:
             found.append(f"time {relation} :{name}")
@@ -52,6 +54,10 @@ class Postings:
         self._conditions, self._values = conditions(db, scope)
         table = "sessions" if scope.sessions is None else "scope"
         self._searched = int(db.execute(f"SELECT total(units) FROM {table}").fetchone()[0])
+        if scope.filters.source or scope.filters.tags:  # A word that is all over one contract tells little within it.
+            chosen = "source = :source" if scope.filters.source else TAGGED
+            counting = f"SELECT count(*) FROM units WHERE {chosen} AND +session IN (SELECT id FROM {table})"
+            self._searched = db.execute(counting, self._values).fetchone()[0]
         if scope.sessions is not None and len(scope.sessions) > _NAMED_SESSIONS:
             self._conditions.append("session IN (SELECT id FROM scope)")
         elif scope.sessions is not None:

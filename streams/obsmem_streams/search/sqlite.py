@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from obsmem_processors.search.question import Question
-from obsmem_processors.search.units import Part, Unit, tag_terms
+from obsmem_processors.search.units import Part, Unit
 from obsmem_streams.search.database import Database, packed, unpacked
 from obsmem_streams.search.index import Candidates, Checkpoint, Scope, Update
-from obsmem_streams.search.postings import Postings, conditions, session_term
+from obsmem_streams.search.postings import TAGGED, Postings, conditions, session_term
 
 _EACH = "(SELECT value FROM json_each(?))"
 
@@ -82,9 +82,7 @@ class SqliteIndex:
         with self._database.transaction("DEFERRED") as db:
             found, values = conditions(db, scope)
             found += [] if scope.sessions is None else ["session IN (SELECT id FROM scope)"]
-            if tags := tag_terms(scope.filters.tags):
-                found.append("id IN (SELECT rowid FROM terms WHERE terms MATCH :tags)")
-                values["tags"] = " AND ".join(f'"{term}"' for term in tags)
+            found += [TAGGED] if scope.filters.tags else []
             order = "ASC" if scope.filters.since else "DESC"
             where = " AND ".join([f"part = {Part.LISTED}", *found])
             sql = f"SELECT value FROM units WHERE {where} ORDER BY time {order}, id {order} LIMIT {limit + 1}"
