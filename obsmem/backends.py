@@ -3,7 +3,6 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable
 from typing import Any, cast
 
 from obsmem_processors.intake.settings import IntakeSettings
@@ -20,10 +19,10 @@ def open_backend(settings: Settings, *, serving: bool = False) -> Backend:
     """A backend that is `serving` keeps its search index in a file, and up to date between searches."""
     if serving:
         return _open(settings, serving=True)
-    return cast(Backend, _OnePerProcess(lambda: _open(settings, serving=False)))
+    return cast(Backend, _OnePerProcess(settings))
 
 
-def _open(settings: Settings, *, serving: bool) -> Backend:
+def _open(settings: Settings, *, serving: bool = False) -> Backend:
     if settings.url:
         from obsmem.http_backend import HttpBackend
 
@@ -48,10 +47,10 @@ def _warn_of_workers_settings(settings: Settings) -> None:
 class _OnePerProcess:
     """A forked child has none of a backend's threads and shares its sockets, so it opens a backend of its own."""
 
-    def __init__(self, open_one: Callable[[], Backend]) -> None:
-        self._open_one = open_one
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         # The parent's stays here untouched: closing it in the child would disturb the parent's sockets.
-        self._by_process = {os.getpid(): open_one()}
+        self._by_process = {os.getpid(): _open(settings)}
         self._opening: dict[int, threading.Lock] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -60,7 +59,7 @@ class _OnePerProcess:
         if (process := os.getpid()) not in self._by_process:
             with self._opening.setdefault(process, threading.Lock()):
                 if process not in self._by_process:
-                    self._by_process[process] = self._open_one()
+                    self._by_process[process] = _open(self._settings)
         return getattr(self._by_process[process], name)
 
     def close(self) -> None:

@@ -57,7 +57,7 @@ class HttpBackend:
         if address.scheme not in ("http", "https") or not address.host:
             raise InvalidRequest("bad setting: url must start with http:// or https://, then the server's host")
         if unused := ", ".join(sorted(settings.model_fields_set & _SERVER_SETTINGS)):
-            warnings.warn(f"with a url, the server's own settings count, and not these: {unused}", stacklevel=4)
+            warnings.warn(f"with a url, the server's own settings count, and not these: {unused}", stacklevel=6)
         secret = settings.api_token.get_secret_value().strip() if settings.api_token else ""
         if not secret.isprintable():
             raise InvalidRequest("bad setting: api_token holds a control character")

@@ -13,6 +13,7 @@ from obsmem.server.bodies import ALERT_SESSION, alert_feed_events, as_event, web
 from obsmem.server.parameters import Body, Caller, Name, Sessions
 from obsmem.server.signatures import check_signature
 from obsmem.server.writing import store, takes
+from obsmem_processors.intake.parse import check_size
 from obsmem_schemas.errors import InvalidEvent
 from obsmem_schemas.http import Accepted
 from obsmem_schemas.limits import NAME_CHARS
@@ -56,6 +57,7 @@ def webhook_routes(settings: Settings) -> APIRouter:
     ) -> Accepted:
         """Takes any JSON as one tool output."""
         caller.check(session or ALERT_SESSION, "write")
+        check_size(body, settings.max_event_bytes)
         content = _content(request.headers, body)
         if _is_from_sns(content):
             if "SubscribeURL" in content:
@@ -63,8 +65,10 @@ def webhook_routes(settings: Settings) -> APIRouter:
                 return Accepted(accepted=0)
             content = {name: value for name, value in content.items() if name not in _SNS_PLUMBING}
         event_id = idempotency_key or _message_id(request.headers, body, content)
-        fields = {"session": session, "role": "tool", "tool": tool, "content": content, "id": event_id}
-        return store(backend, [as_event(fields, settings.max_event_bytes)])
+        # Without its content, which is checked already and would otherwise be parsed a second time.
+        fields = {"session": session, "role": "tool", "tool": tool, "content": "", "id": event_id}
+        event = as_event(fields, settings.max_event_bytes)
+        return store(backend, [event if content is None else event.model_copy(update={"content": content})])
 
     return router
 

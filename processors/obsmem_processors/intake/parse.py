@@ -13,6 +13,9 @@ from obsmem_schemas.limits import CONTENT_BYTES, NESTING_LEVELS
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_MOST_CONTAINERS = 1_000_000
+_BYTES_PER_CONTAINER = 10
 _TOO_DEEP = f"the event is nested more than {NESTING_LEVELS} levels deep"
 
 
@@ -39,8 +42,20 @@ def check_size(raw: bytes, max_event_bytes: int) -> None:
         raise EventTooLarge(f"the event is too large: {len(raw):,} bytes, and max_event_bytes is {max_event_bytes:,}")
 
 
+def _check_containers(raw: bytes) -> None:
+    """Each takes some 70 bytes as a Python object, however few it took as JSON."""
+    most = max(_MOST_CONTAINERS, len(raw) // _BYTES_PER_CONTAINER)
+    if len(raw) > most and (count := raw.count(b"{") + raw.count(b"[")) > most:
+        quoted = sum(raw.count(mark, *each.span()) for each in _STRING.finditer(raw) for mark in (b"{", b"["))
+        if count - quoted > most:
+            raise EventTooLarge(
+                f"it has over {most:,} objects and arrays, too many for its size; send it as text"
+            )
+
+
 def load_json(raw: bytes) -> Any:
     """A value that can be stored as strict JSON: bad bytes and lone surrogates become U+FFFD, and NaN a string."""
+    _check_containers(raw)
     text = raw.decode("utf-8-sig", errors="replace")
     try:
         value = json.loads(text, parse_constant=str, strict=False)

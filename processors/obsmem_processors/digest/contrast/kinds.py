@@ -34,6 +34,7 @@ _NAMED_ID = re.compile(rb'[=:](?<=.I[Dd].|_id.)[ "]?(?=[a-z]{8,}\b)')  # Random,
 _ANY = b"*"
 _LIST = 20  # In a short line, fewer different words are more likely to be different messages.
 _BATCH_LINES = 8_192
+_MOST_COMMAS = 50_000
 _MOST_REMEMBERED = 50_000
 
 
@@ -156,5 +157,8 @@ def _parted(texts: Sequence[str], indexes: Sequence[int]) -> bytes:
     if b">" in lines:
         lines = lines.replace(b"->", b" ")
     if b"," in lines:
-        lines = _COMMA.sub(b" ", lines.replace(b", ", b" "))
+        lines = lines.replace(b", ", b" ")
+        # A substitution takes a hundred bytes for each match, so very many are made a line at a time.
+        parts = lines.split(b"\n") if lines.count(b",") > _MOST_COMMAS else [lines]
+        lines = b"\n".join([_COMMA.sub(b" ", part) for part in parts])
     return lines

@@ -12,7 +12,7 @@ from obsmem_processors.digest.times import time_in
 from obsmem_processors.scanning import finder
 
 _LINE_CHARS = 2_000
-_PIECE = re.compile(r".{1,1000}?(?:\}, ?(?=\{)|\\n)|.{1,1000}\Z|.{1,1000}[ ,]|.{1,1000}", re.DOTALL)
+_PIECE = re.compile(r".{1,1000}?(?:(?<!\{)\}, ?(?=\{)|\\n)|.{1,1000}\Z|.{1,1000}[ ,]|.{1,1000}", re.DOTALL)
 _COLLECTED = re.compile(r"(?:[\w.-]+ +\| )?(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d) )?")
 """What `docker compose` or `kubectl logs --timestamps` puts before every line, even within a trace."""
 _may_be_frame = finder(r"(?:\t|  )(?:at [^ ]|File \"|from [^ ]+:[0-9]|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)")
@@ -34,24 +34,35 @@ def runs(text: str, first_line: int = 1) -> Iterator[Lines]:
     for window in windows(text):
         texts += map(str.rstrip, window.removesuffix("\n").split("\n"))
         if len(texts) >= MOST_LINES:
-            yield _run(texts, first_line, "\r" in text)
+            yield from _runs_of(texts, first_line, "\r" in text)
             first_line, texts = first_line + len(texts), []
     if texts:
-        yield _run(texts, first_line, "\r" in text)
+        yield from _runs_of(texts, first_line, "\r" in text)
 
 
-def _run(texts: list[str], first_line: int, redrawn: bool) -> Lines:
+def _runs_of(texts: list[str], first_line: int, redrawn: bool) -> Iterator[Lines]:
     sizes: dict[int, int] = {}
     if not redrawn and max(map(len, texts)) <= _LINE_CHARS:
-        return Lines(texts, lambda at: Place(first_line + at, first_line + at + sizes.get(at, 1) - 1), sizes=sizes)
+        yield Lines(texts, lambda at: Place(first_line + at, first_line + at + sizes.get(at, 1) - 1), sizes=sizes)
+        return
     pieces: list[str] = []
     numbers: list[int] = []
+    is_cut = False
     for number, line in enumerate(texts, first_line):
         for part in _last_drawings(line.split("\r")):
-            cut = _PIECE.findall(part) if len(part) > _LINE_CHARS else [part]
-            pieces += map(str.rstrip, cut)
-            numbers += [number] * len(cut)
-    noun = "lines" if len(pieces) == len(texts) else "pieces of lines"
+            for piece in map(re.Match.group, _PIECE.finditer(part)) if len(part) > _LINE_CHARS else [part]:
+                if len(pieces) == MOST_LINES:  # One line may hold millions.
+                    yield _pieces(pieces, numbers, is_cut)
+                    pieces, numbers = [], []
+                is_cut = is_cut or numbers[-1:] == [number]
+                pieces.append(piece.rstrip())
+                numbers.append(number)
+    yield _pieces(pieces, numbers, is_cut)
+
+
+def _pieces(pieces: list[str], numbers: list[int], is_cut: bool) -> Lines:
+    sizes: dict[int, int] = {}
+    noun = "pieces of lines" if is_cut else "lines"
     return Lines(pieces, lambda at: Place(numbers[at], numbers[at + sizes.get(at, 1) - 1]), noun, sizes)
 
 
