@@ -35,4 +35,4 @@ class Identities:
 
     async def confirm(self, topics: Iterable[Topic]) -> None:
         if names := await self.replaced(topics):
-            raise TopicReplaced(f"{', '.join(names)} was deleted")
+            raise TopicReplaced(f"deleted: {', '.join(names)}")

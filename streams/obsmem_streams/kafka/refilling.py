@@ -18,6 +18,7 @@ from obsmem_processors.session.rows import Row
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.view import View
 from obsmem_schemas.codec import read_job, read_journal_record
+from obsmem_schemas.context import Usage
 from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Staged
@@ -40,6 +41,17 @@ async def read_table(services: Services, partition: int, *, only_heads: bool = F
         if (found := read_row(record.key, record.value)) and (found[1].kind == "head" or not only_heads):
             table.setdefault(found[0], Stored(found[0])).apply(found[1])
     return list(table.values())
+
+
+async def has_contexts(services: Services, usages: list[Usage]) -> bool:
+    """Whether the context topic has the counts of each of these sessions, and the log of each that has one."""
+    context = services.topics.context
+    missing = {(each.session, "usage") for each in usages}
+    missing |= {(each.session, "memory") for each in usages if each.observed_through}
+    async for record in _records(services, context, dict.fromkeys(range(context.partitions), 0)):
+        if record.value and (found := read_row(record.key, None)):
+            missing.discard((found[0], found[1].kind))
+    return not missing
 
 
 async def refill_context(services: Services, partition: int, sessions: list[Stored]) -> None:
