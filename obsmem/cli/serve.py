@@ -1,5 +1,6 @@
 """The `serve` command."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -20,4 +21,5 @@ def serve(
 
     with open_server(settings, host, port) as server:
         say(f"The inspector and the API are at {server.url}")
+        gc.freeze()  # Each full collection holds up every request, so it is spared all that has been loaded.
         server.run()

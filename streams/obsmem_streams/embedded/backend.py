@@ -45,8 +45,8 @@ from obsmem_streams.transfer.restorations import import_id, with_restoration
 
 _ORIGIN = "embedded:0"
 _WATCH_SECONDS = 0.05
-_PART_EVENTS = 200
-_PART_SESSIONS = 25
+_PART_EVENTS = 100
+_PART_SESSIONS = 20
 _TURN_SECONDS = 0.002  # Or this thread would have the lock again before one that waits for it has woken.
 
 _Item = tuple[str, Admitted | Command]
