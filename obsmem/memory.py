@@ -194,7 +194,7 @@ class Memory:
     def flush(self, session: str | Iterable[str], *, timeout: float = JOB_SECONDS) -> None:
         """Observes the whole tail, and waits for that. Several sessions are far quicker together than in turn.
 
-        On Kafka it waits behind a backlog, but raises `Timeout` once the workers have stood still for 30 s.
+        On Kafka it waits behind a backlog, but raises `Timeout` after 30 s if no worker is running.
 
             memory.flush("checkout")
             memory.flush(memory.sessions())

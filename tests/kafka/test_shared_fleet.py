@@ -91,20 +91,21 @@ def test_a_large_event_holds_up_only_its_own_session(memory, gate):
     assert heard(memory, "large")[::2] == ["before", "after"]
 
 
-def test_flush_waits_longer_than_a_read(memory, gate, monkeypatch):
+def test_flush_waits_for_as_long_as_a_worker_is_busy(memory, gate, monkeypatch):
     monkeypatch.setattr(commands, "READ_SECONDS", 0.3)
+    monkeypatch.setattr(link, "STILL_SECONDS", 0.1)
     memory.append("patient", LARGE)
     with ThreadPoolExecutor(1) as pool:
         flush = pool.submit(memory.flush, "patient", timeout=900)
         with pytest.raises(Timeout):
-            memory.context("patient", timeout=0.6)
+            memory.context("patient", timeout=1.5)
         monkeypatch.undo()
         gate.unlink()
         flush.result()
     assert memory.stats("patient").observed_through == 1
 
 
-def test_flush_gives_up_when_no_worker_makes_progress(deployment, monkeypatch):
+def test_flush_gives_up_when_no_worker_is_running(deployment, monkeypatch):
     monkeypatch.setattr(link, "STILL_SECONDS", 0.1)
     with Memory(**deployment.settings) as memory, pytest.raises(Timeout, match=r"no worker has written.*running\?"):
         memory.flush("s", timeout=900)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
 
-from aiokafka.errors import KafkaError
+from aiokafka.errors import GroupAuthorizationFailedError, KafkaError
 
 from obsmem_processors.session.view import View
 from obsmem_schemas.errors import ObsmemError, Timeout, Unavailable
@@ -18,7 +18,7 @@ from obsmem_streams.kafka.topics import Topics
 from obsmem_streams.settings import Settings
 
 STILL_SECONDS = 30
-"""A read gives up, whatever its timeout, once no worker has written anything for this long."""
+"""A read gives up, whatever its timeout, if nothing has been written for this long and no worker is running."""
 _WATCH_SECONDS = 1
 _WRITE_SECONDS = 3
 _Found = TypeVar("_Found")
@@ -100,10 +100,19 @@ class Link:
         before = None
         while True:
             with suppress(KafkaError):
-                if (ends := await self._cluster.ends(self.topics.context.places)) == before:
+                if (
+                    ends := await self._cluster.ends(self.topics.context.places)
+                ) == before and not await self._has_workers():
                     return
                 before = ends
             await asyncio.sleep(STILL_SECONDS)
+
+    async def _has_workers(self) -> bool:
+        """They may be busy with one very large event."""
+        with suppress(GroupAuthorizationFailedError):
+            groups = (self._settings.topic_prefix + role for role in ("intake", "sessions"))
+            return all([await self._cluster.members(group) for group in groups])
+        return False
 
     async def _watch_context(self) -> None:
         """A context topic that was created again is read from its start, once a worker has filled it."""

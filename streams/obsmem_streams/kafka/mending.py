@@ -48,11 +48,10 @@ async def _lost(services: Services, usages: list[Usage]) -> set[Topic]:
     lost = {topic for topic in new if topic.epoch}
     if usages and topics.context in new - lost and not await has_contexts(services, usages):
         lost.add(topics.context)
-    for topic in (new - lost) & {topics.observer_jobs, topics.reflector_jobs}:
-        if any(usage.pending_jobs for usage in usages) and not any(
-            (await services.cluster.ends(topic.places)).values()
-        ):
-            lost.add(topic)
+    if any(usage.pending_jobs for usage in usages):
+        for topic in (new - lost) & {topics.observer_jobs, topics.reflector_jobs}:
+            if not any((await services.cluster.ends(topic.places)).values()):
+                lost.add(topic)
     return lost
 
 
