@@ -13,7 +13,8 @@ from obsmem.commands import JOB_SECONDS, READ_SECONDS
 from obsmem.demo import incident
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.events import Event
-from obsmem_schemas.recall import RecallQuery
+from obsmem_schemas.observations import Observation
+from obsmem_schemas.search import Excerpt, Hit, SearchQuery
 from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings, load_settings
 
@@ -33,10 +34,10 @@ def demo(settings: Settings) -> None:
                 report(scene.title)
                 rows.append(_play(backend, session, scene))
         snapshot = backend.snapshot(session, READ_SECONDS)
-        found = backend.recall(session, RecallQuery(grep=incident.BURIED, tool="kubectl_logs"), READ_SECONDS)
-    print_table(["time", "what happens", ">tokens in", ">context", "obsmem"], rows)
+        found = backend.search(SearchQuery(query=incident.SEARCH, sessions=session), READ_SECONDS)
+    print_table(["time", "what happens", ">tokens so far", ">in context", "obsmem made"], rows)
     _print_memory(snapshot)
-    _print_recall(session, found.text)
+    _print_search(session, found.hits[0])
     _print_ending(settings, snapshot)
 
 
@@ -60,19 +61,31 @@ def _play(backend: Backend, session: str, scene: incident.Scene) -> list[str | i
 
 
 def _print_memory(snapshot: Snapshot) -> None:
-    lines = [line for block in snapshot.log.blocks for line in block.text.split("\n")]
-    total = sum(len(block.observations) for block in snapshot.log.blocks)
+    lines = [line for block in snapshot.log.blocks for line in block.observations]
     print(f'\nThe new thread asks: "{incident.QUESTION}"')
-    print(f"Its context starts with a log of {counted(total, 'observation')}. Among them (# names the source entry):")
+    print(f"Its context starts with a log of {counted(len(lines), 'observation')}. Among them (# is the source entry):")
     for label, words in incident.LANDMARKS.items():
-        _print_wrapped(f"  {label:<18}", next((line for line in lines if words in line), "(not kept)"))
+        line = next((each for each in lines if words in each.text), None)
+        _print_wrapped(label, _observed(line) if line else "(not kept)")
 
 
-def _print_recall(session: str, hits: str) -> None:
-    print(f"\nThe log is lossy, but the originals are kept:\n  $ obsmem recall {session} --grep '{incident.BURIED}'")
-    for line in hits.splitlines():
-        if line.startswith("==") or incident.BURIED in line:
-            _print_wrapped("  ", line)
+def _observed(line: Observation) -> str:
+    remark = f" [{line.remark}]" if line.remark else ""
+    return f"#{line.sources[-1]} {line.tool or line.actor}: {line.text}{remark}"
+
+
+def _print_search(session: str, hit: Hit) -> None:
+    print("\nSearch reads the originals too, and tells how the earlier incident ended:")
+    print(f"  $ obsmem search '{incident.SEARCH}' --sessions {session}")
+    _print_wrapped(f"found on {hit.time:%b %d}", _excerpt(hit))
+    conclusions = [each for each in hit.ending if each.role == "assistant"]
+    for number, each in enumerate(conclusions):
+        _print_wrapped("" if number else "how it ended", _excerpt(each))
+
+
+def _excerpt(excerpt: Excerpt) -> str:
+    count = f" ×{excerpt.count}" if excerpt.count > 1 else ""
+    return f"#{excerpt.span.entry} {excerpt.tool or excerpt.role}{count}: {excerpt.text}"
 
 
 def _print_ending(settings: Settings, snapshot: Snapshot) -> None:
@@ -93,7 +106,8 @@ def _print_ending(settings: Settings, snapshot: Snapshot) -> None:
     print(printable(f"Or in a browser:    {settings.url or f'obsmem serve{place}'}"))
 
 
-def _print_wrapped(lead: str, text: str) -> None:
+def _print_wrapped(label: str, text: str) -> None:
+    lead = f"  {label:<18}"
     width = min(max(shutil.get_terminal_size((120, 24)).columns, 60), 120)
     print(
         textwrap.fill(
@@ -101,7 +115,6 @@ def _print_wrapped(lead: str, text: str) -> None:
             width,
             initial_indent=lead,
             subsequent_indent=" " * len(lead),
-            max_lines=2,
             break_on_hyphens=False,
         )
     )

@@ -1,4 +1,4 @@
-"""The story: checkout fails, an agent finds out why, and nine days later someone asks about it."""
+"""The story: checkout fails, an agent blames the wrong thing and then the right one, and nine days later it recurs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,13 +11,15 @@ from obsmem.demo import outputs
 THRESHOLDS = {"observe_tokens": 1_000, "reflect_tokens": 1_200}
 """Small, so that a short story reaches a reflection."""
 
-QUESTION = "Checkout is slow again. Can I just restart orders-db? What was it last time?"
+QUESTION = "Checkout is timing out again. Can I just restart orders-db? What was it last time?"
+SEARCH = "checkout timed out waiting for a connection"
 BURIED = "ACCESS EXCLUSIVE"
 LANDMARKS = {
     "the buried error": BURIED,
-    "the decision": "VAT fix",
-    "the instruction": "without paging",
+    "the correction": "I was wrong",
+    "the order": "without paging",
     "the fix": "I cancelled",
+    "the recovery": "resolved at",
 }
 """What the later thread needs, and the words by which each is found in the log."""
 
@@ -53,7 +55,7 @@ def scenes() -> Iterator[Scene]:
     )
     time += timedelta(minutes=2)
     yield Scene(
-        "it reads the checkout and payments logs",
+        "it reads two logs, and blames a deploy",
         time,
         [
             _user("Is it us or the card processor?"),
@@ -62,27 +64,27 @@ def scenes() -> Iterator[Scene]:
             *_call("list_deploys", {"since": "2h"}, _DEPLOYS),
             _agent(
                 "It is us: payments is authorising cards normally. Checkout times out waiting for orders-db. "
-                "Checkout v2.41.0 went out at 08:55, so rolling it back is one option."
+                "The root cause is the checkout v2.41.0 deploy at 08:55."
             ),
         ],
     )
     time += timedelta(minutes=3)
     yield Scene(
-        "no rollback; one database line in 6,000 has the cause",
+        "one line in 6,000 proves it wrong",
         time,
         [
             _user("We decided not to roll back v2.41.0, because it has the VAT fix that finance needs today."),
             *_call("kubectl_logs", {"app": "orders-db"}, outputs.database_log(time, 6_000)),
             *_call("run_sql", {"query": "SELECT * FROM pg_stat_activity WHERE state <> 'idle'"}, _activity()),
             _agent(
-                "The root cause is the refund-backfill job, which is altering the orders table in one transaction. "
-                "Every checkout connection queues behind its lock. Restarting orders-db would clear it."
+                "I was wrong about the deploy: the root cause is the refund-backfill job, which has locked orders. "
+                "Restarting orders-db would clear it."
             ),
         ],
     )
     time += timedelta(minutes=4)
     yield Scene(
-        "a standing instruction, then the fix",
+        "a standing order, then the fix",
         time,
         [
             _user("No. From now on, never restart orders-db without paging the database team first."),
@@ -93,7 +95,7 @@ def scenes() -> Iterator[Scene]:
     )
     time += timedelta(minutes=8)
     yield Scene(
-        "it checks the logs again; the alert resolves",
+        "the logs are clean; the alert resolves",
         time,
         [
             _user("Confirm that we have recovered."),
