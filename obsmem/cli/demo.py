@@ -19,6 +19,7 @@ from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings, load_settings
 
 _SESSION = "obsmem-demo"
+_WORK = {"observation": "observes", "reflection": "reflects"}
 
 
 @with_settings(*LOCATION, "model")
@@ -35,9 +36,10 @@ def demo(settings: Settings) -> None:
                 rows.append(_play(backend, session, scene))
         snapshot = backend.snapshot(session, READ_SECONDS)
         found = backend.search(SearchQuery(query=incident.SEARCH, sessions=session), READ_SECONDS)
-    print_table(["time", "what happens", ">tokens so far", ">in context", "obsmem made"], rows)
+    print_table(["time", "what happens", ">tokens so far", ">in context", "obsmem then"], rows)
     _print_memory(snapshot)
-    _print_search(session, found.hits[0])
+    if found.hits:
+        _print_search(session, found.hits[0])
     _print_ending(settings, snapshot)
 
 
@@ -56,7 +58,7 @@ def _play(backend: Backend, session: str, scene: incident.Scene) -> list[str | i
     commands.settle(backend, session, JOB_SECONDS)
     after = backend.snapshot(session, READ_SECONDS)
     causes = [moment.cause for moment in after.log.history[len(before.log.history) :]]
-    work = ", ".join(counted(causes.count(cause), cause) for cause in dict.fromkeys(causes))
+    work = ", ".join(_WORK[cause] for cause in dict.fromkeys(causes))
     return [f"{scene.time:%b %d %H:%M}", scene.title, after.usage.raw_tokens, context_tokens(after.usage), work]
 
 

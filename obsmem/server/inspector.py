@@ -1,7 +1,7 @@
 """Serves the inspector page, and what it needs beyond the API. Those routes are not public."""
 
 import glob
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,28 +17,31 @@ from obsmem.server.sessions import recalling
 from obsmem.server.timelines import Timeline, timelines
 from obsmem_schemas.base import Value
 from obsmem_schemas.context import Moment, Usage
-from obsmem_schemas.errors import Unavailable
+from obsmem_schemas.entries import Entry
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.recall import OccurrenceQuery, Occurrences
-from obsmem_schemas.search import MOST_RESULT_TOKENS, SearchQuery
+from obsmem_schemas.search import MOST_RESULT_TOKENS, Hit, SearchQuery
 from obsmem_schemas.tenants import Tenant
 
 _router = APIRouter()
 _ASSETS = Path(__file__).with_name("assets")
 
 
+class Names(Value):
+    threads: set[str]
+    tools: set[str]
+
+
 class Overview(Value):
     usage: Usage
+    version: int
+    """Of the log."""
     observations: list[Observation]
     pinned: tuple[str, ...]
     history: tuple[Moment, ...]
     tail_entries: int
     timelines: list[Timeline]
-
-
-class Names(Value):
-    threads: list[str]
-    tools: list[str]
+    names: Names
 
 
 def add_inspector(app: FastAPI) -> None:
@@ -64,28 +67,30 @@ async def tenant(caller: Caller) -> Tenant | None:
 def overview(backend: Sessions, session: str) -> Overview:
     snapshot = backend.snapshot(session_name(session), READ_SECONDS)
     log = snapshot.log
+    lines = [line for block in log.blocks for line in block.observations]
     return Overview(
         usage=snapshot.usage,
-        observations=[line for block in log.blocks for line in block.observations],
+        version=log.version,
+        observations=lines,
         pinned=log.pinned,
         history=log.history,
         tail_entries=len(snapshot.tail),
         timelines=timelines(snapshot, datetime.now(UTC)),
+        names=_names_in([*lines, *snapshot.tail]),
     )
 
 
 @_router.get("/names")
 @for_tenants("read")
 def names(backend: Sessions, session: str) -> Names:
-    """For the menus. The search index adds those of which the log has kept no line."""
-    snapshot = backend.snapshot(session_name(session), READ_SECONDS)
-    lines = [line for block in snapshot.log.blocks for line in block.observations]
-    pairs = {(each.thread, each.tool) for each in lines} | {(each.thread, each.tool) for each in snapshot.tail}
-    with suppress(Unavailable):
-        listing = SearchQuery(sessions=glob.escape(session), max_tokens=MOST_RESULT_TOKENS)
-        pairs |= {(each.thread, each.tool) for each in backend.search(listing, READ_SECONDS).hits}
+    """From the search index, which also has the threads and tools of which the log kept no line."""
+    listing = SearchQuery(sessions=glob.escape(session_name(session)), max_tokens=MOST_RESULT_TOKENS)
+    return _names_in(backend.search(listing, READ_SECONDS).hits)
+
+
+def _names_in(items: Sequence[Observation | Entry | Hit]) -> Names:
     return Names(
-        threads=sorted({thread for thread, _ in pairs if thread}), tools=sorted({tool for _, tool in pairs if tool})
+        threads={each.thread for each in items if each.thread}, tools={each.tool for each in items if each.tool}
     )
 
 

@@ -139,10 +139,6 @@ def page_of(text: str, page: int | None) -> Recalled:
     return Recalled(text=data[bounds[page - 1] : bounds[page]].decode(), page=page, pages=len(starts))
 
 
-def grep_pattern(wanted: str) -> re.Pattern[str]:
-    return re.compile(r"\s*+".join(map(re.escape, "".join(wanted.split()))), re.IGNORECASE)
-
-
 def _excerpts(text: str, wanted: str) -> Iterator[dict[int, str]]:
     """For each line with a hit, the lines to show by number, marked `:` for a hit and `-` for its surroundings."""
     lines: list[str] = []

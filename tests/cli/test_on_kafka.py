@@ -18,7 +18,7 @@ def test_sending_the_demo_and_dead_letters(obsmem, send, deployment, monkeypatch
     assert producer.flush(30) == 0
     deployment.start_worker().ready()
     demo = obsmem("demo")
-    assert demo.code == 0 and "1 reflection" in demo.out and "(not kept)" not in demo.out
+    assert demo.code == 0 and "reflects" in demo.out and "how it ended" in demo.out and "(not kept)" not in demo.out
     assert send({"content": "And after."}, flags=["--flush"]).code == 0
     assert "Sent before any worker ran." in obsmem("recall", "s", "--grep", "worker ran").out
     assert "robot" in wait_for(lambda: obsmem("dead-letters").out, "the dead letter")

@@ -43,18 +43,19 @@ def test_the_readers_place_holds_while_events_arrive(site, page):
     assert abs(row.bounding_box()["y"] - place["y"]) < 1
     page.mouse.up()
     site.expect_marked(1, "Host number 12 ")
+    page.get_by_role("button", name="New observations").click()
+    expect(site.row("Host number 44 ")).to_be_in_viewport()
 
 
 def test_the_keyboard_reaches_a_source_and_survives_a_strike(site, page):
     site.observe(output(LOG), *notes(0, 30))
-    site.visit()
+    site.visit(hide="low")
     expect(site.row("rejected comment")).to_be_attached()
     rows = page.locator("#observations .row")
     page.keyboard.press("ArrowDown")
     expect(rows.first).to_be_focused()
     page.keyboard.press("End")
-    if "rejected comment" not in rows.last.text_content():
-        page.keyboard.press("ArrowUp")
+    expect(rows.last).to_be_focused()
     page.keyboard.press("s")
     site.expect_marked(1001, "rejected comment")
     expect(page.locator("#source-lines")).to_be_focused()

@@ -22,7 +22,7 @@ export async function refresh({ session }) {
   if (isLatest()) redraw(byId("context"), (format === "text" ? body : indented(body)).split(/(?<=\n)/).map(line));
 }
 
-export function draw({ threads = [] }) {
+export function draw({ threads }) {
   offer(byId("thread"), "All threads", threads, address.get("thread"));
   byId("thread").hidden = byId("thread").length === 1;
 }

@@ -21,9 +21,9 @@ export function discard() {
   [cards, readAt, refusals] = [null, null, []];
 }
 
-export async function refresh({ session, documents, last_seq, observed_through, erasures_done }) {
+export async function refresh({ session, documents, last_seq, observed_through, erased_entries }) {
   const isLatest = turn();
-  const moment = String([documents, last_seq, observed_through, erasures_done]);
+  const moment = String([documents, last_seq, observed_through, erased_entries]);
   if (moment === readAt) return;
   const latest = JSON.parse(await (await call(sessionPath("documents"), { session })).text(), keepDigits);
   if (isLatest()) [cards, readAt] = [latest.sort((a, b) => b.entry - a.entry), moment];
@@ -39,8 +39,14 @@ export function draw() {
   const found = cards.filter((each) => searched(each).toLowerCase().includes(wanted));
   const count = (found.length > MOST_CARDS ? `The newest ${MOST_CARDS} of ` : "") + counted(found.length, "document");
   Object.assign(byId("document-count"), { textContent: adding || count, ariaBusy: adding ? "true" : null });
-  const why = cards.length ? "No document matches." : "No documents yet. PDF, Word, spreadsheets, mail and text can be added.";
-  redrawRows(byId("documents"), [refusals.map(notice), found.slice(0, MOST_CARDS).map(card), !found.length && empty(why)]);
+  const why = cards.length
+    ? "No document matches."
+    : "No documents yet. PDF, Word, spreadsheets, mail and text can be added.";
+  redrawRows(byId("documents"), [
+    refusals.map(notice),
+    found.slice(0, MOST_CARDS).map(card),
+    !found.length && empty(why),
+  ]);
 }
 
 const tagsOf = ({ tags }) => Object.entries(tags).map(([name, value]) => `${name}=${value}`);
@@ -53,7 +59,14 @@ const searched = (card) => [card.name, card.title, ...tagsOf(card), ...filled(ca
 
 function card(each) {
   const { name, title, entry, format, extent, tokens, version, time, findings, unread, finished } = each;
-  const facts = [format, extent, counted(tokens, "token"), version > 1 && `version ${version}`, stamp(time), `#${entry}`];
+  const facts = [
+    format,
+    extent,
+    counted(tokens, "token"),
+    version > 1 && `version ${version}`,
+    stamp(time),
+    `#${entry}`,
+  ];
   const heading = html(
     "span",
     { class: "body" },
@@ -84,7 +97,11 @@ function card(each) {
 }
 
 const fact = (label, text, span) =>
-  html("li", { class: "finding" }, opening(span, html("span", { class: "label" }, label), html("span", { class: "body" }, words(text))));
+  html(
+    "li",
+    { class: "finding" },
+    opening(span, html("span", { class: "label" }, label), html("span", { class: "body" }, words(text))),
+  );
 
 function opening(span, ...children) {
   const place = source.placeFor(span);

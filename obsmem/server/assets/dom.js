@@ -38,7 +38,8 @@ const withKeys = (nodes) =>
 function makeLike(node, model) {
   if (node instanceof Text) return node.data === model.data ? node : Object.assign(node, { data: model.data });
   // Whether a <details> is open is the reader's choice.
-  for (const name of node.getAttributeNames()) if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
+  for (const name of node.getAttributeNames())
+    if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   node.onclick = model.onclick;
   redraw(node, [...model.childNodes]);

@@ -75,6 +75,7 @@ function lock() {
   setLive("locked", "Locked");
   reveal("login");
   session.discard();
+  fleet.discard();
   byId("error").hidden = byId("tenant").hidden = byId("sign-out").hidden = true;
   byId("refused").hidden = !token.get();
   byId("token").focus();

@@ -17,9 +17,13 @@ const ORDERS = {
   priority: (a, b) => day(b.time).localeCompare(day(a.time)) || level(a) - level(b) || newest(a, b),
 };
 
+const list = byId("observations");
+let drawn = {};
+
 const hidden = () => address.get("hide").split(",").filter(Boolean);
 
-export function draw({ observations: all, pinned }) {
+export function draw({ observations: all, pinned, version }) {
+  if (list.hasChildNodes() && version === drawn.version && location.hash === drawn.hash) return;
   const wanted = address.get("filter").trim().toLowerCase();
   const found = all.filter((each) => `${speaker(each)} ${each.kind} ${each.text}`.toLowerCase().includes(wanted));
   const chips = PRIORITIES.map((priority) => chip(priority, found));
@@ -40,7 +44,10 @@ export function draw({ observations: all, pinned }) {
     ),
   );
   const why = all.length ? "No observation matches." : "Nothing is observed yet. The Context tab shows the tail.";
-  redrawRows(byId("observations"), days.length ? days : [empty(why)]);
+  const hasNews = list.hasChildNodes() && location.hash === drawn.hash && shown[0]?.id !== drawn.first;
+  redrawRows(list, days.length ? days : [empty(why)]);
+  if (hasNews || !list.scrollTop) byId("newer").hidden = !list.scrollTop;
+  drawn = { version, hash: location.hash, first: shown[0]?.id };
 }
 
 function chip(priority, found) {
@@ -55,7 +62,8 @@ function chip(priority, found) {
 function item(observation, isPinned, isOutdated, isOpened) {
   const { id, text, time, priority } = observation;
   // The second click of a double click would find the button turned into its opposite.
-  const action = (name, label) => html("button", { click: ({ detail }) => detail < 2 && edit(name, observation) }, label);
+  const action = (name, label) =>
+    html("button", { click: ({ detail }) => detail < 2 && edit(name, observation) }, label);
   return html(
     "li",
     { class: `${priority} ${isOutdated ? "outdated" : ""}`, "data-key": id },
@@ -103,3 +111,6 @@ async function edit(action, { id, text }) {
   if (action === "strike" && !confirm(`Strike this for good? Its sources can still be recalled.\n\n${text}`)) return;
   await post(action, { session: address.get("session"), observation: id });
 }
+
+byId("newer").addEventListener("click", () => list.scrollTo(0, 0));
+list.addEventListener("scroll", () => list.scrollTop || (byId("newer").hidden = true));

@@ -22,12 +22,15 @@ export function showPage(view, page, fetchPage) {
           view.scrollTop = view.scrollHeight - fromBottom;
         });
   const later = ({ end, size }) =>
-    end >= size ? "" : more("Later lines", { start: end }, (button, next) => button.replaceWith(lines(next), later(next)));
+    end >= size
+      ? ""
+      : more("Later lines", { start: end }, (button, next) => button.replaceWith(lines(next), later(next)));
 
   view.replaceChildren(earlier(page), lines(page), later(page));
   const mark = view.querySelector("mark.focus");
   view.scrollTop = 0;
-  if (mark) view.scrollTop = mark.getBoundingClientRect().top - view.getBoundingClientRect().top - view.clientHeight / 3;
+  if (mark)
+    view.scrollTop = mark.getBoundingClientRect().top - view.getBoundingClientRect().top - view.clientHeight / 3;
 }
 
 function lines({ pieces, first_line, focus }) {
@@ -35,7 +38,8 @@ function lines({ pieces, first_line, focus }) {
   pieces.forEach((piece, index) => {
     piece.split("\n").forEach((text, part) => {
       if (part) rows.push([]);
-      if (text) rows.at(-1).push(index % 2 ? html("mark", { class: index >> 1 === focus ? "focus" : null }, text) : text);
+      if (text)
+        rows.at(-1).push(index % 2 ? html("mark", { class: index >> 1 === focus ? "focus" : null }, text) : text);
     });
   });
   if (!rows.at(-1).length) rows.pop();

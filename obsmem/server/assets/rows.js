@@ -20,6 +20,8 @@ export function redrawRows(list, children) {
 
   const [anchor, y] = [...pointedAt, ...seen].find(([node]) => node.isConnected) ?? [];
   if (anchor) list.scrollTop += anchor.getBoundingClientRect().top - y;
+  const opened = !before.length && list.querySelector(".row[aria-current]"); // As after a reload.
+  if (opened) list.scrollTop += opened.getBoundingClientRect().top - top - list.clientHeight / 3;
   if (focused >= 0 && !list.contains(document.activeElement)) {
     const neighbours = [...before.slice(focused), ...before.slice(0, focused).reverse()];
     (neighbours.find((node) => node.isConnected) ?? list).focus({ preventScroll: true });

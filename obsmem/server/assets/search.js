@@ -19,7 +19,7 @@ export function discard() {
   asked = found = null;
 }
 
-export function draw({ tools = [] }) {
+export function draw({ tools }) {
   const [session, text, sessions, tool] = ["session", "words", "sessions", "tool"].map(address.get);
   const query = { session, text, sessions, tool, isExact: Boolean(session) && address.get("by") !== "words" };
   offer(byId("tool"), "Any tool", tools, tool);
@@ -61,7 +61,16 @@ async function occurrences({ session, text, tool }) {
       ? summary(`${total}, newest entry first`)
       : empty(expired ? "Nothing that is left holds that. " : "No original holds that. ", byWords()),
     [...Map.groupBy(all, (each) => each.about)].map(([about, group]) =>
-      html("section", {}, html("h3", {}, about), html("ul", {}, group.map((each) => occurrence(each, text)))),
+      html(
+        "section",
+        {},
+        html("h3", {}, about),
+        html(
+          "ul",
+          {},
+          group.map((each) => occurrence(each, text)),
+        ),
+      ),
     ),
   ];
 }
@@ -95,7 +104,14 @@ function hit(each, place, all) {
   const { session, superseded_by, ending, also_in, valid_until } = each;
   const isTold = all.slice(0, place).some((other) => JSON.stringify(other.ending) === JSON.stringify(ending));
   const link = (name) => html("a", { href: address.of({ session: name }), tabindex: -1 }, visibleName(name));
-  const others = also_in.length > 0 && html("span", { class: "quiet" }, "also in ", also_in.map((name) => [link(name), " "]));
+  const others =
+    also_in.length > 0 &&
+    html(
+      "span",
+      { class: "quiet" },
+      "also in ",
+      also_in.map((name) => [link(name), " "]),
+    );
   return html(
     "article",
     {},
@@ -107,7 +123,16 @@ function hit(each, place, all) {
 }
 
 const sequel = (title, excerpts) =>
-  html("div", { class: "sequel" }, html("h4", {}, title), html("ul", {}, excerpts.map((each) => excerpt(each))));
+  html(
+    "div",
+    { class: "sequel" },
+    html("h4", {}, title),
+    html(
+      "ul",
+      {},
+      excerpts.map((each) => excerpt(each)),
+    ),
+  );
 
 function excerpt(each, label) {
   const { session, span, text, time, count, kind } = each;

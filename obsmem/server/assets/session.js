@@ -12,7 +12,6 @@ import * as source from "./source.js";
 import * as subjects from "./subjects.js";
 import { age, compression, contextTokens, counted, number, short } from "./wording.js";
 
-const NAMES_MILLISECONDS = 30_000;
 // A title, a shorter one for phones, and the view.
 const TABS = {
   observations: ["Observations", "Log", observations],
@@ -25,7 +24,7 @@ const TABS = {
 const erasures = new Map();
 let session = null;
 let overview = null;
-let names = null;
+let indexedNames = null;
 
 const tab = () => (!session ? "search" : Object.hasOwn(TABS, address.get("tab")) ? address.get("tab") : "observations");
 
@@ -35,21 +34,21 @@ export function open() {
     byId("session").hidden = true;
     discard();
   }
-  if (names) names.time = 0;
 }
 
 /** Takes all of it off the screen. */
 export function discard() {
-  overview = names = null;
+  overview = indexedNames = null;
   for (const view of [source, search, context, documents]) view.discard();
   for (const list of document.querySelectorAll(".rows")) list.replaceChildren();
 }
 
 /** What was erased must leave the screen too. `forget` moves the first entry. */
-export function noteErasures({ session: name, last_seq, events, erasures_done }) {
-  const mark = `${last_seq - events} ${erasures_done}`;
+export function noteErasures({ session: name, last_seq, events, erased_entries }) {
+  const mark = `${last_seq - events} ${erased_entries}`;
   if (mark === (erasures.get(name) ?? "0 0") || (session && name !== session)) return;
   erasures.set(name, mark);
+  indexedNames = null;
   for (const view of [source, search, context]) view.discard();
   if (!session && address.get("tab")) draw();
 }
@@ -61,15 +60,15 @@ export async function refresh() {
   if (asked !== session) return;
   overview = latest;
   noteErasures(latest.usage);
-  if (["search", "context"].includes(tab()) && !(names?.time > Date.now() - NAMES_MILLISECONDS)) readNames();
+  if (["search", "context"].includes(tab()) && !indexedNames) readNames();
   await TABS[tab()].at(-1).refresh?.(latest.usage);
 }
 
 /** The menus may wait for the search index, so nothing else waits for them. */
 async function readNames() {
-  const own = (names = { ...names, time: Date.now() });
+  const own = (indexedNames = {});
   Object.assign(own, await read("inspector/names", { session }).catch(() => ({})));
-  if (own === names) draw();
+  if (own === indexedNames) draw();
 }
 
 export function draw() {
@@ -82,9 +81,11 @@ export function draw() {
     drawCounts(overview);
     chart.show(overview.history, overview.usage);
   }
-  TABS[tab()].at(-1).draw({ ...overview, ...names });
+  TABS[tab()].at(-1).draw({ ...overview, threads: named("threads"), tools: named("tools") });
   source.draw(overview?.observations ?? []);
 }
+
+const named = (kind) => [...(overview?.names[kind] ?? []), ...(indexedNames?.[kind] ?? [])].sort();
 
 function drawTabs() {
   const open = overview.timelines.flatMap((each) => each.open);

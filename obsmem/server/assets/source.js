@@ -21,7 +21,8 @@ let matches = 0;
 
 export const open = (place) => address.go({ ...NOWHERE, ...place });
 
-export const isOpen = (place) => Object.entries(place).every(([part, value]) => address.get(part) === String(value || ""));
+export const isOpen = (place) =>
+  Object.entries(place).every(([part, value]) => address.get(part) === String(value || ""));
 
 export function placeFor(span, { session, hasRepeats } = {}) {
   const of = session && session !== address.get("session") && session;
@@ -72,13 +73,18 @@ const entries = () => (address.get("entries") || address.get("entry")).split(","
 
 const spans = () => JSON.parse(address.get("spans") || "[]");
 
-const spansIn = (entry) => spans().filter((span) => span.entry === entry).slice(0, MOST_SPANS);
+const spansIn = (entry) =>
+  spans()
+    .filter((span) => span.entry === entry)
+    .slice(0, MOST_SPANS);
 
 /** Without spans it guesses, and starts with the last entry that matches well: an observation also quotes the call. */
 async function load(text) {
   const isLatest = turn();
   const find = spans().length ? "" : [...text].slice(0, FIND_CHARS).join("");
-  const [of, session, repeats, grep, match, line] = ["of", "session", "repeats", "grep", "match", "line"].map(address.get);
+  const [of, session, repeats, grep, match, line] = ["of", "session", "repeats", "grep", "match", "line"].map(
+    address.get,
+  );
   const tried = address.get("entry") ? [Number(address.get("entry"))] : entries().slice(-ENTRIES_TRIED);
   const common = { session: of || session, repeats, grep, find, match, line };
   const queries = tried.map((entry) => ({ ...common, entry, spans: JSON.stringify(spansIn(entry)) }));
@@ -98,7 +104,9 @@ async function load(text) {
   byId("source-about").textContent = page.about;
   byId("steps").hidden = Boolean(line) || (matches < 2 && spannedEntries().length < 2);
   const within = page.path ? ` in ${page.path}` : "";
-  byId("source-summary").textContent = [counted(page.lines, "line") + within, found(page, query)].filter(Boolean).join(" · ");
+  byId("source-summary").textContent = [counted(page.lines, "line") + within, found(page, query)]
+    .filter(Boolean)
+    .join(" · ");
   showPage(view, page, (edge) => read("inspector/original", { ...query, ...edge }));
 }
 
@@ -125,7 +133,11 @@ function say(text) {
 
 function chip(entry) {
   const click = () => address.amend({ entry, match: "", line: "" });
-  return html("button", { click, "aria-pressed": String(entry) === address.get("entry"), "data-key": entry }, `#${entry}`);
+  return html(
+    "button",
+    { click, "aria-pressed": String(entry) === address.get("entry"), "data-key": entry },
+    `#${entry}`,
+  );
 }
 
 const spannedEntries = () => [...new Set(spans().map((span) => span.entry))];
@@ -135,7 +147,8 @@ function step(by) {
   if (byId("steps").hidden) return;
   const match = Number(address.get("match")) + by;
   const others = spannedEntries();
-  if (others.length < 2 || (0 <= match && match < matches)) return address.amend({ match: (match + matches) % matches });
+  if (others.length < 2 || (0 <= match && match < matches))
+    return address.amend({ match: (match + matches) % matches });
   const place = others.indexOf(Number(address.get("entry"))) + by;
   address.amend({ entry: others.at(place % others.length), match: "" });
 }

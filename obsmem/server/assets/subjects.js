@@ -11,7 +11,9 @@ const STATES_SHOWN = 3;
 const LABELS = { alert: ["firing", "resolved"], look: ["errors", "clear"], order: ["order", "replaced"] };
 
 export function draw({ timelines }) {
-  const groups = Object.groupBy(timelines, ({ kind, open }) => (!open.length ? "closed" : kind === "order" ? kind : "open"));
+  const groups = Object.groupBy(timelines, ({ kind, open }) =>
+    !open.length ? "closed" : kind === "order" ? kind : "open",
+  );
   const section = (title, group) =>
     group && html("section", { "data-key": title }, html("h3", {}, title), group.map(subject));
   redrawRows(byId("subjects"), [
@@ -23,7 +25,10 @@ export function draw({ timelines }) {
 
 function subject({ subject: key, kind, name, open, states }) {
   const since = open.map((each) => each.since).sort()[0];
-  const latest = open.map((each) => each.time).sort().at(-1);
+  const latest = open
+    .map((each) => each.time)
+    .sort()
+    .at(-1);
   const label = `${open.length > 1 ? `${number(open.length)} ` : ""}${LABELS[kind][open.length ? 0 : 1]}`;
   const steps = states.toReversed().map((line, place) => state(line, kind, kind === "order" && place === 0));
   const members = (open.length > 1 || !steps.length) && open.map(member);
