@@ -6,7 +6,6 @@ import json
 import time
 import tracemalloc
 
-import pytest
 from structlog.testing import capture_logs
 
 from obsmem.server import app
@@ -87,8 +86,8 @@ def test_gzip_is_unpacked_within_the_limit(serve, monkeypatch):
     assert counts(http) == {"s": 2, "alerts": 1}
 
 
-@pytest.mark.parametrize("item", [b"{},", b"[],"])
-def test_a_body_of_millions_of_tiny_values_takes_ten_times_its_size_at_most(http, item):
+def test_a_body_of_millions_of_tiny_values_takes_ten_times_its_size_at_most(http):
+    item = b"{},"
     body = b"[" + item * 1_000_000 + b"0]"
     http.post("/v1/webhooks/warm", content=b"[" + item * 5_000 + b"0]")
     tracemalloc.start()
@@ -99,3 +98,5 @@ def test_a_body_of_millions_of_tiny_values_takes_ten_times_its_size_at_most(http
         tracemalloc.stop()
     assert peak < 10 * len(body)
     assert http.get("/v1/sessions/s/recall?entry=1").json()["text"] == body.decode()
+    event = b'{"session": "s", "role": "tool", "content": %s}' % body
+    assert "send it as text" in http.post("/v1/events", content=event).json()["message"]

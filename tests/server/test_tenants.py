@@ -91,6 +91,7 @@ def test_a_tenant_takes_half_of_the_server_at_most(serve, monkeypatch):
     slow.join()
 
 
+@pytest.mark.filterwarnings("ignore:with a url")
 @pytest.mark.parametrize("place", ["embedded", "kafka"])
 def test_a_tenant_over_its_model_tokens_is_observed_without_the_model(place, request, serve, monkeypatch):
     monkeypatch.setattr(quotas, "COUNT_SECONDS", 0)

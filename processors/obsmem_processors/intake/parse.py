@@ -48,9 +48,7 @@ def _check_containers(raw: bytes) -> None:
     if len(raw) > most and (count := raw.count(b"{") + raw.count(b"[")) > most:
         quoted = sum(raw.count(mark, *each.span()) for each in _STRING.finditer(raw) for mark in (b"{", b"["))
         if count - quoted > most:
-            raise EventTooLarge(
-                f"it has over {most:,} objects and arrays, too many for its size; send it as text"
-            )
+            raise EventTooLarge(f"it has over {most:,} objects and arrays, too many for its size; send it as text")
 
 
 def load_json(raw: bytes) -> Any:

@@ -13,6 +13,10 @@ LOCK_SECONDS = 60
 _NO_ROOM = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_FULL)
 
 
+def is_out_of_room(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", None) in _NO_ROOM
+
+
 class Connection:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -54,7 +58,7 @@ class Connection:
         try:
             return self._connect("NORMAL"), False
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode not in _NO_ROOM:
+            if not is_out_of_room(error):
                 raise
         return self._connect("EXCLUSIVE"), True
 

@@ -14,8 +14,9 @@ from pydantic import ValidationError
 from obsmem_processors.search.terms import edition
 from obsmem_processors.search.units import Unit
 from obsmem_schemas.errors import Unavailable
+from obsmem_streams.embedded.connection import is_out_of_room
 from obsmem_streams.forks import disconnect_at_forks
-from obsmem_streams.search.index import FORMAT_VERSION, IndexLost
+from obsmem_streams.search.index import FORMAT_VERSION, DiskFull, IndexLost
 
 _LOCK_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -76,7 +77,8 @@ class Database:
             except (sqlite3.Error, OSError, ValidationError, zlib.error) as error:
                 if not _is_damage(error):
                     self.close()
-                    raise Unavailable(f"cannot use the search index {self._path or ''}: {error}") from error
+                    failure = DiskFull if is_out_of_room(error) else Unavailable
+                    raise failure(f"cannot use the search index {self._path or ''}: {error}") from error
                 self._discard()
                 raise IndexLost(f"the search index {self._path} was damaged, and will be built again") from None
 

@@ -21,6 +21,10 @@ class IndexLost(Unavailable):
     """The index was damaged or deleted, and is empty from now on."""
 
 
+class DiskFull(Unavailable):
+    """The index's file cannot be brought up to date."""
+
+
 class Checkpoint(Record):
     """How far the index has got with one session."""
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 from obsmem_processors.search.question import MOST_TERMS, Question, read_question
@@ -21,7 +21,7 @@ from obsmem_streams.backend import Progress
 from obsmem_streams.logger import logger
 from obsmem_streams.search.aftermath import Aftermath
 from obsmem_streams.search.follower import Follower
-from obsmem_streams.search.index import Candidates, Index, IndexLost, Scope
+from obsmem_streams.search.index import Candidates, DiskFull, Index, IndexLost, Scope
 from obsmem_streams.search.keeper import Keeper, Sessions
 from obsmem_streams.search.meaning import Meaning
 from obsmem_streams.search.sqlite import SqliteIndex
@@ -37,6 +37,7 @@ _REMOTE_SECONDS = 2.0
 class Searcher:
     def __init__(self, settings: Settings, sessions: Sessions, archive: Archive, index: Index) -> None:
         self._index = index
+        self._in_memory = lambda: Searcher(settings, sessions, archive, SqliteIndex(None))
         is_shared = bool(settings.brokers and settings.opensearch_url)
         self._keeper = Keeper(sessions, archive, index, may_lag=bool(settings.brokers), is_guest=is_shared)
         self._is_fed = is_shared
@@ -45,9 +46,13 @@ class Searcher:
 
     def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
         deadline = time.monotonic() + timeout
-        with suppress(IndexLost):
+        try:
+            with suppress(IndexLost):
+                return self._search(query, deadline, progress)
             return self._search(query, deadline, progress)
-        return self._search(query, deadline, progress)
+        except DiskFull:
+            with closing(self._in_memory()) as spare:
+                return spare._search(query, deadline, progress)
 
     def follow(self) -> None:
         """For a server. It takes a thirteenth of the time at most while events arrive."""
