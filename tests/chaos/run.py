@@ -12,7 +12,7 @@ from unittest.mock import patch
 import cramjam
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
-from tests.chaos import checker, traffic
+from tests.chaos import checker, erasures, traffic
 from tests.chaos.clients import History, LiveReader, Reader, Sender, to_record
 from tests.chaos.faults import FENCE_SECONDS, Faults
 from tests.chaos.fleet import Fleet
@@ -70,7 +70,7 @@ class _Run:
 
     def go(self):
         plan, fleet, deployment = self._plan, self._fleet, self._deployment
-        records = traffic.records(self._seed, plan.sessions, plan.events)
+        records = erasures.mixed_into(traffic.records(self._seed, plan.sessions, plan.events), self._seed)
         early, late = records[: -len(records) // 25], records[-len(records) // 25 :]
         for _ in range(plan.workers):
             fleet.join()
@@ -141,6 +141,7 @@ class _Run:
         stored = [(str(file), _decompressed(file)) for file in files]
         stored += [(each.key.decode(), each.value or b"") for topic in _COMPACTED for each in self._records(topic)]
         self._figures["archived bodies"] = sum(file.parent.name == "bodies" for file in files)
+        findings += erasures.check(self._expected, self._deployment, stored)
         return [*findings, *checker.check_erased(traffic.ERASED_WORD, stored)]
 
     def _compact(self):
@@ -188,6 +189,7 @@ class _Run:
         return {
             "events sent": sum("role" in record for record in self._sender.sent),
             "entries": sum(len(each.events) for each in self._expected.values()),
+            "entries erased": sum(len(each.erased) for each in self._expected.values()),
             "bad records": len(self._sender.poisoned),
             "blocks by the model": sum(author == "model" for author in blocks.values()),
             "blocks by fallback": sum(author == "fallback" for author in blocks.values()),

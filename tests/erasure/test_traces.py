@@ -199,6 +199,16 @@ def test_the_lines_of_an_expired_document_go(world):
     assert "zebrafish" not in world.stored()
 
 
+def test_an_older_line_whose_source_has_expired_is_no_quotation(world):
+    world.say("user", "Never restart zebrafish in business hours.")
+    world.flush()
+    world.objects.clear()
+    world.say("tool", "ERROR zebrafish has the password 4711")
+    world.flush()
+    world.erase(2)
+    assert "4711" not in world.stored() and "Never restart zebrafish" in world.text
+
+
 @pytest.mark.parametrize("writes", range(8))
 def test_a_scrub_that_is_cut_short_is_finished_by_the_next(writes):
     world = World(reflect_tokens=100, inline_tokens=500)

@@ -40,7 +40,8 @@ def telling(words: Iterable[str]) -> set[str]:
 
 
 class Quotations:
-    def __init__(self, history: History, erased_words: set[str]) -> None:
+    def __init__(self, history: History, erased_words: set[str], first_erased: int) -> None:
+        self._first_erased = first_erased
         self._history = history
         self._erased = erased_words
         self._in_body = lru_cache(_CACHED_BODIES)(self._erased_words_in_body)
@@ -48,6 +49,9 @@ class Quotations:
 
     def is_quoted_by(self, line: Observation) -> bool:
         """Whether it has a rare word of the erased entries, or two less rare, that its own sources lack."""
+        first, last = min(line.sources, default=0), max(line.sources, default=0)
+        if last < self._first_erased and not self._history.runs_within(first, first):
+            return False  # Its sources have expired, so all its words would seem foreign, and it is the older.
         foreign = telling(words_in(line.text) & self._erased)
         own = self._words_of_sources(line)
         while _is_enough(foreign):

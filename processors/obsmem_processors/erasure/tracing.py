@@ -21,7 +21,7 @@ def trace(job: TraceJob, originals: Originals, time: datetime) -> Traced:
     if not found.seqs:
         return result
     erased = joined((seq, seq) for seq in found.seqs)
-    states, quotations = States(history, found.seqs), Quotations(history, found.words)
+    states, quotations = States(history, found.seqs), Quotations(history, found.words, erased[0][0])
 
     def quotes(line: Observation) -> bool:
         is_own = line.subject == COUNT or (line.kind == "alert" and line.state is not None)  # No model words those.
