@@ -1,5 +1,6 @@
-"""A fleet of readers: each has a session of its own, and reads more contracts than its tail holds.
+"""A fleet of readers, each with a session of its own for one supplier's files.
 
+pip install 'obsmem[documents]'
 python examples/document_fleet.py
 """
 
@@ -7,57 +8,64 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agent import WHO_ANSWERS, Message, answer, recalls, says
+from paperwork import write_contract, write_folder
 
-from obsmem import Memory
+from obsmem import Memory, UnreadableFile
 
-SUPPLIERS = 12
-CONTRACTS = 5
-QUESTION = "What notice does our first contract with this supplier require for termination?"
-
-
-def contract(supplier: int, number: int) -> str:
-    clauses = [
-        f"Clause {n}. The supplier shall deliver the goods of schedule {n} to the buyer's warehouse within "
-        f"{n % 20 + 5} working days of an order, and the buyer shall inspect them on arrival."
-        for n in range(1, 61)
-    ]
-    days = 30 + 5 * supplier + number
-    clauses[37] = f"Clause 38. Either party may terminate contract S{supplier}-{number} with {days} days of notice."
-    return "\n\n".join(clauses)
+SUPPLIERS = range(1, 7)
+QUESTION = "What notice does contract.pdf require for termination, and on which page does it say so?"
 
 
-def stand_in(supplier: int, messages: list[Message]) -> Message:
-    """Searches the originals, which hold every word that the observations left out."""
+def stand_in(messages: list[Message]) -> Message:
+    """Searches the one document, and quotes the best hit with its page."""
     if messages[-1]["role"] != "tool":
-        return recalls(json.dumps({"grep": f"terminate contract S{supplier}-1 with"}))
-    found = re.search(r"\d+ days of notice", messages[-1]["content"])
-    return says(found[0] if found else "The contract does not say.")
+        return recalls(json.dumps({"query": "notice to terminate", "source": "contract.pdf"}))
+    found = re.search(r"\[(page \d+)\].*?(\d+ days of notice)", messages[-1]["content"])
+    return says(f"{found[2]}, on {found[1]}" if found else "The contract does not say.")
 
 
-def review(memory: Memory, supplier: int) -> str:
-    session = f"supplier-{supplier}"
-    for number in range(1, CONTRACTS + 1):
-        name = f"S{supplier}-{number}.txt"
-        memory.append(session, {"role": "tool", "tool": "read", "source": name, "content": contract(supplier, number)})
-    return f"{session}: {answer(memory, session, QUESTION, partial(stand_in, supplier))}"
+def review(memory: Memory, files: Path, supplier: int) -> str:
+    session, report = f"supplier-{supplier}", []
+    for path in sorted((files / session).iterdir()):
+        try:
+            memory.add_document(session, path, tags={"year": "2026"}, wait=True)
+        except UnreadableFile as refusal:
+            report.append(str(refusal))
+    memory.flush(session)
+
+    # An amended contract takes the old one's place, and a misfiled mail goes with all that was made of it.
+    memory.add_document(session, files / f"amended-{supplier}.pdf", name="contract.pdf", tags={"year": "2026"})
+    memory.erase(session, document="misfiled.eml")
+    memory.flush(session)
+
+    report.append(answer(memory, session, QUESTION, stand_in))
+    return "\n".join(f"{session}: {line}" for line in report)
 
 
 def main() -> None:
     print(WHO_ANSWERS)
-    # The threshold is low so that so few contracts reach it.
-    with (
-        TemporaryDirectory() as folder,
-        Memory(data_dir=folder, brokers=None, url=None, observe_tokens=6_000) as memory,
-    ):
+    with TemporaryDirectory() as folder, Memory(data_dir=Path(folder, "data"), brokers=None, url=None) as memory:
+        files = Path(folder)
+        for supplier in SUPPLIERS:
+            write_folder(files / f"supplier-{supplier}", supplier)
+            write_contract(files / f"amended-{supplier}.pdf", supplier, notice_days=30 + 5 * supplier)
         with ThreadPoolExecutor(4) as readers:
-            print(*readers.map(partial(review, memory), range(1, SUPPLIERS + 1)), sep="\n")
-        sessions = memory.sessions()
-        read = sum(memory.stats(session).raw_tokens for session in sessions)
-        held = sum(memory.context(session).tokens for session in sessions)
-        print(f"{len(sessions)} sessions read {read:,} tokens, and their contexts hold {held:,}.")
+            print(*readers.map(partial(review, memory, files), SUPPLIERS), sep="\n")
+
+        print("\nThe cards of supplier-1:")
+        for card in memory.documents("supplier-1"):
+            print(f"{card.name}, version {card.version}, {card.tokens:,} tokens: {card.findings[0].text}")
+
+        print("\nAcross the fleet:")
+        print(memory.search("batches that failed", "supplier-*", max_tokens=150, tags={"year": "2026"}))
+        print(f"Hits for the erased salary: {len(memory.search('83,500').hits)}")
+        read = sum(memory.stats(session).raw_tokens for session in memory.sessions())
+        held = sum(memory.context(session).tokens for session in memory.sessions())
+        print(f"{len(SUPPLIERS)} sessions read {read:,} tokens, and their contexts hold {held:,}.")
 
 
 if __name__ == "__main__":

@@ -27,8 +27,13 @@ def test_triage_recalls_the_last_decision_and_finds_its_fix_from_another_session
 
 def test_each_reader_of_the_fleet_answers_from_its_own_contracts(tmp_path):
     printed = run("document_fleet.py", tmp_path)
-    assert re.findall(r"supplier-(\d+): (\d+) days", printed) == [(str(n), str(31 + 5 * n)) for n in range(1, 13)]
-    read, held = (int(each.replace(",", "")) for each in re.findall(r"\d+,\d+", printed))
+    answers = re.findall(r"supplier-(\d+): (\d+) days of notice, on page 4", printed)
+    assert answers == [(str(n), str(30 + 5 * n)) for n in range(1, 7)]
+    assert printed.count("delivery-note.pdf cannot be read: it is a scan") == 6
+    cards = re.findall(r"(?m)^(\S+), version (\d)", printed)
+    assert cards == [("audit.docx", "1"), ("contract.pdf", "2"), ("prices.xlsx", "1")]
+    assert "Hits for the erased salary: 0" in printed
+    read, held = (int(each.replace(",", "")) for each in re.findall(r"\d+,\d+", printed)[-2:])
     assert held < read * 0.75
 
 
