@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/obsmem && /opt/obsmem/bin/pip install --no-cache-dir -c constraints.txt '.[opensearch]'
+RUN python -m venv /opt/obsmem && /opt/obsmem/bin/pip install --no-cache-dir -c constraints.txt '.[documents,opensearch]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/obsmem /opt/obsmem

@@ -62,7 +62,7 @@ def main() -> None:
 
         print("\nAcross the fleet:")
         print(memory.search("batches that failed", "supplier-*", max_tokens=150, tags={"year": "2026"}))
-        print(f"Hits for the erased salary: {len(memory.search('83,500').hits)}")
+        print(f"Hits for the erased salary: {len(memory.search('salary of the auditor').hits)}")
         read = sum(memory.stats(session).raw_tokens for session in memory.sessions())
         held = sum(memory.context(session).tokens for session in memory.sessions())
         print(f"{len(SUPPLIERS)} sessions read {read:,} tokens, and their contexts hold {held:,}.")

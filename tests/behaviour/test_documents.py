@@ -1,3 +1,4 @@
+import httpx2
 import pytest
 
 from obsmem import InvalidEvent, NotFound, UnreadableFile
@@ -72,3 +73,14 @@ def test_tags_and_names_filter_cards_search_recall_and_the_tool(memory, session)
         "#2 b.txt (text file)\n  Tags: customer=borg\n  Borg pays the fee by cheque.\n"
     )
     assert "cheque" not in tool({"query": "fee", "source": "a.txt"})
+
+
+def test_a_file_is_uploaded_as_the_body(server, session):
+    address = f"{server['url']}/v1/sessions/{session}"
+    with httpx2.Client(trust_env=False) as client:
+        assert client.post(f"{address}/documents?name=a.pdf&tag=k=v", content=contract(30)).status_code == 204
+        refused = client.post(f"{address}/documents?name=b.pdf", content=picture())
+        assert (refused.status_code, refused.json()["error"]) == (422, "unreadable_file")
+        assert client.post(f"{address}/documents", files={"file": b"Text."}).status_code == 422
+        assert [card["tags"] for card in client.get(f"{address}/documents").json()] == [{"k": "v"}]
+        assert client.get(f"{address}/cards?tag=k").json()["text"].startswith("#1 a.pdf (PDF, 2 pages")

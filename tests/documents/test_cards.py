@@ -12,6 +12,7 @@ from obsmem import Memory, UnreadableFile
 from obsmem_processors.documents.passages import document_passages
 from obsmem_processors.intake.admit import Intake
 from obsmem_processors.intake.settings import IntakeSettings
+from tests.docs import code_blocks
 from tests.documents.files import joined_pdfs, pdf, picture, read, said
 from tests.model.conftest import model  # noqa: F401
 from tests.scripted_model import Completion, entries_of, observation
@@ -145,10 +146,20 @@ def test_a_scan_goes_to_the_model_only_if_that_is_allowed(model):  # noqa: F811
     with Memory() as memory, pytest.raises(UnreadableFile, match="read_images"):
         memory.add_document("s", picture(), "scan.pdf")
     assert not model.requests
-    model.next = [Completion({"text": "We received 40 pallets."}), Completion("I cannot.")]
+    model.next = [
+        Completion({"text": "We received 40 pallets."}, prompt_tokens=900),
+        Completion("I cannot.", prompt_tokens=900),
+    ]
     with Memory(read_images=True) as memory:
         memory.add_document("s", joined_pdfs(pdf(["Cover."]), picture()), "scan.pdf")
         assert model.requests[0]["messages"][1]["content"][1]["image_url"]["url"].startswith("data:image/jpeg;base64,")
         assert memory.search("pallets").hits[0].span.place == "page 2 (transcribed)"
         with pytest.raises(UnreadableFile, match="no transcript"):
             memory.add_document("s", picture("PNG"), "photo.png")
+
+
+def test_the_manuals_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "supply.pdf").write_bytes(pdf(["Terms"], ["Give 30 days of notice to terminate."]))
+    exec(code_blocks("docs/documents.md", "python")[0], {})
+    assert capsys.readouterr().out.endswith("page 2 Give 30 days of notice to terminate.\n")

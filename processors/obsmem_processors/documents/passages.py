@@ -1,6 +1,7 @@
 """Cuts a document into passages for search: sentences of one page, and rows under their table's header."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from obsmem_processors.documents.outline import Table, outline, place_of
@@ -19,10 +20,17 @@ def document_passages(text: str, places: Sequence[Place]) -> Iterator[Passage]:
     runs = groupby(outline(text, places), lambda each: (isinstance(each, Table), place_of(places, each.line)))
     for _, run in runs:
         parts = list(run)
-        paragraphs = [each for each in parts if isinstance(each, Paragraph)]
+        paragraphs = [_plain(each) for each in parts if isinstance(each, Paragraph)]
         yield from passages_of(paragraphs, heading)
         heading = next((each.text for each in reversed(paragraphs) if each.heading), heading)
         yield from (passage for each in parts if isinstance(each, Table) for passage in _of_table(each, heading))
+
+
+def _plain(paragraph: Paragraph) -> Paragraph:
+    """A passage is one line, on which a heading must end where its text begins."""
+    if not paragraph.heading or not (words := paragraph.text.lstrip("# ")) or words == paragraph.text:
+        return paragraph
+    return replace(paragraph, text=words + ":" * words[-1].isalnum())
 
 
 def _of_table(table: Table, heading: str | None) -> Iterator[Passage]:

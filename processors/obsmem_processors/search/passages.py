@@ -10,6 +10,8 @@ from obsmem_processors.prose.sentences import sentences
 PASSAGE_BYTES = 600
 _LEAST_BYTES = 150
 """So little does not stand alone, and is joined by the next paragraph."""
+_SHORT_ITEM = re.compile(r"(?:[-*•●]|\(?\w{1,2}[.)]) .{1,100}")
+"""It stays with the words that lead into its list."""
 _CAPTION = re.compile(r"(?:(?i:section|clause) )?\d+(?:\.\d+)*\.?\s+(?:([^\W\d][^.:\n]{2,60})[.:]\s)?")
 """As in "9.2 Late payment. If…". It holds until the next numbered clause."""
 
@@ -31,7 +33,7 @@ def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Itera
     size = first_line = last_line = 0
     held_heading = caption = None
     for paragraph in parts:
-        line, counted, opens = paragraph.line, 0, True
+        line, counted, opens = paragraph.line, 0, not _SHORT_ITEM.fullmatch(paragraph.text)
         heading = paragraph.text if paragraph.heading else heading
         if numbered := _CAPTION.match(paragraph.text):
             caption = numbered[1]
