@@ -1,6 +1,7 @@
 """Mail, by the standard library: its headers, its text, and each attachment as that would be read alone."""
 
 import email.policy
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from email.message import EmailMessage
@@ -14,12 +15,15 @@ from obsmem_streams.files.limits import Options
 from obsmem_streams.files.markdown import counted, flat, joined
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
+_RAW_PART = re.compile(rb"(?im)^Content-Transfer-Encoding:\s*binary")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
 def read(name: str, data: bytes, options: Options) -> FileText:
-    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
-    return _read(message, options)
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not _RAW_PART.search(data):  # The parser minds the spaces that relays and editors leave at the ends of lines.
+        data = b"\n".join(line.rstrip(b" \t") for line in data.splitlines()) + b"\n"
+    return _read(email.message_from_bytes(data, policy=email.policy.default), options)
 
 
 def _read(message: EmailMessage, options: Options) -> FileText:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import Counter
 from itertools import islice
 
@@ -13,12 +14,15 @@ from obsmem_streams.files.limits import Options
 from obsmem_streams.files.markdown import counted, table
 
 _ROWS_JUDGED = 50
+_DELIMITER_LINE = re.compile(r"\Asep=.\n")  # Excel's.
 
 
 def read(name: str, data: bytes, options: Options) -> FileText:
     text = decoded(data, options.encoding)
     if name.lower().endswith((".csv", ".tsv")):
-        rows = list(csv.reader(io.StringIO(text), delimiter=max("\t;,|", key=lambda each: _regularity(text, each))))
+        text = _DELIMITER_LINE.sub("", text)
+        delimiter = max("\t;,|", key=lambda each: _regularity(text, each))
+        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
         limits.check(sum(map(len, rows)), limits.CELLS, "cells")
         return FileText(format="spreadsheet", sections=(Section(text=table(rows)),))
     if len(pages := text.rstrip("\f\n").split("\f")) > 1 and len(pages) <= limits.PAGES:
