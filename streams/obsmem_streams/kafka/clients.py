@@ -112,6 +112,8 @@ class _WatchfulClient(AIOKafkaClient):  # type: ignore[misc]
         return self.last_to_answer if self.last_to_answer in self._nodes() else super().get_random_node()
 
     async def send(self, node_id: int, request: Any, **options: Any) -> Any:
+        timer: asyncio.TimerHandle
+
         def look_around() -> None:
             nonlocal timer
             self.force_metadata_update()

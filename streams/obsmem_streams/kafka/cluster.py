@@ -90,18 +90,18 @@ class Cluster:
         }
 
     async def firsts(self, places: list[TopicPartition]) -> dict[TopicPartition, int]:
-        return await _patiently(lambda: self._consumer.beginning_offsets(places))
+        return dict(await _patiently(lambda: self._consumer.beginning_offsets(places)))
 
     async def ends(self, places: list[TopicPartition]) -> dict[TopicPartition, int]:
         """Every acknowledged record is before these offsets."""
-        return await _patiently(lambda: self._consumer.end_offsets(places))
+        return dict(await _patiently(lambda: self._consumer.end_offsets(places)))
 
     async def committed(self, group: str, places: list[TopicPartition]) -> dict[TopicPartition, tuple[int, str]]:
         """Each offset, or -1, with the note that was committed beside it."""
         # aiokafka gives nothing, and no error, while the group's coordinator is moving.
         while not (found := await _patiently(lambda: self.admin.list_consumer_group_offsets(group, partitions=places))):
             await asyncio.sleep(_RETRY_SECONDS)
-        return found
+        return dict(found)
 
     async def members(self, group: str) -> int:
         [response] = await _patiently(lambda: self.admin.describe_consumer_groups([group]))

@@ -27,6 +27,7 @@ from typing import Any, cast
 import faust
 from aiokafka import TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
+from faust.app.base import BootStrategy as Boot
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from mode import Service
@@ -228,7 +229,7 @@ class BatchApp(faust.App):
 
     services: Services
 
-    class BootStrategy(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
+    class BootStrategy(Boot):
         enable_kafka_producer = False
 
     @property
