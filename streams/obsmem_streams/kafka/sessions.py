@@ -51,6 +51,7 @@ class SessionsAgent:
         # 1. Fold each session's records. Nothing has changed yet.
         by_session: dict[str, list[tuple[int, JournalRecord]]] = defaultdict(list)
         effects: list[Outgoing] = []
+        imports: list[tuple[str, str]] = []
         epoch = b"%d" % topics.journal.epoch
         for record in batch.records:
             if dict(record.headers).get(EPOCH_HEADER, epoch) != epoch:
@@ -60,17 +61,15 @@ class SessionsAgent:
             except ValidationError as error:
                 effects.append(services.unreadable(record, error))
                 continue
+            if found := import_id(decoded):
+                imports.append((decoded.session, found))
+                decoded = await until_archived(partial(asyncio.to_thread, with_restoration, services.archive, decoded))
             if topics.journal.partition_of(decoded.session) == partition:
                 by_session[decoded.session].append((topics.journal.position(record.offset), decoded))
             else:  # It would start a second copy of the session.
                 effects.append(services.to_dead_letters(record, "not on its session's partition", decoded.session))
         changes = []
         news: list[Outgoing] = []
-        imports = [
-            (name, found) for name, records in by_session.items() for _, each in records if (found := import_id(each))
-        ]
-        for name in dict(imports):
-            by_session[name] = [(at, await self._with_restoration(each)) for at, each in by_session[name]]
         for name, records in by_session.items():
             stored = self._table.stored(partition, name)
             folded = fold(stored.session, records)
@@ -123,9 +122,6 @@ class SessionsAgent:
 
     async def _tidy(self, partitions: set[int], still_owned: Callable[[], bool]) -> None:
         await asyncio.gather(self._strays.remove(partitions, still_owned), self._scrubber.run(partitions, still_owned))
-
-    async def _with_restoration(self, record: JournalRecord) -> JournalRecord:
-        return await until_archived(partial(asyncio.to_thread, with_restoration, self._services.archive, record))
 
     def _until_next_rebalance(self) -> Callable[[], bool]:
         count = self._app.rebalancing_count

@@ -73,7 +73,10 @@ class Importer:
         while True:
             snapshot = self._target.snapshot(name, self._timeout)
             if snapshot.usage.events or snapshot.log.imported != Imported(id=self._id):
-                raise Conflict(f"nothing was imported, since something else is writing to {name!r}")
+                raise Conflict(
+                    f"nothing was imported, since something else is writing to {name!r}; "
+                    "any sessions that were to be replaced are erased already"
+                )
             if not snapshot.usage.pending_jobs:
                 return snapshot.log.generation - session.generation
             if time.monotonic() > deadline:
