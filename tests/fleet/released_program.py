@@ -18,7 +18,7 @@ if __name__ == "__main__":
                 {"role": "user", "content": f"turn {turn}: Never restart ledger-{turn}."},
                 {"role": "tool", "tool": "logs", "content": f"turn {turn}\n{log * (8 if turn % 5 == 0 else 1)}"},
             )
-            context = memory.context(session, timeout=300)
+            context = memory.context(session, timeout=120)
             assert context.text() and memory.recall(session, memory.stats(session).last_seq).text
             print(turn, flush=True)
             if Path(sys.argv[1]).exists():

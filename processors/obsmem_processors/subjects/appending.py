@@ -13,7 +13,7 @@ from obsmem_processors.subjects.senders import is_ignored
 from obsmem_schemas.context import Log
 from obsmem_schemas.jobs import Observed
 from obsmem_schemas.observations import Block, Observation
-from obsmem_schemas.subjects import Alert, Reading, Subjects
+from obsmem_schemas.subjects import Alert, Reading, State, Subjects
 
 _MOST_NAMED = 4
 
@@ -36,7 +36,8 @@ def reconciled(log: Log, result: Observed, ignored_alerts: Sequence[str] = ()) -
     for reading in result.readings:
         readings[reading.subject].append(reading)
     for subject, each in readings.items():
-        known[subject], news = looks.follow_look(known.pop(subject, None), each, shown[subject], given[subject])
+        earlier = [line if line.state else _with_state(line) for line in shown[subject]]
+        known[subject], news = looks.follow_look(known.pop(subject, None), each, earlier, given[subject])
         lines += news
     table = table.model_copy(update={"looks": looks.bounded(list(known.values()))})
 
@@ -108,6 +109,11 @@ def _said_news(lines: Sequence[Observation], log: Sequence[Observation]) -> list
         said.add(line)
         news.append(line)
     return news
+
+
+def _with_state(line: Observation) -> Observation:
+    """During an upgrade, a worker of the released version keeps a line's subject and drops its state."""
+    return line.model_copy(update={"state": State(open=line.kind == "error", entry=max(line.sources))})
 
 
 def _is_alert_line(line: Observation) -> bool:
