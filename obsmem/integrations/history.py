@@ -12,7 +12,7 @@ the session drops one of those, it was said before too, and it is sent once more
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 from uuid import uuid4
@@ -54,8 +54,12 @@ class Recorder:
         new = {ids[index]: history[index] for index in range(newest, len(history)) if ids[index] not in unanswered}
         return self.write(before, old, new)
 
-    def reply(self, history: Sequence[Said], reply: Sequence[Said]) -> Snapshot:
+    def reply(self, history: Sequence[Said], reply: Sequence[Said], saw: Json | None = None) -> Snapshot:
+        """`saw` says which context the reply answers, where the memory cannot know that itself."""
         ids = self.ids([*history, *reply])[len(history) :]
+        if saw and reply:
+            first = reply[0]
+            reply = [replace(first, events=lambda: having_seen(first.events(), saw)), *reply[1:]]
         return self.write(self.snapshot(), {}, dict(zip(ids, reply, strict=True)))
 
     def ids(self, history: Iterable[Said]) -> list[str]:
@@ -111,6 +115,10 @@ def newest_start(history: Sequence[Said]) -> int:
 def next_id(ids: Iterable[str], name: str) -> str:
     """For a message of this name, after those with `ids`."""
     return f"{name}.{sum(id.startswith(name) for id in ids) + 1}"
+
+
+def having_seen(events: Sequence[Json], saw: Json) -> list[Json]:
+    return [event | {"saw": saw} if event.get("role") == "assistant" else event for event in events]
 
 
 def standing(tail: Sequence[Entry]) -> list[Entry]:

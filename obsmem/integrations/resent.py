@@ -10,7 +10,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from obsmem.integrations.history import Said
+from obsmem.integrations.history import Said, having_seen
 from obsmem_processors.providers import to_events
 from obsmem_processors.providers.parts import TEXT_TYPES, Json, without
 from obsmem_schemas.errors import InvalidEvent
@@ -81,7 +81,7 @@ def events_of(messages: Iterable[Json], format: str) -> list[Json]:
 def _brought(reply: list[Json], format: str) -> list[Json]:
     """A reply that reaches the memory only in a history was not made from its context, so its thinking is void."""
     events = [event for event in events_of(reply, format) if event != {"role": "assistant", "content": ""}]
-    return [event | {"saw": {}} if event.get("role") == "assistant" else event for event in events]
+    return having_seen(events, {})
 
 
 def _is_reply(message: Json) -> bool:

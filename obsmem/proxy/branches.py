@@ -180,4 +180,4 @@ def _may_withdraw(thread: str, shared: list[_Message], left: list[_Message], sai
 
 def _was_answered(message: _Message) -> bool:
     """By the model, through the proxy."""
-    return (saw := message.entries[0].saw) is not None and bool(saw.prefix)
+    return any(entry.saw and entry.saw.prefix for entry in message.entries)

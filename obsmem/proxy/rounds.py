@@ -8,7 +8,7 @@ from prometheus_client import Counter
 from obsmem.context import Context
 from obsmem.integrations import RecallTool
 from obsmem.integrations.common import takes_note
-from obsmem.integrations.history import Recorder, Said
+from obsmem.integrations.history import Recorder, Said, having_seen
 from obsmem.integrations.resent import events_of, reply_identity
 from obsmem.proxy.api import Api, Call
 from obsmem.proxy.conversation import Conversation
@@ -62,8 +62,7 @@ class Rounds:
         return self._api.messages(self._request, self._api.shown(self._request, reply, self.tool.name))
 
     def _record(self, reply: Json, identity: Sequence[str]) -> Snapshot:
-        events = events_of(self._api.messages(self._request, reply), self._api.format)
-        events[:1] = [event | {"saw": self._saw} for event in events[:1]]
+        events = having_seen(events_of(self._api.messages(self._request, reply), self._api.format), self._saw)
         recalls = [call for call in self._api.calls(reply) if call.name == self.tool.name]
         events += [self._answer(call, index) for index, call in enumerate(recalls)]
         return self.conversation.add(Said("assistant", identity, lambda: events))

@@ -126,7 +126,10 @@ class Provider:
 
     def _check_anthropic(self, request):
         messages = [each | {"content": _parts(each["content"])} for each in request["messages"]]
-        check_anthropic({"system": _parts(request.get("system", [])), "messages": messages})
+        for message, following in pairwise([*messages, {"role": "assistant"}]):
+            assert message["role"] != "system" or following["role"] != "user"
+        turns = [each for each in messages if each["role"] != "system"]
+        check_anthropic({"system": _parts(request.get("system", [])), "messages": turns})
         assert count_markers(request) <= 4
         blocks = _blocks(messages)
         for index, (_, block) in enumerate(blocks):

@@ -32,7 +32,7 @@ def script():
 
     def open_the_hit(request):
         assert PLANTED in last(request)
-        return Call("recall", {"entry": int(re.search(r"#(\d+)", last(request))[1]), "lines": "601:602"})
+        return Call("recall", {"entry": int(re.search(r"== entry (\d+)", last(request))[1]), "lines": "601:602"})
 
     def conclude(request):
         return "A lease timed out." if "epoch 90210" in last(request) else f"Not found in {last(request)}"

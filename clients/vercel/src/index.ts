@@ -8,10 +8,12 @@ import { Session, type SessionOptions } from "./session.js";
 import type { CallOptions, Content, Model } from "./types.js";
 
 export interface MemoryOptions extends SessionOptions {
-  /** The most that a prompt may take, 100,000 by default. */
+  /** The most that a prompt may take with its tools, 100,000 by default. */
   maxTokens?: number;
   /** Whether a request that ends with the user's message is followed by today's date and the task. */
   note?: boolean;
+  /** Whether to set Claude's cache markers, as many as the request has left. */
+  cache?: boolean;
   /** A glob, such as `prod/*`, of other sessions that `recall` may search and read. */
   sessions?: string;
 }
@@ -25,24 +27,18 @@ export interface Memory {
   remember: Tool<RememberInput, string>;
 }
 
-const BYTES_PER_TOKEN = 3; // Fewer than prose has, since there is no tokenizer here.
-
-export function obsmem({ maxTokens = 100_000, note = true, sessions, ...options }: MemoryOptions): Memory {
+export function obsmem({ maxTokens = 100_000, note = true, cache = true, sessions, ...options }: MemoryOptions): Memory {
   const session = new Session(options);
 
   async function prepare(params: CallOptions, model: Model) {
     const system = params.prompt.filter((message) => message.role === "system");
     const history = params.prompt.filter((message) => message.role !== "system");
-    await session.record(history);
-    const systemTokens = Math.ceil(Buffer.byteLength(system.map(({ content }) => content).join()) / BYTES_PER_TOKEN);
-    // After a result the note would read as a new turn, and Claude signs its thinking together with it.
-    const takesNote = note && history.at(-1)?.role === "user" && !/claude/i.test(model.modelId);
-    const context = await session.prompt(Math.max(1, maxTokens - systemTokens), takesNote);
-    const prompt = system.length > 0 ? [...system, ...context.filter(({ role }) => role !== "system")] : context;
-    const earlierReplies = history.filter(({ role }) => role === "assistant");
+    const beside = { system: system.map(marked), tools: params.tools?.map(marked), cache_control: markerOf(params) };
+    const request = { beside, max_tokens: maxTokens, model: model.modelId, note, cache };
+    const { prompt, saw } = await session.prompt(history, request);
     return {
-      request: { ...params, prompt },
-      record: (content: Content[]) => session.record(earlierReplies, replyMessage(content)),
+      request: { ...params, prompt: [...system, ...prompt] },
+      record: (content: Content[]) => session.reply(history, replyMessage(content), saw),
     };
   }
 
@@ -63,4 +59,13 @@ export function obsmem({ maxTokens = 100_000, note = true, sessions, ...options 
       },
     },
   };
+}
+
+/** With its cache marker where the server counts it. */
+function marked(part: object): object {
+  return { ...part, providerOptions: undefined, cache_control: markerOf(part) };
+}
+
+function markerOf({ providerOptions }: Pick<CallOptions, "providerOptions">): unknown {
+  return providerOptions?.anthropic?.cacheControl ?? providerOptions?.anthropic?.cache_control;
 }

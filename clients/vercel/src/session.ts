@@ -12,6 +12,11 @@ export interface SessionOptions {
   token?: string;
 }
 
+export interface Prompt {
+  prompt: Message[];
+  saw: unknown;
+}
+
 export interface Recalled {
   text: string;
   page: number;
@@ -20,7 +25,7 @@ export interface Recalled {
   about?: string | null;
 }
 
-export type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | string[] | number | boolean | undefined>;
 
 const TIMEOUT_MS = 60_000;
 
@@ -37,14 +42,9 @@ export class Session {
     this.#token = (options.token ?? process.env.OBSMEM_API_TOKEN)?.trim();
   }
 
-  /** The server tells what is new in `messages`. With a `reply`, it records only that. */
-  async record(messages: Message[], reply?: Message): Promise<void> {
-    await this.#call("sessions/-/history", { thread: this.thread }, JSON.stringify({ messages, reply }, bytesAsBase64));
-  }
-
-  async prompt(maxTokens: number, note: boolean): Promise<Message[]> {
-    const query = { format: "vercel", thread: this.thread, max_tokens: maxTokens, note };
-    const prompt = await this.#call<Message[]>("sessions/-/context", query);
+  /** The server records what is new in `messages`, and makes the prompt. `saw` goes back with the reply. */
+  async prompt(messages: Message[], request: object): Promise<Prompt> {
+    const { prompt, saw } = await this.#history<Prompt>({ messages, ...request });
     for (const { content } of prompt) {
       for (const part of typeof content === "string" ? [] : content) {
         const parts = part.type === "tool-result" && part.output.type === "content" ? part.output.value : [part];
@@ -53,7 +53,16 @@ export class Session {
         }
       }
     }
-    return prompt;
+    return { prompt, saw };
+  }
+
+  /** A reply's id depends only on the replies before it. */
+  async reply(messages: Message[], reply: Message, saw: unknown): Promise<void> {
+    await this.#history({ messages: messages.filter(({ role }) => role === "assistant"), reply, saw });
+  }
+
+  cards(query: Query): Promise<Recalled> {
+    return this.#call("sessions/-/cards", query);
   }
 
   recall(query: Query): Promise<Recalled> {
@@ -68,11 +77,15 @@ export class Session {
     await this.#call("sessions/-/remember", {}, JSON.stringify(note));
   }
 
+  #history<Result>(body: object): Promise<Result> {
+    return this.#call("sessions/-/history", { thread: this.thread }, JSON.stringify(body, bytesAsBase64));
+  }
+
   /** The name goes in the query, since `fetch` rewrites a path that holds `..` however it is encoded. */
   async #call<Result>(path: string, query: Query, body?: string): Promise<Result> {
     const url = new URL(`${this.#url}/v1/${path}`);
     for (const [name, value] of Object.entries({ session: this.name, ...query })) {
-      if (value !== undefined) url.searchParams.set(name, String(value));
+      for (const each of [value ?? []].flat()) url.searchParams.append(name, String(each));
     }
     const headers = { "content-type": "application/json", ...(this.#token && { authorization: `Bearer ${this.#token}` }) };
     // The AI SDK retries these errors as it does a provider's, and the session drops what it then gets twice.
