@@ -1,9 +1,9 @@
 """The TypeScript middleware, in the real AI SDK, against a real server."""
 
+import hashlib
 import json
 import os
 import subprocess
-from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -11,20 +11,18 @@ import pytest
 from obsmem import Memory
 from tests.docs import code_blocks
 from tests.integrations import long_loop
+from tests.integrations.node import BIN, CLIENT, node
 from tests.integrations.scripted_agent import FAIL, Call
+from tests.proxy.provider import Provider
 from tests.rendering.validity import count_markers
 from tests.server.serving import serving
 
-CLIENT = Path(__file__).parents[2] / "clients" / "vercel"
-BIN = CLIENT / "node_modules" / ".bin"
 TOKEN = "a-token-for-this-test"
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    if not (BIN / "node").exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("run scripts/install-node-deps first")
-    built = subprocess.run([BIN / "node", BIN / "tsc"], cwd=CLIENT, capture_output=True, text=True)
+    built = subprocess.run([node(), BIN / "tsc"], cwd=CLIENT, capture_output=True, text=True)
     assert built.returncode == 0, built.stdout
     with serving(data_dir=tmp_path_factory.mktemp("served"), api_token=TOKEN) as server:
         yield server
@@ -112,6 +110,28 @@ def test_an_agent_searches_a_glob_counts_hits_and_keeps_a_note(ask, model, memor
     assert "0815" in found and counted.startswith("700 hits") and "reaches only" in refused
     assert "4711" not in json.dumps(model.requests) and "Noted" in noted + json.dumps(model.requests[-1])
     assert "Bob has the code." in [entry.content for entry in memory.context(session).tail]
+
+
+def test_a_history_that_the_first_client_recorded_is_known(ask, model, memory, session):
+    name = hashlib.sha256('["t1","user","Ça va?"]'.encode()).hexdigest()[:24]
+    memory.append(session, {"role": "user", "content": "Ça va?", "id": f"{name}.1"}, thread="t1")
+    model.steps = ["Oui."]
+    ask("Ça va?")
+    assert [entry.content for entry in memory.context(session).tail] == ["Ça va?", "Oui."]
+
+
+def test_thinking_outlasts_an_alert_and_documents_are_listed(ask, memory, session):
+    def alert(request):
+        memory.append(session, {"role": "tool", "tool": "pager", "content": "DiskFull on db-1"})
+        return Call("recall", {"documents": "*", "tags": "team=sre"})
+
+    memory.add_document(session, b"Restart the pool first.", name="runbook.txt", tags={"team": "sre"})
+    with Provider() as provider:
+        provider.steps = [alert, "Done."]
+        assert ask("Go.", protocol="anthropic", modelUrl=f"{provider.origin}/v1", memory={"cache": False}) == ["Done."]
+    thought, answered = map(json.dumps, provider.requests[-1]["messages"][-2:])
+    assert "signature" in thought and answered.index("runbook.txt") < answered.index("DiskFull")
+    assert count_markers(provider.requests[-1]) == 0
 
 
 def test_a_refusal_names_its_cause(ask):
