@@ -15,7 +15,7 @@ from obsmem_processors.providers import to_events
 from obsmem_processors.providers.parts import TEXT_TYPES, Json, without
 from obsmem_schemas.errors import InvalidEvent
 
-_MALFORMED = (KeyError, TypeError, AttributeError, IndexError)
+_MALFORMED = (KeyError, TypeError, AttributeError, IndexError, RecursionError)
 
 
 def read_history(messages: Sequence[Any], format: str) -> list[Said]:

@@ -28,10 +28,13 @@ class Relay(ABC):
         self._request = request
         self._hidden = hidden
         self._round = 0
+        self.is_done = False
+        """Whether this round's stream has said `[DONE]`."""
 
     def begin(self) -> None:
         """Starts a round."""
         self._round += 1
+        self.is_done = False
 
     @abstractmethod
     def take(self, event: Json) -> list[Json]:

@@ -174,7 +174,7 @@ def _may_withdraw(thread: str, shared: list[_Message], left: list[_Message], sai
         return False
     if any(message.entries[0].thread != thread for message in left):
         return False
-    is_edit = len(lost) < len(left) or any(_was_answered(message) for message in shared)
+    is_edit = any(message.name in said_again for message in left) or any(map(_was_answered, shared))
     return is_edit or all(message.role == "assistant" for message in lost)
 
 

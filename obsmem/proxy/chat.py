@@ -43,7 +43,7 @@ class ChatRelay(Relay):
     def reply(self) -> Json | None:
         message = _joined(self._message) | ({"tool_calls": _joined(list(self._calls.values()))} if self._calls else {})
         choice = {"message": message, "finish_reason": self._finish}
-        return {"choices": [choice], "usage": self._usage} if self._finish else None
+        return {"choices": [choice], "usage": self._usage} if self._finish or self.is_done else None
 
     def pause(self) -> list[Json]:
         """Some servers put the last words into the chunk that says why they stopped."""

@@ -1,6 +1,7 @@
 """The memory's side of one request: what it adds to the session, and what the model is shown. All of it blocks."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,8 +18,13 @@ from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import Timeout
 
+_REMEMBERED_HISTORIES = 100_000
+
 _locks: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
-_finding_lock = threading.Lock()
+_answered: OrderedDict[int, None] = OrderedDict()
+"""The latest histories that this process has recorded whole. It spares intake from reading one again, only for the
+session to drop it, when its conversation goes on after all of it was observed."""
+_shared = threading.Lock()
 
 
 class Conversation:
@@ -31,6 +37,7 @@ class Conversation:
         self._format = format
         self._history: list[Said] = []
         self._ids: list[str] = []
+        self._sent_ids: list[str] = []
         self._has_written = False
         self.thread = recorder.thread
 
@@ -41,17 +48,24 @@ class Conversation:
             messages = _resolved(messages, self._recorder.snapshot())
         self._history = read_history(messages, self._format)
         self._ids = self._recorder.ids(self._history)
+        self._sent_ids = list(self._ids)
         if self._recorder.thread:
             return self._named(self._recorder.request(self._history))
         return self._record(newest_start(self._history))
 
-    def add(self, reply: Said) -> Snapshot:
+    def add(self, reply: Said, *, is_final: bool) -> Snapshot:
         """Records a reply of the model's, and returns the session as `begin` does."""
         earlier, self._history = self._history, [*self._history, reply]
         self._ids.append(next_id(self._ids, self._recorder.name(reply)))
         if self._recorder.thread:
             return self._named(self._recorder.reply(earlier, [reply]))
-        return self._record(len(earlier))
+        snapshot = self._record(len(earlier))
+        if is_final:
+            with _shared:
+                _answered[self._key([*self._sent_ids, self._ids[-1]], snapshot)] = None
+                if len(_answered) > _REMEMBERED_HISTORIES:
+                    _answered.popitem(last=False)
+        return snapshot
 
     def _record(self, newest: int) -> Snapshot:
         with self._alone():
@@ -68,15 +82,22 @@ class Conversation:
     def _write(self, place: Place, newest: int, before: Snapshot) -> Snapshot:
         recorder = replace(self._recorder, thread=place.thread)
         anew = max(place.known, newest if place.anew is None else min(newest, place.anew))
-        start = anew if self._has_written else place.known
+        start = anew if self._has_written or (place.known < anew and self._was_answered(anew, before)) else place.known
         self._has_written = True
         if start == 0 < anew:
             # Either all of this was observed, or it is a conversation from elsewhere. Its first message tells which.
-            events, start = before.usage.events, 1
+            last_seq, start = before.usage.last_seq, 1
             before = recorder.write(before, self._between(0, 1), {})
-            if any(entry.id == self._ids[0] for entry in before.tail[::-1][: before.usage.events - events]):
+            if any(entry.id == self._ids[0] and entry.seq > last_seq for entry in before.tail):
                 anew = 1
         return recorder.write(before, self._between(start, anew), self._between(anew, None), place.withdrawn)
+
+    def _was_answered(self, count: int, snapshot: Snapshot) -> bool:
+        return self._key(self._ids[:count], snapshot) in _answered
+
+    def _key(self, ids: Sequence[str], snapshot: Snapshot) -> int:
+        """It changes when the session is forgotten, which starts its count of events anew."""
+        return hash((self._recorder.session, snapshot.usage.last_seq - snapshot.usage.events, *ids))
 
     def _between(self, start: int, end: int | None) -> dict[str, Said]:
         return dict(zip(self._ids[start:end], self._history[start:end], strict=True))
@@ -98,7 +119,7 @@ class Conversation:
     @contextmanager
     def _alone(self) -> Iterator[None]:
         """Histories with the same start take turns, so that a retry finds what the first try recorded."""
-        with _finding_lock:
+        with _shared:
             lock = _locks.setdefault((self._recorder.session, self._ids[0]), threading.Lock())
         if not lock.acquire(timeout=self._recorder.timeout):
             raise Timeout("an earlier request of this conversation is still being recorded")

@@ -42,7 +42,6 @@ class Exchange:
         self._relay = api.relay(request, rounds.tool.name)
         self._usages: list[Json | None] = []
         self._memory = "used"
-        self._has_done_line = False
         self._whole = b""
 
     async def run(self, ask: Ask, client: Client) -> None:
@@ -103,7 +102,7 @@ class Exchange:
             shown = []
             for written, data in events:
                 if data == DONE:
-                    self._has_done_line = True
+                    self._relay.is_done = True
                     continue
                 try:
                     event = json.loads(data)
@@ -132,7 +131,7 @@ class Exchange:
         if len(self._usages) > 1 and (usage := total(self._usages)):
             shown = shown | {"usage": usage}
         if client.has_begun:
-            done = b"data: %s\n\n" % DONE if self._has_done_line else b""
+            done = b"data: %s\n\n" % DONE if self._relay.is_done else b""
             await client.end(b"".join(map(write_event, self._relay.end(shown))) + done)
         else:
             await client.answer(answer, self._headers(), self._whole if shown == reply else encode(shown))

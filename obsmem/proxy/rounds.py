@@ -52,20 +52,20 @@ class Rounds:
     def next(self, reply: Json, *, was_streamed: bool) -> bytes:
         if was_streamed:
             self._streamed += self._shown(reply)
-        return self._body(self._record(reply, [uuid4().hex]))
+        return self._body(self._record(reply, [uuid4().hex], is_final=False))
 
     def finish(self, reply: Json) -> Snapshot:
         """The reply is recorded whole, under the name of what the client has got and will send back."""
-        return self._record(reply, reply_identity([*self._streamed, *self._shown(reply)]))
+        return self._record(reply, reply_identity([*self._streamed, *self._shown(reply)]), is_final=True)
 
     def _shown(self, reply: Json) -> list[Json]:
         return self._api.messages(self._request, self._api.shown(self._request, reply, self.tool.name))
 
-    def _record(self, reply: Json, identity: Sequence[str]) -> Snapshot:
+    def _record(self, reply: Json, identity: Sequence[str], *, is_final: bool) -> Snapshot:
         events = having_seen(events_of(self._api.messages(self._request, reply), self._api.format), self._saw)
         recalls = [call for call in self._api.calls(reply) if call.name == self.tool.name]
         events += [self._answer(call, index) for index, call in enumerate(recalls)]
-        return self.conversation.add(Said("assistant", identity, lambda: events))
+        return self.conversation.add(Said("assistant", identity, lambda: events), is_final=is_final)
 
     def _answer(self, call: Call, index: int) -> Json:
         may_recall = self._count <= RECALL_ROUNDS and index < RECALLS_PER_ROUND

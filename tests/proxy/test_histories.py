@@ -7,6 +7,7 @@ import anthropic
 import openai
 import pytest
 
+from obsmem.proxy import conversation
 from tests.integrations.scripted_agent import Call
 from tests.proxy.agents import APIS
 from tests.proxy.provider import Stalled, Status
@@ -102,6 +103,18 @@ def test_a_shortened_history_loses_and_doubles_nothing(chat, memory, session, ob
         if observed:
             memory.flush(session)
     assert memory.stats(session).events == 10
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_an_observed_history_is_not_recorded_again_unless_it_was_forgotten(chat, memory, session, said, restarted):
+    chat(["One."], "A.")
+    memory.flush(session)
+    if restarted:
+        conversation._answered.clear()
+    chat(["One.", "A.", "Two."], "B.")
+    assert said() == ["Two.", "B."] and memory.stats(session).repeats == 2 * restarted
+    memory.forget(session)
+    assert chat(history := ["One.", "A.", "Two.", "B.", "Three."], "C.") == history
 
 
 def test_yes_twice_is_twice(chat, said):
