@@ -25,7 +25,7 @@ from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Said:
     role: str
     identity: Sequence[str]
@@ -82,7 +82,8 @@ class Recorder:
         """Messages are given by id. Those in `old` may be on record already; those in `new` are being said now."""
         if not (old or new or withdrawn):
             return before
-        in_tail = set(map(counted_name, before.tail))
+        starts = tuple(new)
+        in_tail = {counted_name(entry) for entry in before.tail if entry.id and entry.id.startswith(starts)}
         new = {_again(id) if id in in_tail else id: said for id, said in new.items()}
         after = self._append(before, old | new, withdrawn)
         if after.usage.repeats == before.usage.repeats or after.log.observed_through > before.usage.last_seq:

@@ -62,7 +62,7 @@ def reply_identity(messages: Iterable[Json]) -> list[str]:
         if message.get("call_id"):
             calls.append(f"{message['call_id']}")
         calls += [f"{call['id']}" for call in message.get("tool_calls") or ()]
-        if "role" not in message:
+        if "role" not in message or not (message.get("content") or message.get("refusal")):
             continue
         for part in _parts(message.get("content") or message.get("refusal")):
             if part["type"] == "tool_use":

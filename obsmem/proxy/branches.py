@@ -8,7 +8,7 @@ that the two share.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from obsmem.integrations.history import message_id, name_in, standing
@@ -39,7 +39,7 @@ class _Message:
     """As it was recorded."""
 
     name: str
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry]
 
     @property
     def role(self) -> str:
@@ -124,9 +124,10 @@ class Lineages:
 def _fit(thread: str, entries: list[Entry], names: Sequence[str], observed: int) -> _Fit:
     by_id: dict[str, _Message] = {}
     for entry in entries:
-        if (id := message_id(entry)) not in by_id:
-            by_id[id] = _Message(name_in(id))
-        by_id[id].entries.append(entry)
+        if (id := message_id(entry)) in by_id:
+            by_id[id].entries.append(entry)
+        else:
+            by_id[id] = _Message(name_in(id), [entry])
     messages = list(by_id.values())
     pairs = _plain_pairs(messages, names, observed)
     if pairs is None:
@@ -159,10 +160,11 @@ def _agreed(fit: _Fit, observed: int) -> tuple[int, int]:
     """
     kept = known = 0
     for index, at in fit.pairs:
-        skipped = fit.messages[max(kept - 1, 0) : index]
-        # Before the first entry that is not yet observed, the history has messages that the tail no longer has.
-        if at > known and any(each.entries[-1].seq > observed and (kept or not each.is_recall) for each in skipped):
-            break
+        if at > known:
+            # Up to the first entry that is not yet observed, the history has messages that the tail no longer has.
+            before = fit.messages[max(kept - 1, 0) : index]
+            if any(each.entries[-1].seq > observed and (kept or not each.is_recall) for each in before):
+                break
         kept, known = index + 1, at + 1
     return kept, known
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -75,7 +76,8 @@ class Conversation:
             # A request for another reply changes nothing until that reply has come.
             after = before if place.known == len(self._ids) else self._write(place, newest, before)
         shared = {entry.seq for entry in place.lineage}
-        shared |= {each.seq for each in after.tail if each.seq > before.usage.last_seq and each.thread == place.thread}
+        added = takewhile(lambda entry: entry.seq > before.usage.last_seq, reversed(after.tail))
+        shared |= {entry.seq for entry in added if entry.thread == place.thread}
         tail = [_in_thread(entry, place.thread) for entry in after.tail if entry.seq in shared or entry.thread is None]
         return self._with_request(after, tail)
 

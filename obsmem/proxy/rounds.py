@@ -1,9 +1,11 @@
 """One request of a client's as requests to the provider: one more each time that the model only recalls. It blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from uuid import uuid4
 
 from prometheus_client import Counter
+from pydantic_core import to_json
 
 from obsmem.context import Context
 from obsmem.integrations import RecallTool
@@ -12,10 +14,10 @@ from obsmem.integrations.history import Recorder, Said, having_seen
 from obsmem.integrations.resent import events_of, reply_identity
 from obsmem.proxy.api import Api, Call
 from obsmem.proxy.conversation import Conversation
-from obsmem.proxy.events import encode
 from obsmem_processors.intake.admit import RECALL_TOOL, Intake
 from obsmem_processors.providers.parts import Json
 from obsmem_schemas.context import Snapshot
+from obsmem_schemas.events import Saw
 
 RECALL_ROUNDS = 5
 RECALLS_PER_ROUND = 8
@@ -39,7 +41,7 @@ class Rounds:
         self._tools = [*tools, api.definition(self.tool)]
         self._count = 0
         self._streamed: list[Json] = []
-        self._saw: Json = {}
+        self._saw: Callable[[], Saw] = Saw
 
     def first(self) -> bytes:
         return self._body(self.conversation.begin())
@@ -62,7 +64,8 @@ class Rounds:
         return self._api.messages(self._request, self._api.shown(self._request, reply, self.tool.name))
 
     def _record(self, reply: Json, identity: Sequence[str], *, is_final: bool) -> Snapshot:
-        events = having_seen(events_of(self._api.messages(self._request, reply), self._api.format), self._saw)
+        saw = self._saw().model_dump()
+        events = having_seen(events_of(self._api.messages(self._request, reply), self._api.format), saw)
         recalls = [call for call in self._api.calls(reply) if call.name == self.tool.name]
         events += [self._answer(call, index) for index, call in enumerate(recalls)]
         return self.conversation.add(Said("assistant", identity, lambda: events), is_final=is_final)
@@ -82,5 +85,5 @@ class Rounds:
         beside |= {"system": self._system} if self._system else {}
         context = Context(snapshot, thread=self.conversation.thread, max_tokens=self._max_tokens, beside=beside)
         note = takes_note(context, request.get("model"))
-        self._saw = context.saw(note=note).model_dump()
-        return encode(request | self._api.prompt(request, self._system, context, note))
+        self._saw = partial(context.saw, note=note)  # Worked out once the answer is on its way.
+        return to_json(request | self._api.prompt(request, self._system, context, note))
