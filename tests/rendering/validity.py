@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, Literal, Required, Union, get_args, get_origin
 
 from anthropic.types import MessageParam, TextBlockParam
+from anthropic.types.beta import BetaMessageParam
 from openai.types.chat import ChatCompletionMessageParam
 from openai.types.responses import ResponseInputItemParam
 from typing_extensions import get_type_hints, is_typeddict
@@ -35,7 +36,7 @@ def conforms(value, hint):
         return value in arguments
     if origin is not None and origin is not dict and (issubclass(origin, Iterable) or "Sequence" in origin.__name__):
         return isinstance(value, list) and all(conforms(each, arguments[0]) for each in value)
-    return hint is Any or isinstance(value, origin or hint)
+    return hint is Any or (hint is float and isinstance(value, int)) or isinstance(value, origin or hint)
 
 
 def check_openai(messages):
@@ -61,30 +62,48 @@ def check_responses(items):
     for item, following in pairwise([*items, {"role": "user"}]):
         assert conforms(item, ResponseInputItemParam), item
         kind = item.get("type", "message")
-        if kind.endswith("_call_output"):
-            assert f"{waiting.pop(item['call_id'])}_output" == kind
-        elif "call_id" in item:
-            assert item["call_id"] not in seen and len(item["call_id"]) <= 64
-            waiting[item["call_id"]] = kind
-            seen.add(item["call_id"])
+        if kind.endswith(("_output", "_approval_response")):
+            if call_id := item.get("call_id") or item.get("approval_request_id") or item.get("id"):
+                assert _stem(waiting.pop(call_id)) == _stem(kind)
+        elif call_id := item.get("call_id") or (kind == "mcp_approval_request" and item["id"]):
+            assert call_id not in seen and len(call_id) <= 64
+            waiting[call_id] = kind
+            seen.add(call_id)
         elif kind == "reasoning":
             assert following.get("role") != "user" and not following.get("type", "").endswith("_output")
+            assert following.get("type") != "function_call" or "id" in following, "the reasoning has lost its item"
         elif item.get("role") == "user":
             assert not waiting
     assert not waiting
     assert count_markers(items) <= 4
 
 
+def _stem(kind):
+    return re.sub(r"(_call)?(_output|_request|_response)?$", "", kind)
+
+
 def check_anthropic(request):
     assert conforms(request["system"], list[TextBlockParam])
-    waiting, seen = [], set()
-    for index, message in enumerate(request["messages"]):
-        assert conforms(message, MessageParam), message
+    waiting, seen, hosted = [], set(), set()
+    for before, message, after in zip(
+        [{}, *request["messages"]], request["messages"], [*request["messages"][1:], {}], strict=False
+    ):
+        assert conforms(message, MessageParam) or conforms(message, BetaMessageParam), message
+        if message["role"] == "system":
+            assert before.get("role") in ("user", "system") and after.get("role") != "user"
+    for index, message in enumerate(each for each in request["messages"] if each["role"] != "system"):
         assert message["role"] == ("user", "assistant")[index % 2]
         blocks = message["content"]
         assert blocks and all(block["text"].strip() for block in blocks if block["type"] == "text")
         assert sorted(block.get("tool_use_id", "") for block in blocks[: len(waiting)]) == sorted(waiting)
         assert all(block["type"] != "tool_result" for block in blocks[len(waiting) :])
+        for block in blocks:
+            assert block.get("caller", {}).get("tool_id") in (None, *hosted)
+            if block["type"].endswith("_tool_use"):
+                hosted.add(block["id"])
+            elif block["type"].endswith("_tool_result"):
+                assert message["role"] == "assistant"
+                hosted.remove(block["tool_use_id"])
         waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
         for call_id in waiting:
             assert call_id not in seen and re.fullmatch(r"[\w-]+", call_id, re.ASCII)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from obsmem_processors.providers import anthropic, chat, responses, vercel
 from obsmem_processors.providers.attachments import UnreadAttachmentWarning
+from obsmem_processors.providers.files import with_files
 from obsmem_processors.providers.guess import guess_format
 from obsmem_processors.providers.parts import REQUIRED_NULLS, Json, only
 
@@ -19,7 +20,8 @@ _READERS: dict[str, Callable[[Json], list[Json]]] = {
     "anthropic": anthropic.to_events,
     "vercel": vercel.to_events,
 }
-_EVENT_FIELDS = ("session", "time", "thread", "source", "tool", "call_id", "saw")
+_FILE_FIELDS = ("session", "time", "thread", "tags", "metadata")
+_EVENT_FIELDS = (*_FILE_FIELDS, "source", "tool", "call_id", "saw")
 _REMEMBERED_CALLS = 10_000
 
 
@@ -54,7 +56,7 @@ def to_events(message: Any, format: str | None = None) -> list[Json]:
     if "type" not in message and message.get("id") not in (None, ""):
         for index, event in enumerate(events):
             event["id"] = f"{message['id']}/{index}" if index else message["id"]
-    return [only(message, _EVENT_FIELDS) | event for event in events]
+    return [only(message, _FILE_FIELDS if "file" in event else _EVENT_FIELDS) | event for event in with_files(events)]
 
 
 class ToolNames:

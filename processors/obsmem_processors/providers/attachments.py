@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+from obsmem_processors.providers.files import inline_file
 from obsmem_processors.providers.opaque import is_binary
 
 ATTACHMENTS = {
@@ -17,6 +18,7 @@ LINES = "$lines"
 """In a part of an envelope: the lines of the event's content that stand for it."""
 
 _NOT_READ = ", not read]"
+_ATTACHED = ", attached as a document]"
 _BLANK_PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAQAAAC1HAwCAAAAC0lEQVR42mNkYAAAAAYAAjCB0C8AAAAASUVORK5CYII="
 _BLANK_URL = f"data:image/png;base64,{_BLANK_PNG}"
 
@@ -37,6 +39,8 @@ def is_link(value: Any) -> bool:
 
 
 def placeholder_of(part: dict[str, Any]) -> str:
+    if inline := inline_file(part):
+        return f"[file {inline.name}{_ATTACHED}"
     file = part["file"] if isinstance(part.get("file"), dict) else part
     return placeholder(ATTACHMENTS[part["type"]], file.get("filename") or file.get("title"))
 
@@ -48,7 +52,7 @@ def placeholder(kind: str, name: object = None) -> str:
 
 
 def count_placeholders(text: str) -> int:
-    return text.count(_NOT_READ)
+    return text.count(_NOT_READ) + text.count(_ATTACHED)
 
 
 def binary_bytes(value: Any, key: str = "") -> int:
@@ -70,6 +74,7 @@ def without_attachments(value: Any, text_type: str, key: str = "") -> Any:
             if is_attachment(each) and LINES in each
             else without_attachments(each, text_type)
             for each in value
+            if key in ("content", "output") or not is_attachment(each)  # Other lists take no text.
         ]
     if isinstance(value, dict):
         if value.get("type") == "computer_screenshot":

@@ -35,7 +35,7 @@ def to_events(item: Json) -> list[Json]:
     if kind == "reasoning":
         return [event("assistant", "", "responses", without(item))]
     if "role" in item:
-        return [_whole(ROLES.get(item["role"], item["role"]), item)]
+        return [_whole(ROLES.get(item["role"], str(item["role"])), item)]
     if kind.endswith("_call_output") or (kind.endswith("_output") and item.get("call_id")):
         return [_output(item)]
     if kind.endswith("_approval_response"):

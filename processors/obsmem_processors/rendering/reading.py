@@ -17,7 +17,7 @@ def whole_view(snapshot: Snapshot, thread: str | None, beside: Beside) -> View:
         # The agent's own prompt stands in for the session's, but not for what came among its messages.
         systems = [entry for entry in systems if entry.native or entry.native_archived]
     first_said = next((entry.seq for entry in tail if entry.role != "system"), None)
-    movable = {entry.seq for entry in (systems if beside.has_prompt else systems[1:])}
+    movable = {entry.seq for entry in systems if entry.native or entry is not systems[0]}
     in_place = {
         entry.seq
         for entry in tail

@@ -10,6 +10,7 @@ from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.view import View
 from obsmem_schemas.events import Native, ToolCall
 
+_OPTIONAL_ID = (None, *ARGUMENTS_FIELD, "shell_call", "apply_patch_call", "tool_search_call")
 _PLAIN_CALLS = tuple(ARGUMENTS_FIELD)
 """Any text can be the output of these."""
 
@@ -75,7 +76,7 @@ def _type(message: Message, default: str) -> str:
 
 def _without_id(message: Message) -> Message:
     envelope = message.envelope("responses")
-    if not message.native or "id" not in envelope or envelope.get("type") in ("computer_call", "local_shell_call"):
+    if not message.native or "id" not in envelope or envelope.get("type") not in _OPTIONAL_ID:
         return message
     value = {key: item for key, item in envelope.items() if key != "id"}
     return replace(message, native=message.native.model_copy(update={"value": value}))
