@@ -16,6 +16,7 @@ from obsmem.context import view_of
 from obsmem.integrations import RecallTool, RememberTool
 from obsmem.integrations.common import MAX_TOKENS, blocking, takes_note
 from obsmem.integrations.history import Recorder, Said
+from obsmem.integrations.langchain_markers import Markers
 from obsmem.integrations.langchain_messages import render, said
 from obsmem.integrations.models import traits
 from obsmem.integrations.tool import Tool
@@ -30,7 +31,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
     `session` is a name, or a function from the run's `context` to one. The run's `thread_id` is the thread.
     With the glob `sessions`, `recall` reaches those too. `remember` adds the tool of that name.
-    `cache=False` leaves Claude's cache markers to another middleware.
+    `cache=False` sets none of Claude's cache markers.
     """
 
     def __init__(
@@ -90,8 +91,10 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         )
         view = hoisted(view_of(context, note=self._note and takes_note(context, request.model)))
         own += (SystemMessage(message.text) for message in view.systems)
-        cache = self._cache and traits(request.model).cache_markers == "anthropic"
-        return request.override(messages=[*own, *render(view, cache=cache)])
+        messages, model = render(view), request.model
+        if self._cache and traits(model).cache_markers == "anthropic":
+            model = Markers(view, messages).watching(model)
+        return request.override(model=model, messages=[*own, *messages])
 
     def _recorder(self) -> Recorder:
         session = self._session if isinstance(self._session, str) else self._session(get_runtime().context)

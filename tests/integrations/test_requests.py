@@ -7,16 +7,20 @@ import pytest
 from agents import Agent, FunctionTool, OpenAIResponsesModel, RunConfig, Runner
 from langchain.agents import create_agent
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
+from langchain_core.messages import AIMessage
 from langchain_core.tools import StructuredTool
 from openai import AsyncOpenAI
 
+from obsmem.context import view_of
 from obsmem.integrations.agents import MemorySession
 from obsmem.integrations.langchain import MemoryMiddleware
+from obsmem.integrations.langchain_messages import render, said
 from obsmem.integrations.models import Traits, traits
 from obsmem_processors.tokens import count_tokens
 from tests.integrations.test_agents import run
 from tests.integrations.test_langchain import chat_model, make_agent, read
 from tests.rendering.support import call, log_lines, result, user
+from tests.rendering.test_envelopes import SERVER_CALL, executed, text, tool_use
 from tests.rendering.validity import count_markers
 
 DESCRIPTION = "Reads one kind of record from the fleet. " * 20
@@ -65,7 +69,7 @@ def test_an_instruction_in_the_agents_sdks_input_reaches_the_model_once(model, m
     for question in ("How far?", "How high?"):
         run(model, session, [instruction, user(question)])
     assert [item for item in model.requests[1]["input"] if item.get("role") in ("system", "developer")] == [instruction]
-    assert memory.stats("s").events == 7
+    assert memory.stats("s").events == 1 + 2 * 4
 
 
 @pytest.mark.parametrize(("ours_first", "cache", "markers"), [(False, True, 4), (True, True, 4), (True, False, 3)])
@@ -79,6 +83,15 @@ def test_another_middlewares_cache_markers_count(model, memory, ours_first, cach
     agent = create_agent(chat_model(model, "anthropic"), [read], system_prompt="Be brief.", middleware=middleware)
     agent.invoke({"messages": [user("Go.")]})
     assert count_markers(model.requests[0]) == json.dumps(model.requests[0]).count('"ttl": "1h"') == markers
+
+
+def test_a_hosted_result_in_langchains_reply_is_a_tools_output(memory):
+    parts = [SERVER_CALL, executed("It ran."), text("Next."), tool_use("t1")]
+    reply = AIMessage(parts, tool_calls=[{"id": "t1", "name": "logs", "args": {}}])
+    memory.append("s", user("Go."), *said(reply).events(), result("t1"))
+    context = memory.context("s")
+    assert [entry.role for entry in context.tail] == ["user", "assistant", "tool", "assistant", "tool"]
+    assert render(view_of(context, note=False))[1] == reply
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,17 @@ _FIXED = {
     "arguments": '{"pod": "api"}',
     "name": "logs",
 }
-# A marker is ours to set, and the others name a second item or stand in place of a field.
-_LEFT_OUT = ("cache_control", "prompt_cache_breakpoint", "caller", "file_data", "function_call", "audio", "refusal")
+# A marker is ours to set, logprobs are dropped, and the others name a second item or replace a field.
+_LEFT_OUT = (
+    "logprobs",
+    "cache_control",
+    "prompt_cache_breakpoint",
+    "caller",
+    "file_data",
+    "function_call",
+    "audio",
+    "refusal",
+)
 
 
 class Sampler:

@@ -11,6 +11,7 @@ from obsmem import Memory
 from obsmem_processors.tokens import count_tokens
 from tests.rendering.support import admit, assistant, block, call, context_of, log_lines, result, seen, user
 from tests.rendering.validity import check_all, count_markers
+from tests.samples import contract
 
 pytestmark = pytest.mark.filterwarnings("ignore::obsmem.UnreadAttachmentWarning")
 
@@ -72,6 +73,22 @@ def test_text_in_any_block_reaches_the_agent_the_log_and_recall(memory, kind, li
     assert "lost its lease" in memory.context("s").blocks[0].text
     assert FAULT in memory.recall("s", grep="lost its lease").text
     assert "lost its lease" in memory.search("ledger lease").text
+
+
+def test_the_ai_sdks_hosted_result_is_a_tools_output():
+    asks = {"type": "tool-call", "toolCallId": "s1", "toolName": "run", "input": {}, "providerExecuted": True}
+    ran = {"type": "tool-result", "toolCallId": "s1", "toolName": "run", "output": {"type": "text", "value": FAULT}}
+    context = seen(user("go"), assistant([asks, ran, text("Done.")]))
+    assert context.render("vercel")[-1]["content"] == [asks, ran, text("Done.")]
+    assert context.tail[2].role == "tool" and FAULT in context.tail[2].content
+
+
+def test_logprobs_do_not_spell_out_a_secret():
+    odds = [
+        {"token": word, "bytes": [], "logprob": 0.0, "top_logprobs": []} for word in ("password=", "change", "me123")
+    ]
+    said = {"type": "output_text", "text": "password=changeme123", "annotations": [], "logprobs": odds}
+    assert "me123" not in json.dumps(seen(assistant([said], id="m", type="message")).to_dict())
 
 
 def test_a_secret_in_an_unknown_block_is_known_by_its_key():
@@ -155,7 +172,7 @@ def test_an_id_that_carries_a_signature_comes_back_unchanged(tmp_path, length):
     asks = assistant(None, tool_calls=[{"id": id, "type": "function", "function": {"name": "logs", "arguments": "{}"}}])
     answer = {"role": "tool", "tool_call_id": id, "content": "ok"}
     with Memory(data_dir=tmp_path, observe_tokens=500) as memory:
-        memory.append("s", user("go"), asks, *[{"role": "tool", "content": log_lines(12)}] * 3, answer)
+        memory.append("s", user("go"), asks, *[{"role": "tool", "content": log_lines(12)}] * 3, user("Well?"), answer)
         context = memory.context("s")
         assert context.observed_through > 2 and asks in context.openai() and answer in context.openai()
         assert id not in json.dumps(context.anthropic())
@@ -230,9 +247,7 @@ def test_markers_that_are_there_count(used):
     assert count_markers(request["messages"][-1]["content"][-1]) == (used < 4)
 
 
-PROSE = "\n\n".join(
-    f"Clause {n}. The supplier shall deliver lot {n * 7} within {n % 90} days of notice." for n in range(2_600)
-)
+PROSE = contract(2_900)
 
 
 @pytest.mark.parametrize("newest", [[user(f"{PROSE}\nWhich is late?")], [user("go"), call("c1"), result("c1", PROSE)]])
@@ -244,7 +259,7 @@ def test_a_newest_turn_over_the_limit_becomes_its_extract(memory, newest):
     context, seq = memory.context("s", max_tokens=20_000), len(newest) + 1
     shown = context.openai()[-1]["content"]
     assert 1_000 < count_tokens(context.text()) <= context.tokens <= 20_000
-    assert f"recall entry {seq} by lines" in shown and "The supplier shall deliver" in shown
+    assert f"recall entry {seq} by lines" in shown and "The Supplier" in shown
     assert newest[-1]["role"] == "tool" or shown.endswith("Which is late?")
     assert "French" in context.blocks[0].text and memory.recall("s", seq, page=2).pages > 2
     check_all(context)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from obsmem_processors.documents.describing import described
 from obsmem_processors.documents.reading import ReadFile
+from obsmem_processors.providers.files import UNREAD_ATTACHMENT
 from obsmem_schemas.documents import Document
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_schemas.events import Event, File
@@ -26,6 +27,7 @@ def with_text(event: Event, read: ReadFile | None, redact: Callable[[str], str])
         text = f"{event.source} cannot be read: {redact(str(cause))}"
         if not file.attached:
             raise UnreadableFile(text) from None
+        event = event.model_copy(update={"tool": UNREAD_ATTACHMENT})
     return event.model_copy(update={"content": text, "file": None}), document
 
 

@@ -1,8 +1,8 @@
 """Anthropic messages as events. Each result of a tool is an event of its own, whoever ran the tool."""
 
-from itertools import groupby
+from functools import partial
 
-from obsmem_processors.providers.parts import Json, event, is_parts, only, split, split_item, tool_call, without
+from obsmem_processors.providers.parts import Json, around_results, event, is_parts, only, split, tool_call, without
 
 
 def to_events(message: Json) -> list[Json]:
@@ -14,23 +14,15 @@ def to_events(message: Json) -> list[Json]:
     blocks = message["content"]
     if not is_parts(blocks) or not blocks:
         return [event(role, split(blocks)[0], "anthropic")]
-    if role != "assistant":
-        blocks = sorted(blocks, key=_is_result, reverse=True)
-    events: list[Json] = []
-    for are_results, group in groupby(blocks, _is_result):
-        run = list(group)
-        events += map(_result, run) if are_results else [_message(role, run)]
-    return events
-
-
-def _is_result(block: Json) -> bool:
-    return block["type"] == "tool_result" or "tool_use_id" in block
+    results = [_result(block) for block in blocks if block["type"] == "tool_result"]
+    if blocks := [block for block in blocks if block["type"] != "tool_result"]:
+        return results + around_results(
+            blocks, "anthropic", lambda block: block.get("tool_use_id"), partial(_message, role)
+        )
+    return results
 
 
 def _result(block: Json) -> Json:
-    if block["type"] != "tool_result":
-        text, hollow = split_item(block)
-        return event("tool", text, "anthropic", {"block": hollow}, call_id=block["tool_use_id"])
     content, parts = split(block.get("content"))
     envelope = without(block, "type", "tool_use_id", "content", "cache_control")
     if parts:

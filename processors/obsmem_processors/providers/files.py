@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from obsmem_schemas.limits import NAME_CHARS
 
+UNREAD_ATTACHMENT = "obsmem.attachment"
+"""The `tool` of the entry that says why such a file could not be read."""
+
 _FILE_TYPES = ("file", "input_file", "document", "file-data")
 _DATA_KEYS = ("file_data", "base64", "data")
 _NAME_KEYS = ("filename", "title")

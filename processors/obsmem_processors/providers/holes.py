@@ -24,11 +24,12 @@ _WHOLE_KEYS = frozenset(
 )
 _SILENT_KEYS = frozenset(
     {"type", "role", "execution", "caller", "index", "media_type", "citations", "annotations", "logprobs", "extras"}
-    | {"providerOptions", "providerExecuted"}
+    | {"toolName", "providerOptions", "providerExecuted"}
 )
 # Reasoning is not remembered, and the event has the calls.
 _SILENT_TYPES = frozenset(
     {"thinking", "redacted_thinking", "reasoning", "tool_use", "tool_call", "function_call", "tool-call"}
+    | {"server_tool_call"}
 )
 
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 from obsmem_processors.providers.attachments import ATTACHMENTS, LINES, is_attachment
@@ -50,6 +51,25 @@ def split_item(item: Json) -> tuple[str, Json]:
     text = Content()
     envelope = hollow(without_nulls(item), text)
     return str(text), envelope
+
+
+def around_results(
+    parts: list[Json], format: str, answered: Callable[[Json], Any], said: Callable[[list[Json]], Json]
+) -> list[Json]:
+    """A reply as events. What the provider's own tools found is not the agent's word, so each result is its own event.
+
+    `answered` gives the id of the call that a part is the result of, and `said` makes an event of other parts.
+    """
+    events: list[Json] = []
+    for call_id, group in groupby(parts, answered):
+        run = list(group)
+        results = (split_item(part) for part in run)
+        events += (
+            (event("tool", text, format, {"block": block}, call_id=call_id) for text, block in results)
+            if call_id
+            else [said(run)]
+        )
+    return events or [said([])]
 
 
 def is_parts(content: Any) -> bool:
@@ -117,6 +137,8 @@ def _hollow_part(part: Json, text: Content) -> Json:
     if part["type"] not in TEXT_TYPES and part["type"] != "refusal":
         return dict(hollow(part, text))
     key = "refusal" if part["type"] == "refusal" else "text"
+    if part.get("logprobs"):
+        part = part | {"logprobs": []}  # They spell the text again, where no secret would be found.
     return without_keys(part, key) | {LINES: text.add(as_text(part.get(key, "")))}
 
 

@@ -1,6 +1,8 @@
 """The Vercel AI SDK's prompt messages as events. Each part of a tool's message is an event of its own."""
 
-from obsmem_processors.providers.parts import Json, event, only, split, tool_call, without
+from functools import partial
+
+from obsmem_processors.providers.parts import Json, around_results, event, only, split, tool_call, without
 
 
 def to_events(message: Json) -> list[Json]:
@@ -9,20 +11,28 @@ def to_events(message: Json) -> list[Json]:
         return [event(role, content, "vercel")]
     if role == "tool":
         return [_result(part) if part["type"] == "tool-result" else _approval(part) for part in content]
+    return around_results(content, "vercel", _answered, partial(_message, role))
+
+
+def _answered(part: Json) -> str | None:
+    return part["toolCallId"] if part["type"] == "tool-result" else None
+
+
+def _message(role: str, content: list[Json]) -> Json:
     calls = [
-        tool_call(part["toolCallId"], part["toolName"], part.get("input", {}), "vercel")
+        tool_call(part["toolCallId"], part["toolName"], part.get("input", {}), "vercel", hosted=not is_own_call(part))
         for part in content
-        if is_own_call(part)
+        if part["type"] == "tool-call"
     ]
     hollow = [without(part, "toolCallId", "toolName", "input") if is_own_call(part) else part for part in content]
     while hollow and hollow[-1] == {"type": "tool-call"}:
         hollow.pop()  # The plain view ends with the calls anyway.
     text, parts = split(hollow)
-    return [event(role, text, "vercel", {"content": parts} if parts else None, tool_calls=calls or None)]
+    return event(role, text, "vercel", {"content": parts} if parts else None, tool_calls=calls or None)
 
 
 def is_own_call(part: Json) -> bool:
-    """A call that the agent answers. One that the provider ran has its result in the same message."""
+    """A call that the agent answers, as opposed to one that the provider runs."""
     return part["type"] == "tool-call" and not part.get("providerExecuted")
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from obsmem_processors.providers.files import UNREAD_ATTACHMENT
 from obsmem_processors.rendering import wording
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Native, ToolCall
@@ -78,7 +79,9 @@ def visible(tail: Sequence[Entry], thread: str | None) -> list[Entry]:
     if withdrawn:
         tail = [entry for entry in tail if entry.tool != WITHDRAWAL and str(entry.seq) not in withdrawn]
     # An attached file is in the message that brought it.
-    shown = (entry for entry in tail if not (entry.document and entry.document.attached))
+    shown = (
+        entry for entry in tail if not (entry.document.attached if entry.document else entry.tool == UNREAD_ATTACHMENT)
+    )
     return [entry for entry in shown if thread is None or entry.thread in (None, thread)]
 
 

@@ -6,6 +6,7 @@ from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.common import (
     arguments_object,
     is_signed_thinking,
+    item_of,
     natively,
     parts_of,
     safe_name,
@@ -42,6 +43,10 @@ def _message(message: Message) -> Json:
         return {"role": "tool", "content": [_result(message, message.answers, envelope)]}
     if message.role == "tool":
         return {"role": "user", "content": [_text(message.marked_text())]}
+    if message.hosted and "block" in envelope:
+        return {"role": "assistant", "content": [item_of(message, envelope["block"])]}
+    if message.hosted:
+        return {"role": "assistant", "content": [_text(message.text)]}
     if "approval" in envelope:
         return {"role": "tool", "content": [envelope["approval"]]}
     calls = [_call("tool-call", call) | {"input": arguments_object(call.arguments)} for call in message.calls]
