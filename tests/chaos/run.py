@@ -41,7 +41,7 @@ _KILLS = {"kill": 5, "kill_between_writes": 5, "join_and_leave": 1}
 FULL = Plan(3, 3, 100, 15_000, _OUTAGES | _KILLS | dict.fromkeys(_ON_THREE, 2), 4)
 # Starting a worker takes most of the time. The archive's outage has a kill, and every run ends with a leave and a join.
 SHORT = Plan(1, 2, 12, 2_500, _OUTAGES, 2)
-LEADERS = Plan(3, 2, 12, 2_500, dict.fromkeys(_ON_THREE, 1), 4)
+LEADERS = Plan(3, 2, 12, 2_500, dict.fromkeys((*_ON_THREE, "broker_restart"), 1), 4)
 
 
 def run(plan, seed, folder, without=None):

@@ -13,30 +13,23 @@ from contextlib import AsyncExitStack, suppress
 import structlog
 from aiokafka.errors import KafkaError
 
-from obsmem_processors.intake.admit import Intake
 from obsmem_processors.tokens import encoding
 from obsmem_schemas.errors import ObsmemError
-from obsmem_streams.archive import Archive
 from obsmem_streams.expiry import expire_originals
-from obsmem_streams.files.reader import FileReader
 from obsmem_streams.jobs import JobProcessor
 from obsmem_streams.kafka.app import add_agent, make_app
 from obsmem_streams.kafka.barrier import Barrier
-from obsmem_streams.kafka.checks import placement_faults, refuse, setting_faults
-from obsmem_streams.kafka.cluster import Cluster
 from obsmem_streams.kafka.health import serve_health
-from obsmem_streams.kafka.identity import Identities, TopicReplaced
+from obsmem_streams.kafka.identity import TopicReplaced
 from obsmem_streams.kafka.indexing import IndexFeeder
 from obsmem_streams.kafka.intake import IntakeAgent
 from obsmem_streams.kafka.lag import LagWatch
 from obsmem_streams.kafka.logs import configure_logs
-from obsmem_streams.kafka.mending import take_into_use
-from obsmem_streams.kafka.opening import open_topics
-from obsmem_streams.kafka.publisher import Publisher
 from obsmem_streams.kafka.repairs import BatchApp
 from obsmem_streams.kafka.runner import JobRunner
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.kafka.sessions import SessionsAgent
+from obsmem_streams.kafka.starting import open_services
 from obsmem_streams.kafka.vigil import wait_for_operator, watch_topics
 from obsmem_streams.logger import log_as_json
 from obsmem_streams.settings import Settings
@@ -67,7 +60,7 @@ async def _work(settings: Settings, roles: Collection[str], deadline: threading.
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     log_as_json()
     async with AsyncExitStack() as stack:
-        worker = _Worker(await _connect(settings, stack))
+        worker = _Worker(await open_services(settings, stack))
         configure_logs()
         stack.push_async_callback(worker.stop)
         stack.callback(deadline.start)
@@ -76,22 +69,6 @@ async def _work(settings: Settings, roles: Collection[str], deadline: threading.
             await worker.serve_health(settings.metrics_address)
         await worker.run_until(stopping.wait())
     log.info("worker stopped")
-
-
-async def _connect(settings: Settings, stack: AsyncExitStack) -> Services:
-    cluster = await stack.enter_async_context(Cluster(settings))
-    topics = await open_topics(settings, cluster, with_plain=True)
-    refuse([*await setting_faults(settings, cluster), *await placement_faults(settings, cluster)])
-    publisher = Publisher(settings)
-    stack.push_async_callback(publisher.stop)
-    await publisher.start()
-    archive = Archive(settings, topics.deployment)
-    files = FileReader(settings)
-    stack.callback(files.close)
-    services = Services(
-        settings, topics, cluster, Identities(cluster), publisher, archive, Intake(settings, files.read)
-    )
-    return await take_into_use(services)
 
 
 class _Worker:
