@@ -6,7 +6,8 @@ So the words themselves decide. In doubt a line counts as a quotation, since it 
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache
+from sys import intern
 
 from obsmem_processors.documents.wording import summary
 from obsmem_processors.erasure.blanks import origins
@@ -22,7 +23,6 @@ _PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _COMMON = 0.2
 _RARE = 0.7
-_CACHED_BODIES = 8
 
 
 def words_in(text: str) -> set[str]:
@@ -44,8 +44,8 @@ class Quotations:
         self._first_erased = first_erased
         self._history = history
         self._erased = erased_words
-        self._in_body = lru_cache(_CACHED_BODIES)(self._erased_words_in_body)
-        self._in_entry: dict[int, set[str]] = {}
+        self._in_body = cache(self._erased_words_in_body)
+        self._in_run = cache(self._erased_words_in_run)
 
     def is_quoted_by(self, line: Observation) -> bool:
         """Whether it has a rare word of the erased entries, or two less rare, that its own sources lack."""
@@ -57,23 +57,29 @@ class Quotations:
         while _is_enough(foreign):
             if (words := next(own, None)) is None:
                 return True
-            foreign -= words
+            foreign.difference_update(words)
         return False
 
-    def _words_of_sources(self, line: Observation) -> Iterator[set[str]]:
+    def _words_of_sources(self, line: Observation) -> Iterator[tuple[str, ...]]:
         """Bodies come last, as most lines are settled without them."""
         bodies = []
         for first, last in origins(line):
-            for entry in self._history.observed(first, last):
-                if entry.seq not in self._in_entry:
-                    self._in_entry[entry.seq] = words_of(entry) & self._erased
-                yield self._in_entry[entry.seq]
-                bodies += [entry.body] if entry.body else []
+            for run in self._history.runs_within(first, last):
+                for words, body in self._in_run(run)[max(first - run[0], 0) : last + 1 - run[0]]:
+                    yield words
+                    bodies += [body] if body else []
         yield from map(self._in_body, bodies)
 
-    def _erased_words_in_body(self, name: str) -> set[str]:
+    def _erased_words_in_run(self, run: range) -> list[tuple[tuple[str, ...], str | None]]:
+        """Of each entry, with the name of its body. Every generation asks again, so this is kept and the run is not."""
+        return [(self._among_erased(entry), entry.body) for entry in self._history.run(run)]
+
+    def _among_erased(self, original: Entry | Event) -> tuple[str, ...]:
+        return tuple(map(intern, words_of(original) & self._erased))
+
+    def _erased_words_in_body(self, name: str) -> tuple[str, ...]:
         body = self._history.originals.body(self._history.job.session, name)
-        return words_of(body) & self._erased if body else set()
+        return self._among_erased(body) if body else ()
 
 
 def _is_enough(words: set[str]) -> bool:
