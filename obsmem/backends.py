@@ -6,7 +6,7 @@ import warnings
 from typing import Any, cast
 
 from obsmem_processors.intake.settings import IntakeSettings
-from obsmem_streams.backend import Backend
+from obsmem_streams.backend import Backend, SessionReader
 from obsmem_streams.settings import Settings
 
 _WORKERS_SETTINGS = {*IntakeSettings.model_fields, "model", "reflector_model", "extractors", "originals_seconds"} - {
@@ -20,6 +20,17 @@ def open_backend(settings: Settings, *, serving: bool = False) -> Backend:
     if serving:
         return _open(settings, serving=True)
     return cast(Backend, _OnePerProcess(settings))
+
+
+def open_reader(settings: Settings) -> SessionReader:
+    """For a command that reads and ends. Embedded, most of a backend's start would be spent on what only writes."""
+    if not (settings.url or settings.brokers or settings.originals_seconds):
+        from obsmem_streams.embedded.reader import BriefReader
+
+        if (reader := BriefReader(settings, lambda: _open(settings))).knows_format():
+            return reader
+        reader.close()
+    return open_backend(settings)
 
 
 def _open(settings: Settings, *, serving: bool = False) -> Backend:

@@ -1,81 +1,72 @@
-"""The `obsmem` command. Each command imports what is slow to load only when it runs."""
+"""The `obsmem` command. Only the command that is asked for is loaded."""
 
 import io
 import os
 import sys
 import warnings
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from obsmem.cli import (
-    add,
-    dead_letters,
-    demo,
-    digest,
-    doctor,
-    documents,
-    edit,
-    eval_cost,
-    eval_memory,
-    feed,
-    fields,
-    notes,
-    read,
-    search,
-    send,
-    serve,
-    services,
-    stats,
-    token,
-    transfer,
-)
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
-from obsmem_streams.logger import log_as_json
+from obsmem_streams.logger import log_as_json_when_needed
 
-app = typer.Typer(
-    help="Observational memory for agents with high-volume tool outputs.",
-    epilog="Every setting is a flag, or OBSMEM_ plus its name in capitals. 'obsmem worker --help' lists them all.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-)
-evaluate = typer.Typer(help="Measure obsmem on your own data.", no_args_is_help=True)
+_COMMANDS = {
+    "demo": "demo.demo",
+    "send": "send.send",
+    "add": "add.add",
+    "documents": "documents.documents",
+    "context": "read.context",
+    "stats": "stats.stats",
+    "digest": "digest.digest",
+    "search": "search.search",
+    "recall": "read.recall",
+    "observations": "read.observations",
+    "fields": "fields.fields",
+    "feed": "feed.feed",
+    "state": "notes.state",
+    "remember": "notes.remember",
+    "strike": "edit.strike",
+    "pin": "edit.pin",
+    "unpin": "edit.unpin",
+    "erase": "edit.erase",
+    "forget": "edit.forget",
+    "export": "transfer.export",
+    "import": "transfer.import_",
+    "worker": "services.worker",
+    "serve": "serve.serve",
+    "mcp": "services.mcp",
+    "doctor": "doctor.doctor",
+    "dead-letters": "dead_letters.dead_letters",
+    "token": "token.token",
+    "eval": "evaluate.evaluate",
+}
+"""In the order of the help, each with its module and its function or group."""
 
-app.command()(demo.demo)
-app.command()(send.send)
-app.command()(add.add)
-app.command()(documents.documents)
-app.command()(read.context)
-app.command()(stats.stats)
-app.command()(digest.digest)
-app.command()(search.search)
-app.command()(read.recall)
-app.command()(read.observations)
-app.command()(fields.fields)
-app.command()(feed.feed)
-app.command()(notes.state)
-app.command()(notes.remember)
-app.command()(edit.strike)
-app.command()(edit.pin)
-app.command()(edit.unpin)
-app.command()(edit.erase)
-app.command()(edit.forget)
-app.command()(transfer.export)
-app.command("import")(transfer.import_)
-app.command()(services.worker)
-app.command()(serve.serve)
-app.command()(services.mcp)
-app.command()(doctor.doctor)
-app.command()(dead_letters.dead_letters)
-evaluate.command()(eval_cost.cost)
-evaluate.command()(eval_memory.memory)
-app.add_typer(token.token, name="token")
-app.add_typer(evaluate, name="eval")
+
+def make_app(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help="Observational memory for agents with high-volume tool outputs.",
+        epilog="Every setting is a flag, or OBSMEM_ plus its name in capitals. 'obsmem worker --help' lists them all.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    app.callback()(_options)
+    for name in names:
+        module, _, attribute = _COMMANDS[name].partition(".")
+        command = getattr(import_module(f"obsmem.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -86,7 +77,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
@@ -97,7 +87,7 @@ def main() -> None:
     _prepare_output()
     try:
         try:
-            app(prog_name="obsmem")
+            make_app(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)(prog_name="obsmem")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -118,4 +108,4 @@ def _prepare_output() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
-    log_as_json()
+    log_as_json_when_needed()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.options import LOCATION, SessionArgument, TagOption, opened, with_settings
+from obsmem.cli.options import LOCATION, SessionArgument, TagOption, reading, with_settings
 from obsmem.cli.output import complain, no_session, print_json, print_table, printable, say
 from obsmem.commands import READ_SECONDS, checked
 from obsmem_processors.documents.wording import card_text
@@ -22,7 +22,7 @@ def documents(
     as_json: Annotated[bool, typer.Option("--json", help="Whole cards, as a JSON list.")] = False,
 ) -> None:
     """List a session's documents."""
-    with opened(settings) as backend:
+    with reading(settings) as backend:
         found = backend.documents(session, checked(CardQuery, name=name, tags=tag), READ_SECONDS)
         if not found and not backend.usage(session, READ_SECONDS).events:
             complain(no_session(session))

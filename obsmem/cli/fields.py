@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
+from obsmem.cli.options import LOCATION, SessionArgument, reading, with_settings
 from obsmem.cli.output import complain, no_session, print_json, print_table, say
 from obsmem.commands import READ_SECONDS
 from obsmem_processors.fields import fields_by_name
@@ -20,7 +20,7 @@ def fields(
     as_json: Annotated[bool, typer.Option("--json", help="By extractor and field, with quotes and spans.")] = False,
 ) -> None:
     """Print the latest value of each extracted field."""
-    with opened(settings) as backend:
+    with reading(settings) as backend:
         snapshot = backend.snapshot(session, READ_SECONDS)
     found = snapshot.log.fields
     if not snapshot.usage.events:

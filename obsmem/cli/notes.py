@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from obsmem import commands
-from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
+from obsmem.cli.options import LOCATION, SessionArgument, opened, reading, with_settings
 from obsmem.cli.output import complain, no_session, print_json, printable
 from obsmem.context import Context
 from obsmem_processors.rendering import wording
@@ -33,7 +33,7 @@ def state(
     as_json: Annotated[bool, typer.Option("--json", help="As a list of objects.")] = False,
 ) -> None:
     """List what is open now: firing alerts, looks that showed trouble, and orders in force."""
-    with opened(settings) as backend:
+    with reading(settings) as backend:
         snapshot = backend.snapshot(session, commands.READ_SECONDS)
     subjects = Context(snapshot).state
     if not snapshot.usage.events:

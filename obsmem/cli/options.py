@@ -10,10 +10,10 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from obsmem.backends import open_backend
+from obsmem.backends import open_backend, open_reader
 from obsmem.commands import session_name
 from obsmem_schemas.errors import InvalidRequest
-from obsmem_streams.backend import Backend
+from obsmem_streams.backend import Backend, SessionReader
 from obsmem_streams.settings import Settings, load_settings
 
 Command = Callable[..., None]
@@ -60,6 +60,10 @@ def given(settings: Settings) -> dict[str, Any]:
 
 def opened(settings: Settings) -> closing[Backend]:
     return closing(open_backend(settings))
+
+
+def reading(settings: Settings) -> closing[SessionReader]:
+    return closing(open_reader(settings))
 
 
 @cache

@@ -3,11 +3,10 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rich.cells import cell_len
-
-from obsmem_schemas.context import Usage
+if TYPE_CHECKING:
+    from obsmem_schemas.context import Usage
 
 
 def printable(text: str) -> str:
@@ -45,11 +44,19 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str | int]]) -> No
     `>` sets its column to the right."""
     cells = [[f"{cell:,}" if isinstance(cell, int) else printable(cell) for cell in row] for row in rows]
     cells.insert(0, [head.removeprefix(">") for head in heads])
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
         columns = zip(heads, row, gaps, strict=True)
         print("  ".join(gap + cell if head.startswith(">") else cell + gap for head, cell, gap in columns).rstrip())
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # Slow to load.
+
+    return cell_len(text)
 
 
 def counted(number: int, noun: str) -> str:
@@ -64,5 +71,5 @@ def token_figures(tokens_in: int, tokens_out: int) -> str:
     return f"{tokens_in:,} tokens in, {tokens_out:,} tokens out, ratio {ratio(tokens_in, tokens_out)}."
 
 
-def context_tokens(usage: Usage) -> int:
+def context_tokens(usage: "Usage") -> int:
     return usage.system_tokens + usage.observation_tokens + usage.tail_tokens

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from obsmem.cli.options import LOCATION, SessionArgument, TagOption, opened, with_settings
+from obsmem.cli.options import LOCATION, SessionArgument, TagOption, opened, reading, with_settings
 from obsmem.cli.output import complain, no_session, print_exactly, print_json, print_table, say
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format, view_of
@@ -15,7 +15,7 @@ from obsmem_processors.rendering import text
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.errors import NotFound
 from obsmem_schemas.recall import RecallQuery
-from obsmem_streams.backend import Backend
+from obsmem_streams.backend import SessionReader
 from obsmem_streams.settings import Settings
 
 _REWRITTEN = "\n=== The context was rewritten ===\n\n"
@@ -33,7 +33,7 @@ def context(
 ) -> None:
     """Print a session's context, as an agent gets it."""
     shown = ""
-    with opened(settings) as backend:
+    with opened(settings) if follow else reading(settings) as backend:
         for snapshot in _snapshots(backend, session, follow):
             current = Context(snapshot, thread=thread, max_tokens=max_tokens)
             if format != "text":
@@ -65,7 +65,7 @@ def recall(
     """Print an original, or search the originals."""
     filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tag}
     query = checked(RecallQuery, entry=entry, lines=lines, path=path, grep=grep, summary=summary, page=page, **filters)
-    with opened(settings) as backend:
+    with reading(settings) as backend:
         if not backend.usage(session, READ_SECONDS).events:
             raise NotFound(no_session(session))
         recalled = backend.recall(session, query, READ_SECONDS)
@@ -83,7 +83,7 @@ def recall(
 @with_settings(*LOCATION)
 def observations(settings: Settings, session: SessionArgument) -> None:
     """List a session's observations with their ids."""
-    with opened(settings) as backend:
+    with reading(settings) as backend:
         snapshot = backend.snapshot(session, READ_SECONDS)
     if not snapshot.usage.events:
         raise NotFound(no_session(session))
@@ -99,7 +99,7 @@ def observations(settings: Settings, session: SessionArgument) -> None:
     )
 
 
-def _snapshots(backend: Backend, session: str, follow: bool) -> Iterator[Snapshot]:
+def _snapshots(backend: SessionReader, session: str, follow: bool) -> Iterator[Snapshot]:
     with closing(backend.watch(session)) as changes:
         if follow:
             next(changes)  # Listens first, so that no change falls between.

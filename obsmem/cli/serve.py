@@ -7,6 +7,7 @@ import typer
 
 from obsmem.cli.options import with_settings
 from obsmem.cli.output import say
+from obsmem_streams.logger import log_as_json
 from obsmem_streams.settings import Settings
 
 
@@ -19,6 +20,7 @@ def serve(
     """Serve the HTTP API and the inspector page."""
     from obsmem.server.run import open_server
 
+    log_as_json()
     with open_server(settings, host, port) as server:
         say(f"The inspector and the API are at {server.url}")
         gc.freeze()  # Each full collection holds up every request, so it is spared all that has been loaded.

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from obsmem.cli.options import LOCATION, opened, with_settings
+from obsmem.cli.options import LOCATION, reading, with_settings
 from obsmem.cli.output import (
     complain,
     context_tokens,
@@ -33,7 +33,7 @@ def stats(
     as_json: Annotated[bool, typer.Option("--json", help="An object for one session, or a list of them.")] = False,
 ) -> None:
     """Print the counts of one session, or of all."""
-    with opened(settings) as backend:
+    with reading(settings) as backend:
         if session is None:
             usages = [usage for usage in backend.usages(READ_SECONDS) if usage.events]
             _print_all(sorted(usages, key=lambda usage: usage.session), as_json)

@@ -6,18 +6,19 @@ import traceback
 from collections.abc import MutableMapping
 from typing import Any
 
-import structlog
-
-_standard = structlog.wrap_logger(
-    logging.getLogger("obsmem"),
-    processors=[structlog.processors.LogfmtRenderer(key_order=["event"])],
-    wrapper_class=structlog.stdlib.BoundLogger,
-)
+_wants_json = False
 
 
 def logger() -> Any:
     """For code that may run in someone else's program, on whose standard output a bare structlog would print."""
-    return structlog.get_logger() if structlog.is_configured() else _standard
+    import structlog  # Slow to load, and most commands log nothing.
+
+    if _wants_json and not structlog.is_configured():
+        log_as_json()
+    if structlog.is_configured():
+        return structlog.get_logger()
+    renderer = structlog.processors.LogfmtRenderer(key_order=["event"])
+    return structlog.wrap_logger(logging.getLogger("obsmem"), [renderer], structlog.stdlib.BoundLogger)
 
 
 def _without_message(_: Any, __: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
@@ -30,13 +31,23 @@ def _without_message(_: Any, __: str, event: MutableMapping[str, Any]) -> Mutabl
     return event
 
 
-STAMPS: list[Any] = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso"), _without_message]
+def stamps() -> list[Any]:
+    import structlog
+
+    return [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso"), _without_message]
+
+
+def log_as_json_when_needed() -> None:
+    global _wants_json
+    _wants_json = True
 
 
 def log_as_json() -> None:
     """One object a line on standard error, for processes that are obsmem's own."""
+    import structlog
+
     structlog.configure(
-        processors=[*STAMPS, structlog.processors.JSONRenderer()],
+        processors=[*stamps(), structlog.processors.JSONRenderer()],
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
         logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )

@@ -6,7 +6,6 @@ from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.occurrences import occurrences
 from obsmem_processors.pointers import JsonText
 from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of, with_successors
-from obsmem_processors.search.summary import summary
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
@@ -107,6 +106,8 @@ def _grep(originals: Iterable[tuple[Entry, str]], wanted: str, query: RecallQuer
     if isinstance(query, OccurrenceQuery):
         return occurrences(originals, wanted)
     if query.summary:
+        from obsmem_processors.search.summary import summary  # It loads the digest.
+
         return page_of(summary(originals, wanted), query.page)
     found = search(originals, wanted)
     return page_of(found.text, query.page).model_copy(update={"is_cut": found.is_cut})

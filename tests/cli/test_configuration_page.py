@@ -4,7 +4,7 @@ from pathlib import Path
 import typer.main
 from pydantic import SecretStr
 
-from obsmem.cli import app
+from obsmem.cli import make_app
 from obsmem_processors.recall import MOST_HITS, PAGE_BYTES
 from obsmem_schemas import limits
 from obsmem_streams.settings import Settings
@@ -30,7 +30,7 @@ def test_every_setting_is_there_with_its_default():
 
 
 def test_every_command_is_there_with_flags_that_it_has():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(make_app()).commands
     usages = re.findall(r"`obsmem ([a-z-]+)([^`]*)`", COMMANDS)
     assert {name for name, _ in usages} == set(commands)
     for name, rest in usages:

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from obsmem import InvalidRequest, Memory
-from obsmem.cli import app
+from obsmem.cli import make_app
 from obsmem_processors.fields import updated_fields
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.findings import Span
@@ -88,8 +88,11 @@ def test_fields_are_filled_corrected_and_never_invented(model, pipeline):
         log = max((each for each in records if each["type"] == "memory"), key=lambda each: each["version"])
         assert {each["field"]: each.get("value") for each in log["fields"]} == values
     else:
-        assert '"a synchronous mail call"' in CliRunner().invoke(app, ["fields", "s"]).output
-        assert json.loads(CliRunner().invoke(app, ["fields", "s", "--json"]).output)["incident"]["fix"]["value"] is None
+        assert '"a synchronous mail call"' in CliRunner().invoke(make_app(), ["fields", "s"]).output
+        assert (
+            json.loads(CliRunner().invoke(make_app(), ["fields", "s", "--json"]).output)["incident"]["fix"]["value"]
+            is None
+        )
     memory.forget("s")
     assert memory.fields("s") == {}
 

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from obsmem import Memory, Timeout
-from obsmem.cli import app
+from obsmem.cli import make_app
 from tests.model.support import reply
 from tests.scripted_model import DROP, HANG, Completion, Status, entries_of, observation, prompt_of
 
@@ -131,7 +131,7 @@ def test_stats_split_the_models_tokens_and_count_its_drops(model):
         usage = memory.stats("s")
     assert (usage.model_input_tokens, usage.model_cached_tokens, usage.dropped_observations) == (2_000, 1_024, 1)
     assert usage.model_tokens == 2_000 + usage.model_output_tokens > 2_000
-    printed = CliRunner().invoke(app, ["stats", "s"]).output
+    printed = CliRunner().invoke(make_app(), ["stats", "s"]).output
     assert "2,000 input tokens (1,024 of them cached)" in printed
     assert "by checks: 1 observation, 0 edits" in printed
 

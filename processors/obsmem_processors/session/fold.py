@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from obsmem_processors.session.feed import erasures, feed_items, is_erased
 from obsmem_processors.session.register import carded
-from obsmem_processors.session.rows import Row, new_rows, was_imported
+from obsmem_processors.session.rows import Row, is_superseded, new_rows, was_imported
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import step
-from obsmem_schemas.context import Entries, Log
+from obsmem_schemas.context import Entries
 from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.feed import FeedItem
@@ -62,13 +62,6 @@ def whole_context(session: Session, held: list[Entry]) -> list[Row]:
     """For a context topic that has lost them."""
     rows = _context_rows(Session.empty(session.name), session, [*held, *session.unsent], set())
     return [row for row in rows if row.value]
-
-
-def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
-    """Whether a record of the context topic will never be needed again."""
-    if kind == "entries":
-        return number <= log.observed_through and number not in log.held
-    return number < (log.version if kind == "memory" else usage_version)
 
 
 def _card_rows(before: Session, after: Session, finished: list[Card]) -> list[Row]:

@@ -33,6 +33,13 @@ class Row(NamedTuple):
     value: bytes | None
 
 
+def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
+    """Whether a record of the context topic will never be needed again."""
+    if kind == "entries":
+        return number <= log.observed_through and number not in log.held
+    return number < (log.version if kind == "memory" else usage_version)
+
+
 def new_rows(before: Session, after: Session) -> list[Row]:
     """What to write, in order: the head comes after all that it names, and before what is deleted."""
     old, new = before.head, after.head

@@ -2,8 +2,7 @@
 
 from obsmem_processors.documents.cards import current_cards
 from obsmem_processors.erasure.blanks import holds
-from obsmem_processors.session.fold import is_superseded
-from obsmem_processors.session.rows import Row
+from obsmem_processors.session.rows import Row, is_superseded
 from obsmem_schemas.context import Entries, Log, Snapshot, Usage
 from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry

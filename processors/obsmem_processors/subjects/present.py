@@ -1,12 +1,11 @@
-"""What is open at the moment of a reading. The log's state is as of its last block, so the tail may have changed it."""
+"""What is open at the moment of a reading. The log's state is as of its last block, so the tail may have changed it.
+
+The Observer is slow to load, and many readings never need it, so each function imports its own part.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from obsmem_processors.observer.calls import Call, look_of
-from obsmem_processors.results import observed
-from obsmem_processors.subjects.appending import reconciled
-from obsmem_processors.subjects.open import open_subjects
 from obsmem_processors.subjects.senders import read_alerts
 from obsmem_schemas.context import Log
 from obsmem_schemas.entries import Entry
@@ -18,6 +17,8 @@ _AMPLE_TOKENS = 10**6
 
 def open_now(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
     """As it would be if the tail were observed at once."""
+    from obsmem_processors.subjects.open import open_subjects
+
     ahead = with_tail_observed(log, tail, now)
     unborn = {line.id for block in ahead.blocks[len(log.blocks) :] for line in block.observations}
     state = _in_force(open_subjects(ahead.blocks, ahead.subjects), now)
@@ -30,6 +31,9 @@ def with_tail_observed(log: Log, tail: Sequence[Entry], now: datetime) -> Log:
     """The blocks and subjects as they would be if the tail were observed at once, without a model."""
     if not tail:
         return log
+    from obsmem_processors.results import observed
+    from obsmem_processors.subjects.appending import reconciled
+
     job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=_AMPLE_TOKENS)
     block, subjects = reconciled(log, observed(job, now))
     return log.model_copy(update={"blocks": (*log.blocks, block), "subjects": subjects})
@@ -41,7 +45,9 @@ def untouched(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubje
     touched = {entry.remember.replaces for entry in tail if entry.remember}
     if "alert" in kinds:
         touched.update(alert.key for entry in tail for alert in read_alerts(entry))
-    if "look" in kinds:
+    if "look" in kinds and tail:
+        from obsmem_processors.observer.calls import Call, look_of
+
         touched.update(Call(entry, call).look for entry in tail for call in entry.tool_calls or ())
         touched.update(look_of(entry, None) for entry in tail if entry.role == "tool" and not entry.call_id)
     return _in_force((each for each in log.state if touched.isdisjoint({each.subject, each.observation or ""})), now)

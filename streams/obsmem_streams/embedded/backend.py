@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -10,28 +9,24 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import IO
 
-from obsmem_processors.documents.cards import matching
 from obsmem_processors.intake.admit import Admitted, Intake
-from obsmem_processors.session.rows import Row
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
-from obsmem_processors.session.view import View
-from obsmem_schemas.context import Snapshot, Usage
-from obsmem_schemas.documents import Card, CardQuery
+from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.feed import FeedPage, FeedQuery, Selection
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick
-from obsmem_schemas.recall import Recalled, RecallQuery
 from obsmem_schemas.search import SearchQuery, SearchResults
 from obsmem_schemas.thresholds import Thresholds
 from obsmem_schemas.transfer import ImportRequest, Transferred
-from obsmem_streams import originals
 from obsmem_streams.archive import Archive, body_name
 from obsmem_streams.backend import Progress
 from obsmem_streams.background import Background
+from obsmem_streams.embedded.connection import FILE_NAME
+from obsmem_streams.embedded.reader import Reader
 from obsmem_streams.embedded.runner import Runner
-from obsmem_streams.embedded.store import CACHED_SESSIONS, Store
+from obsmem_streams.embedded.store import Store
 from obsmem_streams.expiry import expire_originals
 from obsmem_streams.files.reader import FileReader
 from obsmem_streams.jobs import JobProcessor
@@ -44,7 +39,6 @@ from obsmem_streams.transfer.importing import Importer
 from obsmem_streams.transfer.restorations import import_id, with_restoration
 
 _ORIGIN = "embedded:0"
-_WATCH_SECONDS = 0.05
 _PART_EVENTS = 100
 _PART_SESSIONS = 20
 _TURN_SECONDS = 0.002  # Or this thread would have the lock again before one that waits for it has woken.
@@ -52,7 +46,7 @@ _TURN_SECONDS = 0.002  # Or this thread would have the lock again before one tha
 _Item = tuple[str, Admitted | Command]
 
 
-class EmbeddedBackend:
+class EmbeddedBackend(Reader):
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._settings = settings
         self._thresholds = settings.thresholds
@@ -60,12 +54,10 @@ class EmbeddedBackend:
         self._is_serving = serving
         self._files = FileReader(settings)
         self._intake = Intake(settings, self._files.read)
-        self._store = Store(settings.data_dir.expanduser() / "obsmem.sqlite")
-        self._archive = Archive(settings, "embedded")
+        self._store = Store(settings.data_dir.expanduser() / FILE_NAME)
+        super().__init__(self._store.query, Archive(settings, "embedded"))
         concurrency = settings.model_concurrency if self._has_model else 1
         self._runner = Runner(self._store, JobProcessor(settings, self._archive), concurrency, self._has_model)
-        self._views: dict[str, tuple[int, View]] = {}
-        self._viewing = threading.Lock()
         folder = settings.data_dir.expanduser().resolve()
         index = open_index(settings, f"{socket.gethostname()}:{folder}", folder / "search.sqlite")
         self._searcher = Searcher(settings, self, self._archive, index)
@@ -95,29 +87,6 @@ class EmbeddedBackend:
         with suppress(Unavailable):  # What was sent is stored, and so are its jobs.
             self._run_jobs({name for name, _ in items})
 
-    def snapshot(self, session: str, timeout: float) -> Snapshot:
-        self._catch_up(session)
-        with self._viewing:
-            snapshot = self._view(session).snapshot()
-        assert snapshot, "a transaction writes a whole context"
-        return originals.with_natives(self._archive, snapshot)
-
-    def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
-        self._catch_up(session)
-        with self._viewing:
-            return matching(self._view(session).cards() or [], query)
-
-    def usage(self, session: str, timeout: float) -> Usage:
-        self._catch_up(session)
-        found = self._usages("session = ?", session)
-        return found[0][1] if found else Usage(session=session)
-
-    def usages(self, timeout: float) -> list[Usage]:
-        return [usage for _, usage in self._usages("session IN (SELECT name FROM sessions)")]
-
-    def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
-        return originals.recall(self._archive, self.snapshot(session, timeout), query)
-
     def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
         return self._searcher.search(query, timeout, progress)
 
@@ -126,17 +95,6 @@ class EmbeddedBackend:
             self._tick_quiet_sessions()
         changed = self._usages("id > ?", after)
         return changed[-1][0] if changed else after, [usage for _, usage in changed]
-
-    def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
-        seen = self._store.query("SELECT coalesce(max(id), 0) FROM context")[0][0]
-        yield []
-        while True:
-            for _ in range(round(1 / _WATCH_SECONDS)):
-                if changed := self._usages("id > ? AND session = coalesce(?, session)", seen, session):
-                    seen = changed[-1][0]
-                    break
-                time.sleep(_WATCH_SECONDS)
-            yield [usage for _, usage in changed]
 
     def feed(self, query: FeedQuery, timeout: float) -> FeedPage:
         return self._store.feed.page(query)
@@ -193,26 +151,6 @@ class EmbeddedBackend:
             self._archive.put_body(body := body_name(_ORIGIN, offset), item.original)
             entry = entry.model_copy(update={"body": body})
         return arrival.model_copy(update={"entry": entry})
-
-    def _view(self, session: str) -> View:
-        seen, view = self._views.pop(session) if session in self._views else (0, View(session))
-        first_generation = view.usage.first_generation
-        # The log comes first, since after an import it may cover fewer entries than the one before.
-        sql = "SELECT id, kind, number, value FROM context WHERE session = ? AND id > ?"
-        rows = sorted(self._store.query(sql, session, seen), key=lambda row: (row[1] != "memory", row[0]))
-        for _, *row in rows:
-            view.apply(Row(*row))
-        if seen and view.usage.first_generation != first_generation:
-            return self._view(session)  # It was not told of the rows that forgetting deleted.
-        seen = max((row[0] for row in rows), default=seen)
-        self._views[session] = seen, view
-        if len(self._views) > CACHED_SESSIONS:
-            del self._views[next(iter(self._views))]
-        return view
-
-    def _usages(self, condition: str, *values: object) -> list[tuple[int, Usage]]:
-        rows = self._store.query(f"SELECT id, value FROM context WHERE kind = 'usage' AND {condition}", *values)
-        return [(row_id, Usage.model_validate_json(value)) for row_id, value in sorted(rows)]
 
     def _catch_up(self, session: str) -> None:
         """Does what a worker would have done while no process was running. On a full disk, reads go on without."""

@@ -5,10 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from obsmem_schemas.errors import Unavailable
 from obsmem_streams.forks import disconnect_at_forks
 
+FILE_NAME = "obsmem.sqlite"
+FORMAT_VERSION = 1
 LOCK_SECONDS = 60
 _NO_ROOM = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_FULL)
 
@@ -24,6 +27,10 @@ class Connection:
         self._db: sqlite3.Connection | None = None
         self._is_closed = False
         disconnect_at_forks(self)
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        with self.held() as db:
+            return db.execute(sql, values).fetchall()
 
     @contextmanager
     def held(self) -> Iterator[sqlite3.Connection]:

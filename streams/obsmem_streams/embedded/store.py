@@ -13,10 +13,9 @@ from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
 from obsmem_schemas.errors import ObsmemError, Unavailable
 from obsmem_schemas.journal import JournalRecord
-from obsmem_streams.embedded.connection import LOCK_SECONDS, Connection
+from obsmem_streams.embedded.connection import FORMAT_VERSION, LOCK_SECONDS, Connection
 from obsmem_streams.embedded.feed import FeedTable
 
-FORMAT_VERSION = 1
 CACHED_SESSIONS = 256
 _TABLES = (
     "sessions (name TEXT PRIMARY KEY, version INTEGER, next_tick REAL)",
@@ -47,8 +46,7 @@ class Store:
                 pass
 
     def query(self, sql: str, *values: Any) -> list[Any]:
-        with self._connection.held() as db:
-            return db.execute(sql, values).fetchall()
+        return self._connection.query(sql, *values)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self._connection.held() as db:

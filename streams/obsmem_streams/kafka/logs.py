@@ -7,7 +7,7 @@ import threading
 import structlog
 from aiokafka.errors import KafkaError
 
-from obsmem_streams.logger import STAMPS, log_as_json
+from obsmem_streams.logger import log_as_json, stamps
 
 _REPEAT_SECONDS = 10
 
@@ -17,7 +17,7 @@ def configure_logs() -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            structlog.processors.JSONRenderer(), foreign_pre_chain=[structlog.stdlib.add_logger_name, *STAMPS]
+            structlog.processors.JSONRenderer(), foreign_pre_chain=[structlog.stdlib.add_logger_name, *stamps()]
         )
     )
     handler.addFilter(_Libraries())

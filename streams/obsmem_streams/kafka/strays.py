@@ -12,9 +12,8 @@ from contextlib import suppress
 
 from aiokafka.errors import KafkaError
 
-from obsmem_processors.session.fold import is_superseded
 from obsmem_processors.session.register import carded
-from obsmem_processors.session.rows import Row
+from obsmem_processors.session.rows import Row, is_superseded
 from obsmem_schemas.context import Entries
 from obsmem_streams.kafka.clients import read_to_end
 from obsmem_streams.kafka.publisher import Outgoing
