@@ -1,5 +1,6 @@
 """The `obsmem` command. Only the command that is asked for is loaded."""
 
+import gc
 import io
 import os
 import sys
@@ -87,7 +88,7 @@ def main() -> None:
     _prepare_output()
     try:
         try:
-            make_app(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)(prog_name="obsmem")
+            _load(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)(prog_name="obsmem")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -97,6 +98,16 @@ def main() -> None:
     except (ObsmemError, OSError) as error:
         complain(error)
         sys.exit(1)
+
+
+def _load(names: Iterable[str]) -> typer.Typer:
+    """What is loaded stays for good, so the collector need not go through it: now, later, or at the exit."""
+    gc.disable()
+    try:
+        return make_app(names)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _prepare_output() -> None:

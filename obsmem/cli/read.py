@@ -35,6 +35,9 @@ def context(
     shown = ""
     with opened(settings) if follow else reading(settings) as backend:
         for snapshot in _snapshots(backend, session, follow):
+            if not (note or max_tokens or format == "json"):
+                # What is open serves only the note, and bringing it up to date would load the Observer.
+                snapshot = snapshot.model_copy(update={"log": snapshot.log.model_copy(update={"state": ()})})
             current = Context(snapshot, thread=thread, max_tokens=max_tokens)
             if format != "text":
                 print_json(current.render(format, note=note), one_line=follow)

@@ -149,7 +149,7 @@ def test_mcp_without_its_extra(obsmem, monkeypatch):
 
 def test_only_the_settings_given_are_set(obsmem, monkeypatch):
     taken = []
-    monkeypatch.setattr(options, "open_backend", lambda settings: taken.append(options.given(settings)) or sys.exit())
+    monkeypatch.setattr(options, "open_reader", lambda settings: taken.append(options.given(settings)) or sys.exit())
     monkeypatch.setenv("OBSMEM_OBSERVE_TOKENS", "1")
     monkeypatch.setenv("OBSMEM_IDLE_SECONDS", "9")
     obsmem("stats", "--observe-tokens", 5, "--no-redact", "--inline-tokens-by-tool", '{"a": 2}', "--data-dir", "d")
