@@ -107,9 +107,11 @@ def many_sessions(brokers, _):
         worker = bench.deployment.start_worker().ready()
         bench.send(small_messages(), len(names), names)
         bench.drain()
-        began = time.monotonic()
+        memory.sessions()
+        began, spent = time.monotonic(), cpu_seconds(worker)
         memory.flush(names[:1_000])
-        print(f"Flushing 1,000 sessions together: {time.monotonic() - began:.1f} s", flush=True)
+        seconds, spent = time.monotonic() - began, cpu_seconds(worker) - spent
+        print(f"Flushing 1,000 sessions together: {seconds:.1f} s, and {spent:.1f} s of the worker's CPU", flush=True)
         time.sleep(5)
         spent = cpu_seconds(worker)
         time.sleep(20)
