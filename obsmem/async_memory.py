@@ -1,10 +1,11 @@
 """`Memory` for asyncio."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
+from obsmem.arguments import MemorySettings
 from obsmem.context import Context
 from obsmem.memory import Memory
 from obsmem_schemas.feed import FeedItem
@@ -15,7 +16,7 @@ _Result = TypeVar("_Result")
 
 def _awaited(
     method: Callable[Concatenate[Memory, _Arguments], _Result],
-) -> Callable[Concatenate["AsyncMemory", _Arguments], Awaitable[_Result]]:
+) -> Callable[Concatenate["AsyncMemory", _Arguments], Coroutine[Any, Any, _Result]]:
     @wraps(method)
     async def twin(self: "AsyncMemory", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         return await asyncio.to_thread(method, self._memory, *args, **kwargs)
@@ -24,9 +25,13 @@ def _awaited(
 
 
 class AsyncMemory:
-    """The same methods as `Memory`. Each runs on a thread, so digesting a large output never blocks the loop."""
+    """The same methods as `Memory`. Each runs on a thread, so digesting a large output never blocks the loop.
 
-    def __init__(self, **settings: Any) -> None:
+    >>> async with AsyncMemory(data_dir="memory") as memory:
+    ...     context = await memory.context("checkout")
+    """
+
+    def __init__(self, **settings: Unpack[MemorySettings]) -> None:
         self._memory = Memory(**settings)
 
     append = _awaited(Memory.append)
@@ -50,7 +55,11 @@ class AsyncMemory:
     close = _awaited(Memory.close)
 
     def subscribe(self, session: str | None = None) -> AsyncIterator[Context]:
-        """As `Memory.subscribe`, for `async for`."""
+        """As `Memory.subscribe`, for `async for`.
+
+        >>> async for context in memory.subscribe("checkout"):
+        ...     print(context.state)
+        """
         changes = self._memory._changes(session)
 
         async def contexts() -> AsyncIterator[Context]:
@@ -64,7 +73,11 @@ class AsyncMemory:
     async def feed(
         self, sessions: str = "*", after: FeedItem | str | None = None, *, follow: bool = False
     ) -> AsyncIterator[FeedItem]:
-        """As `Memory.feed`, for `async for`."""
+        """As `Memory.feed`, for `async for`.
+
+        >>> async for item in memory.feed("contracts/*", follow=True):
+        ...     print(item.cursor)
+        """
         batches = self._memory._feed(sessions, after, follow)
         while (items := await asyncio.to_thread(next, batches, None)) is not None:
             for item in items:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
+from obsmem.results import AnthropicRequest, ChatMessage, ContextDict, ResponsesItem
 from obsmem_processors.rendering import anthropic, chat, responses, text, vercel, wording
 from obsmem_processors.rendering.beside import Beside
 from obsmem_processors.rendering.fitting import ContextTooLarge, fit
@@ -102,13 +103,25 @@ class Context:
         return self._view.tokens()
 
     def saw(self, *, note: bool = False) -> Saw:
-        """What a reply to this context has seen. For the event field of that name; `Memory.append` sets it itself."""
+        """What a reply to this context has seen, for a producer that writes events itself. `append` needs none.
+
+        >>> event = {"role": "assistant", "content": "It is the pool.", "saw": context.saw().model_dump()}
+        """
         return Saw(through=self._through, prefix=fingerprint(self._view if note else replace(self._view, note=None)))
 
     def text(self) -> str:
+        """All of it as one text, ending with the note.
+
+        >>> prompt = f"{context.text()} What should we do?"
+        """
         return text.render(self._view)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> ContextDict:
+        """The blocks with their observations, and the tail's entries, as JSON values.
+
+        >>> context.to_dict()["tail"][-1]["content"]
+        'Why is checkout slow?'
+        """
         return {
             "session": self.session,
             "generation": self.generation,
@@ -121,20 +134,35 @@ class Context:
             "state": [subject.model_dump(mode="json", exclude_none=True) for subject in self.state],
         }
 
-    def openai(self, *, note: bool = False, cache: bool = False) -> list[Any]:
-        """Chat Completions `messages`. `cache` adds `prompt_cache_breakpoint`, which older models refuse."""
-        return chat.render(view_of(self, note), cache=cache)
+    def openai(self, *, note: bool = False, cache: bool = False) -> list[ChatMessage]:
+        """Chat Completions `messages`. `cache` adds `prompt_cache_breakpoint`, which older models refuse.
 
-    def responses(self, *, note: bool = False, cache: bool = False) -> list[Any]:
-        """Responses `input`. `cache` adds `prompt_cache_breakpoint`, which older models refuse."""
-        return responses.render(view_of(self, note), cache=cache)
+        >>> context.openai()[-1]
+        {'role': 'user', 'content': 'Why is checkout slow?'}
+        """
+        return cast(list[ChatMessage], chat.render(view_of(self, note), cache=cache))
 
-    def anthropic(self, *, note: bool = False, cache: bool = True) -> dict[str, Any]:
-        """The `system` and `messages` arguments of a request. `cache` uses up to all four of its markers."""
-        return anthropic.render(view_of(self, note), cache=cache)
+    def responses(self, *, note: bool = False, cache: bool = False) -> list[ResponsesItem]:
+        """Responses `input`. `cache` adds `prompt_cache_breakpoint`, which older models refuse.
+
+        >>> context.responses()[-1]
+        {'role': 'user', 'content': 'Why is checkout slow?'}
+        """
+        return cast(list[ResponsesItem], responses.render(view_of(self, note), cache=cache))
+
+    def anthropic(self, *, note: bool = False, cache: bool = True) -> AnthropicRequest:
+        """The `system` and `messages` arguments of a request. `cache` uses the markers that `beside` has left.
+
+        >>> request = {"model": "claude-sonnet-5", "max_tokens": 4096, **context.anthropic()}
+        """
+        return cast(AnthropicRequest, anthropic.render(view_of(self, note), cache=cache))
 
     def render(self, format: str, *, note: bool = False) -> Any:
-        """The text or JSON value of a format, by its name."""
+        """The text or JSON value of a format, by its name.
+
+        >>> context.render("openai") == context.openai()
+        True
+        """
         match format:
             case "text":
                 return self.text()

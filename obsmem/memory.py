@@ -6,11 +6,12 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from datetime import datetime
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, Unpack
 
 from pydantic_core import to_jsonable_python
 
 from obsmem import commands, erasing
+from obsmem.arguments import MemorySettings
 from obsmem.backends import open_backend
 from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked, session_name
 from obsmem.context import Context
@@ -39,9 +40,12 @@ class Memory:
     """Embedded by default, on Kafka with `brokers=`, and over HTTP with `url=`. Threads may share one.
 
     Any setting can be given as an argument. The rest come from `OBSMEM_*` variables.
+
+    >>> with Memory(data_dir="memory", observe_tokens=20_000) as memory:
+    ...     memory.append("checkout", {"role": "user", "content": "Why is checkout slow?"})
     """
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, **settings: Unpack[MemorySettings]) -> None:
         loaded = load_settings(**settings)
         self._start(open_backend(loaded), loaded)
 
@@ -72,9 +76,11 @@ class Memory:
         `format` is "openai", "responses" or "anthropic", and is otherwise told from each message.
         If one is refused, this raises `InvalidEvent` and stores none.
         `reply_to` is the context that a reply answers. Claude's thinking needs it if several were rendered meanwhile.
+
+        >>> memory.append("checkout", {"role": "tool", "tool": "logs", "content": "ERROR the pool is exhausted"})
         """
         if events := list(self._events(session, messages, thread, format)):
-            self._backend.send(self._requests.answered(events, reply_to and reply_to.saw()))
+            self._backend.send(self._requests.answered(events, reply_to.saw() if reply_to else None))
 
     def add_document(
         self,
@@ -91,7 +97,7 @@ class Memory:
         A name that the session holds gets a new version, unless the bytes are the same. A file that cannot be read
         raises `UnreadableFile`. On Kafka a worker reads it, so there it becomes a dead letter, and raises with `wait`.
 
-            memory.add_document("acme", "contracts/supply.pdf", tags={"year": "2026"})
+        >>> memory.add_document("acme", "supply.txt", tags={"year": "2026"})
         """
         event = file_event(session, path_or_bytes, name, tags, encoding, self._settings.max_event_bytes)
         if wait:
@@ -102,7 +108,7 @@ class Memory:
     def documents(self, session: str, *, name: str = "*", tags: TagsArgument | None = None) -> list[Card]:
         """The card of each document's latest version, by name. `name` may be a glob.
 
-        names = [card.name for card in memory.documents("acme", tags={"year": "2026"})]
+        >>> names = [card.name for card in memory.documents("acme", tags={"year": "2026"})]
         """
         return self._backend.documents(session_name(session), checked(CardQuery, name=name, tags=tags), READ_SECONDS)
 
@@ -118,6 +124,8 @@ class Memory:
         """Includes all that this object has appended, or raises `Timeout`. It never waits for a model.
 
         `beside` is the rest of the request, such as `{"tools": tools}`. Its tokens and cache markers count too.
+
+        >>> messages = memory.context("checkout", max_tokens=100_000).openai()
         """
         snapshot = self._backend.snapshot(session_name(session), timeout)
         if snapshot.usage.model_error:
@@ -147,6 +155,9 @@ class Memory:
 
         `path` is a JSON pointer, such as "/items/3". If it names a string, `lines` and `grep` work within that.
         With `summary`, all the hits of `grep` are counted and digested instead of listed.
+
+        >>> memory.recall("checkout", 1).text
+        'Never restart the ledger.'
         """
         filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tags}
         query = checked(
@@ -171,6 +182,9 @@ class Memory:
         """Finds plain words, or a "phrase", in the sessions that a glob names. With only filters, it lists entries.
 
         What is new is indexed first. Sessions that take longer than `timeout` are left out, and the results say so.
+
+        >>> print(memory.search("restarting the ledger", "checkout").hits[0].session)
+        checkout
         """
         filters = {"since": since, "until": until, "tool": tool, "thread": thread, "source": source, "tags": tags}
         asked = checked(SearchQuery, query=query, sessions=sessions, max_tokens=max_tokens, **filters)
@@ -188,6 +202,8 @@ class Memory:
         """Keeps a note word for word. Only a user's has a user's authority.
 
         `replaces` is an observation's id, or an entry such as "#12". `until` is a time, or a duration such as "2h".
+
+        >>> memory.remember("checkout", "Page Ravi first.", until="2h")
         """
         commands.remember(self._backend, session_name(session), text, replaces, until, by)
 
@@ -196,13 +212,16 @@ class Memory:
 
         On Kafka it waits behind a backlog, but raises `Timeout` after 30 s if no worker is running.
 
-            memory.flush("checkout")
-            memory.flush(memory.sessions())
+        >>> memory.flush("checkout")
+        >>> memory.flush(memory.sessions())
         """
         commands.flush(self._backend, session, timeout)
 
     def forget(self, session: str, *, timeout: float = JOB_SECONDS) -> None:
-        """Erases the session's state, context and archive."""
+        """Erases the session's state, context and archive.
+
+        >>> memory.forget("checkout")
+        """
         commands.forget(self._backend, session_name(session), timeout)
 
     def erase(
@@ -212,36 +231,67 @@ class Memory:
 
         Returns how many entries went, and raises `NotFound` if the session has no such document or entry.
 
-            memory.erase("hr", document="offer.pdf")
-            memory.erase("checkout", entry=12)
+        >>> memory.erase("checkout", entry=2)
+        1
         """
         return erasing.erase(self._backend, session_name(session), document, entry, timeout)
 
     def strike(self, session: str, observation_id: str) -> None:
-        """Takes a wrong observation out of the log. Its sources can still be recalled."""
+        """Takes a wrong observation out of the log. Its sources can still be recalled.
+
+        >>> line = memory.context("checkout").blocks[0].observations[0]
+        >>> memory.strike("checkout", line.id)
+        """
         commands.edit(self._backend, session_name(session), "strike", observation_id)
 
     def pin(self, session: str, observation_id: str) -> None:
-        """Reflection keeps a pinned observation as it is."""
+        """Reflection keeps a pinned observation as it is.
+
+        >>> line = memory.context("checkout").blocks[0].observations[0]
+        >>> memory.pin("checkout", line.id)
+        """
         commands.edit(self._backend, session_name(session), "pin", observation_id)
 
     def unpin(self, session: str, observation_id: str) -> None:
+        """Lets reflection merge or drop an observation again.
+
+        >>> line = memory.context("checkout").blocks[0].observations[0]
+        >>> memory.unpin("checkout", line.id)
+        """
         commands.edit(self._backend, session_name(session), "unpin", observation_id)
 
     def fields(self, session: str) -> Fields:
-        """The latest value of each extracted field, by extractor and field: `fields(s)["incident"]["cause"].value`."""
+        """The latest value of each field that the setting `extractors` declares, by extractor and field.
+
+        >>> incident = {name: field.value for name, field in memory.fields("checkout").get("incident", {}).items()}
+        """
         return fields_by_name(self._backend.snapshot(session_name(session), READ_SECONDS).log.fields)
 
     def stats(self, session: str) -> Usage:
+        """A session's counts: its events, their tokens, and what the model has cost.
+
+        >>> memory.stats("checkout").events
+        2
+        """
         return self._backend.usage(session_name(session), READ_SECONDS)
 
     def sessions(self) -> list[str]:
+        """The names of the sessions that hold anything, in order.
+
+        >>> memory.sessions()
+        ['checkout']
+        """
         return sorted(usage.session for usage in self._backend.usages(READ_SECONDS) if usage.events)
 
     def subscribe(self, session: str | None = None) -> Iterator[Context]:
         """The new context whenever this session, or any, changes from now on, until `close`.
 
         Changes that come faster than they are taken arrive as one.
+
+        >>> changes = memory.subscribe("checkout")
+        >>> memory.append("checkout", {"role": "user", "content": "Any news?"})
+        >>> next(changes).tail[-1].content
+        'Any news?'
         """
         return (context for context in self._changes(session) if context)
 
@@ -252,6 +302,7 @@ class Memory:
 
         `after` is an item or its `cursor`. It ends when there is no more, or with `follow` at `close`.
 
+        >>> saved = None
         >>> for item in memory.feed("contracts/*", after=saved):
         ...     saved = item.cursor
         """
@@ -260,19 +311,23 @@ class Memory:
     def export(self, sessions: str, file: File, *, timeout: float = JOB_SECONDS) -> list[Transferred]:
         """Writes the sessions that a glob names, whole, to a path or a binary file.
 
-        >>> memory.export("prod/*", "backup.jsonl.gz")
+        >>> written = memory.export("check*", "backup.jsonl.gz")
         """
         return export_to(self._backend, sessions, file, timeout)
 
     def import_(self, file: File, *, replace: bool = False, timeout: float = JOB_SECONDS) -> list[Transferred]:
         """Brings in an export's sessions. If one exists it raises `Conflict`, or with `replace` erases it first.
 
-        >>> Memory(brokers="kafka-1:9092").import_("backup.jsonl.gz")
+        >>> written = memory.export("checkout", "backup.jsonl.gz")
+        >>> restored = memory.import_("backup.jsonl.gz", replace=True)
         """
         return import_from(self._backend, file, replace, timeout)
 
     def close(self) -> None:
-        """Jobs that a model has not finished stay stored, and go on when the memory is next opened."""
+        """Jobs that a model has not finished stay stored, and go on when the memory is next opened.
+
+        >>> memory.close()
+        """
         if not self._closed:
             self._closed = True
             self._backend.close()

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from obsmem_processors.digest import digest
 from obsmem_processors.intake.native import readable
 from obsmem_processors.providers.attachments import without_attachments
 from obsmem_processors.rendering import wording
@@ -49,6 +48,8 @@ def _shortened(message: Message, entry: Entry, text: str) -> Message:
 @lru_cache(maxsize=32)
 def _extract(content: str, budget: int, is_said: bool, is_digest: bool) -> tuple[str, int]:
     """The extract, and the tokens that it saves."""
+    from obsmem_processors.digest import digest  # Slow to load, and most readings never need it.
+
     tokens = count_tokens(content)
     if tokens <= budget:
         return content, 0
