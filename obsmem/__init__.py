@@ -4,12 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from obsmem.arguments import MemorySettings
     from obsmem.async_memory import AsyncMemory
     from obsmem.context import Context, ContextTooLarge
     from obsmem.memory import Memory
+    from obsmem.results import AnthropicRequest, ChatMessage, ContextDict, ResponsesItem
     from obsmem_processors.digest import register_digester
     from obsmem_processors.providers import UnreadAttachmentWarning
+    from obsmem_schemas.context import Usage
     from obsmem_schemas.documents import Card
+    from obsmem_schemas.entries import Entry
     from obsmem_schemas.errors import (
         Conflict,
         Forbidden,
@@ -21,42 +25,65 @@ if TYPE_CHECKING:
         Unavailable,
         UnreadableFile,
     )
+    from obsmem_schemas.events import Saw
     from obsmem_schemas.feed import FeedItem
-    from obsmem_schemas.fields import Extracted
+    from obsmem_schemas.fields import Extracted, Fields
+    from obsmem_schemas.observations import Block, Observation
+    from obsmem_schemas.recall import Recalled
     from obsmem_schemas.search import Hit, SearchResults
+    from obsmem_schemas.subjects import OpenSubject
     from obsmem_schemas.transfer import Transferred
 
 __all__ = [
+    "AnthropicRequest",
     "AsyncMemory",
+    "Block",
     "Card",
+    "ChatMessage",
     "Conflict",
     "Context",
+    "ContextDict",
     "ContextTooLarge",
+    "Entry",
     "Extracted",
     "FeedItem",
+    "Fields",
     "Forbidden",
     "Hit",
     "InvalidEvent",
     "InvalidRequest",
     "Memory",
+    "MemorySettings",
     "NotFound",
+    "Observation",
     "ObsmemError",
+    "OpenSubject",
+    "Recalled",
+    "ResponsesItem",
+    "Saw",
     "SearchResults",
     "Timeout",
     "Transferred",
     "Unavailable",
     "UnreadAttachmentWarning",
     "UnreadableFile",
+    "Usage",
     "register_digester",
 ]
 
 _MODULES = (
+    "obsmem_schemas.context",
     "obsmem_schemas.documents",
     "obsmem_schemas.errors",
+    "obsmem_schemas.events",
     "obsmem_schemas.feed",
     "obsmem_schemas.fields",
+    "obsmem_schemas.observations",
+    "obsmem_schemas.recall",
     "obsmem_schemas.search",
     "obsmem_schemas.transfer",
+    "obsmem.arguments",
+    "obsmem.results",
     "obsmem.async_memory",
     "obsmem.context",
     "obsmem.memory",
