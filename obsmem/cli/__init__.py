@@ -21,7 +21,7 @@ _COMMANDS = {
     "send": "send.send",
     "add": "add.add",
     "documents": "documents.documents",
-    "context": "read.context",
+    "context": "context.context",
     "stats": "stats.stats",
     "digest": "digest.digest",
     "search": "search.search",
@@ -102,6 +102,7 @@ def main() -> None:
 
 def _load(names: Iterable[str]) -> typer.Typer:
     """What is loaded stays for good, so the collector need not go through it: now, later, or at the exit."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
     gc.disable()
     try:
         return make_app(names)

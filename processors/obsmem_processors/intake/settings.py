@@ -6,7 +6,7 @@ from obsmem_schemas.limits import MIB
 
 
 class IntakeSettings(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
     inline_tokens: int = Field(8_000, ge=0)
     """Larger machine output enters the tail as a digest."""

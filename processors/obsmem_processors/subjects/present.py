@@ -9,7 +9,6 @@ from datetime import datetime
 from obsmem_processors.subjects.senders import read_alerts
 from obsmem_schemas.context import Log
 from obsmem_schemas.entries import Entry
-from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.subjects import OpenSubject
 
 _AMPLE_TOKENS = 10**6
@@ -33,6 +32,7 @@ def with_tail_observed(log: Log, tail: Sequence[Entry], now: datetime) -> Log:
         return log
     from obsmem_processors.results import observed
     from obsmem_processors.subjects.appending import reconciled
+    from obsmem_schemas.jobs import ObserverJob
 
     job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=_AMPLE_TOKENS)
     block, subjects = reconciled(log, observed(job, now))

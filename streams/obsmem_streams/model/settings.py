@@ -9,7 +9,7 @@ from obsmem_streams.model.extractors import load_extractors
 
 
 class ModelSettings(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
     model: str | None = None
     """The model that observes and reflects. With none, the work is extractive and nothing leaves the machine."""
