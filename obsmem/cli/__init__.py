@@ -5,13 +5,14 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import obsmem_schemas
 from obsmem.cli.output import complain
 from obsmem_schemas.errors import ObsmemError
 from obsmem_streams.logger import log_as_json_when_needed
@@ -100,9 +101,10 @@ def main() -> None:
         sys.exit(1)
 
 
-def _load(names: Iterable[str]) -> typer.Typer:
+def _load(names: Collection[str]) -> typer.Typer:
     """What is loaded stays for good, so the collector need not go through it: now, later, or at the exit."""
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
+    obsmem_schemas.describes_fields = "serve" in names
     gc.disable()
     try:
         return make_app(names)

@@ -2,12 +2,14 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from obsmem_schemas.base import Value
 
 
 class Thresholds(Value):
+    model_config = ConfigDict(use_attribute_docstrings=True)  # They are the help of the flags.
+
     observe_tokens: int = Field(30_000, ge=1, le=500_000)
     """Tail size that starts an observation."""
     keep_tokens: int | None = Field(None, ge=0)
