@@ -1,5 +1,6 @@
 """The `obsmem` command. Only the command that is asked for is loaded."""
 
+import atexit
 import gc
 import io
 import os
@@ -111,6 +112,7 @@ def _load(names: Collection[str]) -> typer.Typer:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.freeze)
 
 
 def _prepare_output() -> None:

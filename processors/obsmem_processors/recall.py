@@ -6,7 +6,6 @@ from functools import partial
 from itertools import groupby
 
 from obsmem_processors.documents.cards import has_tags
-from obsmem_processors.documents.outline import place_of
 from obsmem_processors.grep import Grep
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
@@ -62,6 +61,8 @@ def matches(entry: Entry, query: RecallQuery) -> bool:
 
 def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
     """Hits with the lines around them, as grep prints them. Empty if there are none."""
+    from obsmem_processors.documents.outline import place_of  # Slow to load, and only a grep needs it.
+
     report: list[str] = []
     hits = 0
     for entry, text in originals:
