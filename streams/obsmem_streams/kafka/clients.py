@@ -30,6 +30,8 @@ _QUIET_SECONDS = 3
 _HEAD_START_SECONDS = 0.5
 _METADATA = 2  # A connection of its own, beside aiokafka's two, since a broker answers each in order.
 _Choice = TypeVar("_Choice")
+_answered_at: dict[str, float] = {}
+"""So that a process's clients do not each wait for an address that is silent."""
 
 
 def new_consumer(settings: Settings, *topics: str, **options: Any) -> AIOKafkaConsumer:
@@ -99,11 +101,11 @@ class _WatchfulClient(AIOKafkaClient):  # type: ignore[misc]
     _get_conn_lock = nullcontext()  # aiokafka has one lock for all brokers.
 
     async def bootstrap(self) -> None:
-        if len(addresses := brokers(self.settings)) > 1:
-            random.shuffle(addresses)
-            if not (found := await _first_answer(partial(knock, self.settings), addresses)):
-                raise KafkaConnectionError(f"Unable to bootstrap from {addresses}")
-            self._bootstrap_servers = [found[0]]
+        if len(addresses := set(brokers(self.settings))) > 1:
+            in_order = sorted(addresses, key=lambda address: (-_answered_at.get(address, 0), random.random()))
+            if not (found := await _first_answer(partial(knock, self.settings), in_order)):
+                raise KafkaConnectionError(f"Unable to bootstrap from {in_order}")
+            self._bootstrap_servers, _answered_at[found[0]] = [found[0]], time.monotonic()
         await super().bootstrap()
         host, port, _ = self.hosts[0]
         self.last_to_answer = next((b.nodeId for b in self.cluster.brokers() if (b.host, b.port) == (host, port)), None)

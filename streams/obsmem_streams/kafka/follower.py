@@ -47,7 +47,6 @@ class Follower:
         self._changes.clear()
         self._caught_up.clear()
         for partition in self._consumer.assignment():
-            self._consumer.pause(partition)
             self._consumer.seek(partition, 0)
         self._wake()
 
