@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-NAMES = "digest redaction observer rendering proxy model_input cost job_runner latency throughput fleet feed search server startup"
+NAMES = """
+digest redaction observer rendering proxy model_input cost job_runner
+latency throughput fleet feed search server startup
+"""
 
 missed = []
 for name in NAMES.split():
