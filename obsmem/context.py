@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import dropwhile
 from typing import Any, Literal, cast, get_args
 
 from obsmem.results import AnthropicRequest, ChatMessage, ContextDict, ResponsesItem
@@ -50,7 +51,7 @@ class Context:
         view = whole_view(snapshot, thread, _beside(beside))
         blocks = view.blocks
         self._now = now = now or datetime.now(UTC)
-        self._unobserved = tuple(entry for entry in snapshot.tail if entry.seq > log.observed_through)
+        self._unobserved = tuple(dropwhile(lambda entry: entry.seq <= log.observed_through, snapshot.tail))
         note = wording.note(blocks, log.task, now, untouched(log, self._unobserved, now)) if blocks else None
         view = replace(view, note=note)
         if note and max_tokens is not None and view.tokens() + view.beside.tokens > max_tokens:
@@ -157,8 +158,8 @@ class Context:
         """
         return cast(AnthropicRequest, anthropic.render(view_of(self, note), cache=cache))
 
-    def render(self, format: str, *, note: bool = False) -> Any:
-        """The text or JSON value of a format, by its name.
+    def render(self, format: str, *, note: bool = False, cache: bool | None = None) -> Any:
+        """The text or JSON value of a format, by its name. Without `cache`, markers are as its own method sets them.
 
         >>> context.render("openai") == context.openai()
         True
@@ -169,9 +170,10 @@ class Context:
             case "json":
                 return self.to_dict()
             case "openai" | "responses" | "anthropic":
-                return getattr(self, format)(note=note)
+                return getattr(self, format)(note=note, **({} if cache is None else {"cache": cache}))
             case "vercel":
-                return vercel.render(view_of(self, note))
+                view = view_of(self, note)
+                return vercel.render(replace(view, beside=Beside(markers=0)) if cache is False else view)
         raise InvalidRequest(f"unknown format {format!r}: use one of {', '.join(get_args(Format))}")
 
     def __str__(self) -> str:

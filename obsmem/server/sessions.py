@@ -66,13 +66,16 @@ def context(
     thread: Annotated[str | None, Query(description="Only this thread's part of the tail.")] = None,
     max_tokens: Annotated[int | None, Query(ge=1)] = None,
     note: Annotated[bool, Query(description="End a provider's format with today's date and the task.")] = False,
+    cache: Annotated[bool | None, Query(description="Set cache markers. By default only Claude's are set.")] = None,
     timeout: Seconds = READ_SECONDS,
 ) -> Response:
     """What the agent sees, with all that this server has acknowledged. An unknown session is empty."""
     seen = Context(backend.snapshot(session, timeout), thread=thread, max_tokens=max_tokens)
     if format == "text":
         return Response(seen.text(), media_type="text/plain")
-    return Response(to_json(seen.render(format, note=note), inf_nan_mode="strings"), media_type="application/json")
+    return Response(
+        to_json(seen.render(format, note=note, cache=cache), inf_nan_mode="strings"), media_type="application/json"
+    )
 
 
 @router.get(f"{SESSION_PATH}/snapshot", response_model_exclude_none=True)

@@ -247,6 +247,12 @@ def test_markers_that_are_there_count(used):
     assert count_markers(request["messages"][-1]["content"][-1]) == (used < 4)
 
 
+@pytest.mark.parametrize("format", ["openai", "responses", "anthropic", "vercel"])
+def test_markers_can_be_turned_on_and_off(format):
+    marked = ["cache" in json.dumps(seen(user("go")).render(format, cache=cache)) for cache in (True, False)]
+    assert marked == [True, False]
+
+
 PROSE = contract(2_900)
 
 
@@ -263,6 +269,16 @@ def test_a_newest_turn_over_the_limit_becomes_its_extract(memory, newest):
     assert newest[-1]["role"] == "tool" or shown.endswith("Which is late?")
     assert "French" in context.blocks[0].text and memory.recall("s", seq, page=2).pages > 2
     check_all(context)
+
+
+def test_an_approval_that_the_first_release_stored_still_names_its_request():
+    asked = {"type": "mcp_approval_request", "id": "a1", "name": "find", "server_label": "wiki", "arguments": "{}"}
+    given = {"type": "mcp_approval_response", "approval_request_id": "a1", "approve": True}
+    stored = [
+        said("[mcp]", native={"format": "responses", "value": item})
+        for said, item in ((assistant, asked), (user, given))
+    ]
+    assert seen(*stored).responses() == [asked, given]
 
 
 def test_envelopes_that_the_first_release_stored_still_render():

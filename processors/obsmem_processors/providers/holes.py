@@ -12,7 +12,7 @@ from obsmem_processors.providers.attachments import LINES, is_attachment, placeh
 from obsmem_processors.providers.opaque import is_binary, is_opaque
 
 CACHE_MARKERS = ("cache_control", "prompt_cache_breakpoint")
-HOLE = "$text"
+HOLE = "$hole"
 CUT = "[…]"
 
 _TEXT_KEYS = frozenset({"text", "refusal", "content", "output", "result", "stdout", "logs", "data"})

@@ -27,18 +27,18 @@ def render(view: View, *, cache: bool) -> Json:
     memory: list[Json] = [{"type": "text", "text": text} for text in view.memory_parts()]
     messages: list[Json] = [{"role": "user", "content": list(memory)}] if memory else []
     for message in view.messages:
-        if message.role == "system":
+        if (role := message.role) == "system":
             messages.append(natively(_system, message))
             continue
         if message.native:
             blocks = natively(_blocks, message)
             if message.stale:
                 blocks = [block for block in blocks if not is_signed_thinking(block)]
-        elif message.calls or message.role == "tool":
+        elif message.calls or role == "tool":
             blocks = _blocks(message)
         else:
             blocks = _text(message.text)
-        _append(messages, "assistant" if message.role == "assistant" else "user", blocks)
+        _append(messages, "assistant" if role == "assistant" else "user", blocks)
     if messages and messages[0]["role"] == "assistant":
         messages.insert(0, {"role": "user", "content": _text(wording.OPENING)})
     # A system message must be followed by the reply, so the note goes before it.
@@ -74,8 +74,6 @@ def _blocks(message: Message) -> list[Json]:
     envelope = message.envelope("anthropic") if message.native else {}
     if "block" in envelope and (message.hosted or message.answers):
         return [item_of(message, envelope["block"])]
-    if message.hosted:
-        return _text(message.text)
     if message.answers:
         content = _restored(message, envelope) if "content" in envelope else message.text
         call_id = shown_id(message.answers, "anthropic")
@@ -85,7 +83,7 @@ def _blocks(message: Message) -> list[Json]:
     if message.role == "tool":
         return _text(message.marked_text())
     calls = list(map(_call, message.calls))
-    if "content" not in envelope:
+    if "content" not in envelope or message.hosted:
         return _text(message.text) + calls
     blocks = [block | calls.pop(0) if block["type"] == "tool_use" else block for block in _restored(message, envelope)]
     return blocks + calls

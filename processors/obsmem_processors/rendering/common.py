@@ -67,12 +67,12 @@ def to_mark(view: View, system: Sequence[T], memory: Sequence[T], end: Sequence[
 
 def shown_id(call: ToolCall, format: str) -> str:
     """As it came, for the format that it came in. For another, one that every provider of that format takes."""
-    return call.id if call.issuer == format else _safe_id(call.id, _ID_CHARS.get(format, _NAME_CHARS))
+    return call.id if call.issuer == format else _safe_id(call.id, format)
 
 
 @lru_cache(maxsize=4096)
-def _safe_id(call_id: str, max_chars: int) -> str:
-    if len(call_id) <= max_chars and not _UNSAFE.search(call_id):
+def _safe_id(call_id: str, format: str) -> str:
+    if len(call_id) <= _ID_CHARS.get(format, _NAME_CHARS) and not _UNSAFE.search(call_id):
         return call_id
     return f"call_{hashlib.sha256(call_id.encode()).hexdigest()[:24]}"
 

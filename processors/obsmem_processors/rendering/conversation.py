@@ -28,6 +28,7 @@ class Message:
     entry: Entry | None = None
     """None if nobody said it."""
     native: Native | None = None
+    shortened: bool = False
     calls: tuple[ToolCall, ...] = ()
     """Those that the agent answers, with ids that are unique in the conversation."""
     answers: ToolCall | None = None
@@ -36,7 +37,6 @@ class Message:
     """The hosted call whose result this is."""
     body: str | None = None
     """What goes back into the envelope, where `text` also spells out a hosted call or marks its result."""
-    shortened: bool = False
     is_bare: bool = False
     """Its attachments have given way to their placeholders."""
     stale: bool = False
@@ -70,19 +70,21 @@ class Message:
 
 def message_of(entry: Entry) -> Message:
     text = wording.digest_line(entry) + entry.content if entry.digested else entry.content
-    return Message(entry.role, text, entry, entry.native, shortened=entry.digested)
+    return Message(entry.role, text, entry, entry.native, entry.digested)
 
 
 def visible(tail: Sequence[Entry], thread: str | None) -> list[Entry]:
     """A thread sees its own entries and those of no thread. No thread sees all."""
-    withdrawn = {entry.call_id for entry in tail if entry.tool == WITHDRAWAL}
-    if withdrawn:
-        tail = [entry for entry in tail if entry.tool != WITHDRAWAL and str(entry.seq) not in withdrawn]
     # An attached file is in the message that brought it.
-    shown = (
-        entry for entry in tail if not (entry.document.attached if entry.document else entry.tool == UNREAD_ATTACHMENT)
-    )
-    return [entry for entry in shown if thread is None or entry.thread in (None, thread)]
+    shown = [
+        entry
+        for entry in tail
+        if (thread is None or entry.thread in (None, thread))
+        and not (entry.source and (entry.document.attached if entry.document else entry.tool == UNREAD_ATTACHMENT))
+    ]
+    if withdrawn := {entry.call_id for entry in tail if entry.tool == WITHDRAWAL}:
+        return [entry for entry in shown if entry.tool != WITHDRAWAL and str(entry.seq) not in withdrawn]
+    return shown
 
 
 def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:
@@ -101,8 +103,9 @@ def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:
         later.clear()
 
     for entry in entries:
-        message = message_of(entry)
-        if hosted and entry.role == "tool" and entry.call_id in hosted:
+        role = entry.role
+        message = message_of(entry) if entry.digested else Message(role, entry.content, entry, entry.native)
+        if hosted and role == "tool" and entry.call_id in hosted:
             message = replace(message, role="assistant", hosted=hosted.pop(entry.call_id)).saying(message.text)
         if message.role == "assistant":
             if waiting and not _is_same_reply(previous, message):
@@ -120,7 +123,7 @@ def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:
             messages.append(message.saying(message.text) if hosted and not message.hosted else message)
         else:
             asked_at = entry.seq
-            if waiting and entry.role == "tool" and (index := _find_call(waiting, entry)) is not None:
+            if waiting and role == "tool" and (index := _find_call(waiting, entry)) is not None:
                 message.answers = waiting.pop(index)[1]
                 messages.append(message)
                 if later and not waiting:

@@ -30,6 +30,8 @@ def fit(view: View, max_tokens: int | None) -> View:
 
     The tail is freed in large steps, so that as it grows the prefix changes once a step.
     """
+    if not any(message.native for message in view.messages):
+        return view if max_tokens is None else _within_tokens(view, max_tokens)
     whole, view = view, _within_attachment_limits(view)
     if max_tokens is not None:
         view = _within_tokens(view, max_tokens)

@@ -18,15 +18,11 @@ def whole_view(snapshot: Snapshot, thread: str | None, beside: Beside) -> View:
         systems = [entry for entry in systems if entry.native or entry.native_archived]
     first_said = next((entry.seq for entry in tail if entry.role != "system"), None)
     movable = {entry.seq for entry in systems if entry.native or entry is not systems[0]}
+    sent = [entry for entry in tail if entry.role == "system"]
     in_place = {
-        entry.seq
-        for entry in tail
-        if entry.role == "system"
-        and first_said
-        and first_said < entry.seq
-        and (entry.seq in movable or is_passing(entry))
+        each.seq for each in sent if first_said and first_said < each.seq and (each.seq in movable or is_passing(each))
     }
-    shown = [entry for entry in tail if entry.role != "system" or entry.seq in in_place]
+    shown = [entry for entry in tail if entry.role != "system" or entry.seq in in_place] if sent else tail
     return View(
         systems=tuple(message_of(entry) for entry in systems if entry.seq not in in_place),
         blocks=tuple(block for block in log.blocks if block.text),

@@ -5,7 +5,7 @@ may be left out from the start, but not from the middle. So a reply says what it
 while that still stands before it. If a reply does not say, its thinking is kept only where nothing can have changed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 from zlib import crc32
@@ -35,20 +35,18 @@ def signed_thinking(native: Native | None) -> Iterator[Json]:
 def fingerprint(view: View) -> str:
     """Of the whole request."""
     view = hoisted(view, for_anthropic=True)
-    prefix = _head(view)
-    for message in view.messages:
-        prefix = _extended(prefix, message)
+    prefix = _extended(_head(view), view.messages)
     return _written(crc32(view.note.encode(), prefix) if view.note else prefix)
 
 
 def as_seen(entries: list[Entry]) -> list[Entry]:
     """What arrived unasked while the model was writing, such as an alert, follows the reply."""
-    if not any(entry.saw for entry in entries):
+    last_with = {entry.saw: index for index, entry in enumerate(entries) if entry.saw}
+    if not last_with:
         return entries
     seen: list[Entry] = []
     unseen: list[Entry] = []
     saw, hosted_ids = None, set[str | None]()
-    last_with = {entry.saw: index for index, entry in enumerate(entries) if entry.saw}
     for index, entry in enumerate(entries):
         is_reply = entry.role == "assistant" or entry.call_id in hosted_ids
         if saw and index > last_with[saw] and (entry.saw or not is_reply):
@@ -85,7 +83,7 @@ def judged(view: View) -> View:
             stale[id(message)] = not holds
         if message.shortened or MARKER in message.text:
             holds = False  # The rest of this reply was written after the original.
-        prefix, previous = _extended(prefix, message), message
+        prefix, previous = _extended(prefix, [message]), message
     return replace(view, messages=[replace(m, stale=stale[id(m)]) if id(m) in stale else m for m in view.messages])
 
 
@@ -110,14 +108,16 @@ def _may_be_unseen(previous: Message, reply: Message) -> bool:
 
 def _head(view: View) -> int:
     prefix = crc32(repr([(block.id, len(block.text)) for block in view.blocks]).encode(), view.beside.fingerprint)
-    for message in view.systems:
-        prefix = _extended(prefix, message)
-    return prefix
+    return _extended(prefix, view.systems)
 
 
-def _extended(prefix: int, message: Message) -> int:
-    form = (message.role, message.is_bare, message.native is None, [call.id for call in message.calls])
-    return crc32(message.text.encode(errors="replace"), crc32(repr(form).encode(), prefix))
+def _extended(prefix: int, messages: Iterable[Message]) -> int:
+    """The same whether the messages are given together or one at a time."""
+    forms = [
+        f"\0{m.role}{m.calls[0].id if m.calls else ''}{('bare' if m.is_bare else 'native') if m.native else ''}{m.text}"
+        for m in messages
+    ]
+    return crc32("".join(forms).encode(errors="replace"), prefix)
 
 
 def _written(prefix: int) -> str:

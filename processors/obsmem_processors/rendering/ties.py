@@ -26,6 +26,8 @@ def untied(messages: list[Message]) -> list[Message]:
     for message in messages:
         if native := message.native:
             shown.update(call.id for call in message.hosted_calls())
+            # The first release did not mark hosted calls.
+            shown.update(str(item["id"]) for item in _items(message) if "id" in item and not message.hosted)
             if message.hosted and message.hosted.id not in shown:
                 message = replace(message, native=None)
             elif not shown.issuperset(_named_calls(message)):
@@ -37,12 +39,17 @@ def untied(messages: list[Message]) -> list[Message]:
 def _named_calls(message: Message) -> Iterator[str]:
     if message.hosted:
         yield message.hosted.id
+    for item in _items(message):
+        yield from filter(None, (_named(key, item.get(key)) for key in ("caller", "approval_request_id")))
+
+
+def _items(message: Message) -> list[dict[str, Any]]:
     envelope = message.native.value if message.native else None
-    if isinstance(envelope, dict):
-        blocks = envelope.get("content")
-        for item in (envelope, envelope.get("block"), *(blocks if isinstance(blocks, list) else ())):
-            if isinstance(item, dict):
-                yield from filter(None, (_named(key, item.get(key)) for key in ("caller", "approval_request_id")))
+    if not isinstance(envelope, dict):
+        return []
+    blocks = envelope.get("content")
+    items = (envelope, envelope.get("block"), *(blocks if isinstance(blocks, list) else ()))
+    return [item for item in items if isinstance(item, dict)]
 
 
 def _named(key: str, value: Any) -> str | None:
