@@ -19,7 +19,7 @@ from obsmem_streams.transfer.unpacking import Unpacker
 from tests.behaviour.conftest import SMALL
 from tests.behaviour.histories import said
 from tests.samples import incident, service_log
-from tests.transfer.support import reading
+from tests.transfer.support import lines_of, reading
 
 
 @pytest.fixture
@@ -107,3 +107,12 @@ def test_an_erasure_during_an_export_fails_it_and_spares_the_last_backup(source,
     with pytest.raises(Unavailable, match="export it again"):
         source.export("s", tmp_path / "backup")
     assert (tmp_path / "backup").read_bytes() == last and not list(tmp_path.glob(".backup*"))
+
+
+def test_a_session_without_a_log_exports_the_same_again(memory, tmp_path):
+    memory.append("s", said("user", "And the ledger?"))
+    memory.export("s", first := tmp_path / "first")
+    with Memory(data_dir=tmp_path / "other") as other:
+        other.import_(first)
+        other.export("s", second := tmp_path / "second")
+    assert lines_of(second)[1:] == lines_of(first)[1:]

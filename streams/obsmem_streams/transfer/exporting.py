@@ -52,7 +52,8 @@ def portable(log: Log) -> Log:
         "system": log.system and with_imported_body(log.system),
         "systems": tuple(map(with_imported_body, log.systems)),
     }
-    return log.model_copy(update=systems | {"imported": None})
+    # An import takes two versions. Allowing for that keeps the file the same when it is exported again.
+    return log.model_copy(update=systems | {"imported": None, "version": max(log.version, 2)})
 
 
 def _session(source: Source, archive: Archive, name: str, timeout: float) -> Iterator[ExportedSession | SessionPart]:
