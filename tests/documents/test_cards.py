@@ -163,3 +163,12 @@ def test_the_manuals_example(tmp_path, monkeypatch, capsys):
     (tmp_path / "supply.pdf").write_bytes(pdf(["Terms"], ["Give 30 days of notice to terminate."]))
     exec(code_blocks("docs/documents.md", "python")[0], {})
     assert capsys.readouterr().out.endswith("page 2 Give 30 days of notice to terminate.\n")
+
+
+def test_a_long_question_that_quotes_a_term_finds_the_clause_under_that_caption():
+    filler = "The parties shall meet and confer in good faith about every matter that either of them raises. " * 7
+    with Memory() as memory:
+        memory.add_document("s", f"9.2 Late payment. {filler}Interest then runs at 8%.".encode(), "a.txt")
+        question = 'Which parts of this contract on "late fees" should a lawyer review, and what interest rate applies?'
+        assert any("8%" in hit.text for hit in memory.search(question, source="a.txt").hits)
+        assert not memory.search('interest "late fees"').hits

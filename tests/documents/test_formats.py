@@ -108,7 +108,7 @@ def test_mail_is_decoded_with_the_mail_and_files_inside_it():
     inner = mail("Rechnung März", "Bitte zahlen.", bill_pdf=pdf(["Total due: EUR 40."]))
     text, document = read("any", mail("Fwd", "Prière de payer.", first_eml=inner, scan_pdf=picture()).as_bytes())
     assert "From: Zoë Ng" in text and "Prière de payer." in text and "Subject: Rechnung März" in text
-    assert text.endswith("[attachment first.eml, attachment bill.pdf, page 1]\nTotal due: EUR 40.")
+    assert "[attachment first.eml, attachment bill.pdf, page 1]\nTotal due: EUR 40.\n\n[not read: " in text
     assert document.unread[0].startswith("attachment scan.pdf: it is a scan")
 
 

@@ -30,6 +30,8 @@ def described(data: bytes, read: FileText, redact: Callable[[str], str]) -> tupl
         found = main_findings(parts, places, title, room)
     unread = [shorten(redact(each), _UNREAD_CHARS) for each in read.unread[:_MOST_UNREAD]]
     unread += [f"and {len(read.unread) - _MOST_UNREAD} more parts"] * (len(read.unread) > _MOST_UNREAD)
+    # So that nobody who reads the text takes it for the whole file.
+    text += "".join(f"\n\n[not read: {each}]" for each in unread)
     return text, Document(
         format=read.format,
         bytes=len(data),

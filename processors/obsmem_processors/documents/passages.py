@@ -46,8 +46,9 @@ def _of_table(table: Table, heading: str | None) -> Iterator[Passage]:
 
 
 def _pieces(line: int, row: str) -> Iterator[tuple[int, str]]:
-    while len(row) > _ROW_CHARS:
-        cut = row.rfind(" ", _ROW_CHARS // 2, _ROW_CHARS) + 1 or _ROW_CHARS
-        yield line, f"{row[:cut]}…"
-        row = f"… {row[cut:]}"
-    yield line, row
+    start = 0
+    while len(row) - start > _ROW_CHARS:
+        cut = row.rfind(" ", start + _ROW_CHARS // 2, start + _ROW_CHARS) + 1 or start + _ROW_CHARS
+        yield line, f"{'… ' * bool(start)}{row[start:cut]}…"
+        start = cut
+    yield line, "… " * bool(start) + row[start:]

@@ -42,7 +42,8 @@ def read_question(query: str) -> Question:
     phrases = tuple(phrase for quoted in _PHRASE.findall(query) if (phrase := terms_of(quoted).parts))
     stressed: frozenset[str] = frozenset()
     if sum(name.lower() not in _function_words() for name in names_in(_PHRASE.sub(" ", query))) >= _SENTENCE_WORDS:
-        phrases, stressed = (), frozenset(term for phrase in phrases for term in phrase)
+        stressed = stressed.union(*phrases)
+        phrases = ()
     telling = [name for name in names_in(query) if name.lower() not in _function_words() or _is_acronym(name)]
     parts, wholes = terms_of(" ".join(telling) if telling else query)
     terms = dict.fromkeys([*parts, *(whole for whole in wholes if not is_unspaced(whole))])
