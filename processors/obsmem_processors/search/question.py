@@ -10,7 +10,7 @@ from obsmem_processors.search.english import FUNCTION_WORDS
 from obsmem_processors.search.terms import is_unspaced, names_in, terms_of
 
 MOST_TERMS = 64
-_SENTENCE_WORDS = 8
+_SENTENCE_WORDS = 6
 """With so many other words, the query is a sentence that quotes a term, and does not demand it."""
 _ID_CHARS = range(5, 80)
 _PHRASE = re.compile(r'(?<![\w:=\\])["“„«「]([^"“”«»「」]+)["“”»」](?!:)')
