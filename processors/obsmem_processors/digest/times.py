@@ -27,6 +27,8 @@ TIME = re.compile(
 )
 EPOCH = re.compile(_EPOCH)
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
+COARSE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|(?:[01]\d|2[0-3]):[0-5]\d")
+"""To the day or the minute. Alone, that may be a due date or a duration."""
 _TIME_WITHIN_CHARS = 100
 _PARTS = re.compile(
     r"(?P<day>\d\d/\w{3}/\d{4}:|\d{6} (?=\d{6}$)|.*?(?<!\d))(\d\d?(?=[:.])|\d\d)[:.]?(\d\d?(?=[:.])|\d\d)[:.]?(\d\d?)"
@@ -58,6 +60,8 @@ def without_times(text: str) -> str:
 @lru_cache(maxsize=4_096)
 def seconds(stamp: str) -> float | None:
     """None if it is no time, or if its date may be read day first or month first."""
+    if ":" in stamp and COARSE.fullmatch(stamp):
+        stamp += ":00"
     if _ISO.fullmatch(stamp):
         try:
             time = datetime.fromisoformat(stamp)

@@ -13,6 +13,8 @@ from obsmem_schemas.observations import Observation
 
 _PAST_LINES = 2
 _PAST_RANK = 0.4
+_PAST_ERROR_RANK = 0.6
+"""A recovery says little without the error that it ended, so they are worth the same."""
 
 
 def fold(observations: Sequence[Observation], pinned: Collection[str], now: datetime | None) -> list[Observation]:
@@ -62,7 +64,8 @@ def _ended(line: Observation) -> Observation:
 
 
 def _as_past(line: Observation) -> Observation:
-    return line.model_copy(update={"priority": "low", "rank": min(line.rank, _PAST_RANK), "remark": "earlier"})
+    rank = min(line.rank, _PAST_ERROR_RANK if line.kind == "error" else _PAST_RANK)
+    return line.model_copy(update={"priority": "low", "rank": rank, "remark": "earlier"})
 
 
 def _relinked(log: list[Observation], outdated: set[str], pinned: Collection[str]) -> list[Observation]:

@@ -273,3 +273,10 @@ def test_a_number_within_a_message_is_compared_too():
 def test_a_finding_in_one_large_object_opens_to_its_own_part():
     text = json.dumps({f"count{n}": n for n in range(900)} | {"disk": {"status": "failed", "size": 7}})
     assert findings(text)[0].span.path == "/disk/status"
+
+
+@pytest.mark.parametrize("step", ["09:{:02}", "2026-03-02 09:{:02}", "2026-03-{:02}"])
+def test_a_step_is_found_among_minutes_or_days(step):
+    rows = [f"{step.format(n)},{zone},{11 + n % 2 if n < 8 else 0.1}" for n in range(1, 21) for zone in ("eu", "us")]
+    best = findings("\n".join(["at,zone,error_percent", *rows]))[0]
+    assert best.reason == "change" and "then 0.1" in best.text and step.format(8)[-5:] in best.text

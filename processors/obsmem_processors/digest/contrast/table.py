@@ -20,6 +20,7 @@ _MOST_COLUMNS = 300
 _VALUE_CHARS = 160
 _MESSAGE_CHARS = 400
 _TEXT_LINES = 5
+_LEAST_STEPS = 6
 
 
 class Table:
@@ -62,8 +63,13 @@ class Table:
         if self.source.are_points:
             return name == TIME
         column = self.columns[name]
-        is_time = column.is_time and not times.DAY.fullmatch(column.values[0]) and not column.counts[""]
-        return is_time and (role_of(name) == Role.TIME or (len(name) == 1 and name == self.names[0]))
+        if column.counts[""] or not (role_of(name) == Role.TIME or (len(name) == 1 and name == self.names[0])):
+            return False
+        if not times.COARSE.fullmatch(column.values[0]):
+            return column.is_time
+        # Days and minutes count only if the records start with them, and are in their order.
+        is_sorted = name == self.names[0] and column.values in (ordered := sorted(column.values), ordered[::-1])
+        return is_sorted and len(column.counts) >= _LEAST_STEPS and all(map(times.COARSE.fullmatch, column.counts))
 
     def _choose_owner(self) -> Name | None:
         """The shallowest name that tells records apart. A name that is made from another one gives way to that."""
@@ -102,7 +108,7 @@ class Table:
     @property
     def _time_label(self) -> str:
         """The time at which a thing was made or started must not pass for the time of its failure."""
-        return self.label(self.time) if self.time and re.search("(?i)creat|start", self.time[-1]) else ""
+        return self.label(self.time) if self.time and re.search("(?i)creat|start|due|expir", self.time[-1]) else ""
 
     def label(self, name: Name) -> str:
         if name[-1] == "" and name[:-1] in self.holders:
