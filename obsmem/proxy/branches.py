@@ -1,15 +1,16 @@
 """Finds the thread that a history goes on from, when the client does not name it.
 
-A conversation's thread is named after its first message. A history that departs from its thread is an edit, a request
-for another reply, or a second conversation with the same start. If what it leaves behind is only talk, that is
-withdrawn. Otherwise it stays, and the history goes on in a branch: a thread whose name ends with `@` and the last entry
-that the two share.
+A conversation's thread is named after its system prompt and first message. A history that departs from its thread is
+an edit, a request for another reply, or a second conversation with the same start. If what it leaves behind is only
+talk, that is withdrawn. Otherwise it stays, and the history goes on in a branch: a thread whose name ends with `@` and
+the last entry that the two share.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from zlib import crc32
 
 from obsmem.integrations.history import message_id, name_in, standing
 from obsmem_processors.intake.admit import RECALL_TOOL
@@ -17,7 +18,6 @@ from obsmem_schemas.context import Snapshot
 from obsmem_schemas.entries import Entry
 
 PREFIX = "proxy-"
-_ROOT_CHARS = 8
 _TELLING_CHARS = 40
 """Two conversations are unlikely to get the same reply if it is this long."""
 
@@ -72,10 +72,14 @@ class _Fit:
         return 0 in self.pairs[0] and any(self.messages[index].role == "assistant" for index, _ in self.pairs)
 
 
-def locate(names: Sequence[str], snapshot: Snapshot, within: str | None = None) -> Place:
+def root_of(system: bytes, first_name: str) -> str:
+    """What the names of a conversation's threads start with."""
+    return f"{PREFIX}{crc32(first_name.encode(), crc32(system)):08x}"
+
+
+def locate(names: Sequence[str], root: str, snapshot: Snapshot, within: str | None = None) -> Place:
     """`names` are those of the history's messages. `within` is its thread, if an earlier call has found that."""
-    root, observed = f"{PREFIX}{names[0][:_ROOT_CHARS]}", snapshot.log.observed_through
-    lineages = Lineages(snapshot.tail)
+    lineages, observed = Lineages(snapshot.tail), snapshot.log.observed_through
     threads = [within] if within else lineages.threads_with(set(names))
     fits = [fit for thread in threads if (fit := _fit(thread, lineages.of(thread), names, observed)).pairs]
     fits = [fit for fit in fits if within or fit.thread.startswith(root) or fit.is_window() or fit.is_telling()]

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from obsmem.integrations.history import Recorder, Said, name_in, newest_start, next_id
 from obsmem.integrations.resent import read_history
-from obsmem.proxy.branches import Place, locate
+from obsmem.proxy.branches import Place, locate, root_of
 from obsmem_processors.intake.admit import Intake
 from obsmem_processors.providers.parts import Json
 from obsmem_schemas.context import Snapshot
@@ -31,9 +31,10 @@ _shared = threading.Lock()
 class Conversation:
     """In a thread that the client names, a history is recorded as an adapter's is. Otherwise its thread is found."""
 
-    def __init__(self, recorder: Recorder, intake: Intake, messages: list[Json], format: str) -> None:
+    def __init__(self, recorder: Recorder, intake: Intake, system: bytes, messages: list[Json], format: str) -> None:
         self._recorder = replace(recorder, spell=_joined)
         self._intake = intake
+        self._system = system
         self._messages = messages
         self._format = format
         self._history: list[Said] = []
@@ -69,9 +70,10 @@ class Conversation:
         return snapshot
 
     def _record(self, newest: int) -> Snapshot:
+        names = list(map(name_in, self._ids))
         with self._alone():
             before = self._recorder.snapshot()
-            place = locate(list(map(name_in, self._ids)), before, self.thread if self._has_written else None)
+            place = locate(names, root_of(self._system, names[0]), before, self.thread if self._has_written else None)
             self.thread = place.thread
             # A request for another reply changes nothing until that reply has come.
             after = before if place.known == len(self._ids) else self._write(place, newest, before)

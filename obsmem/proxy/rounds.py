@@ -14,6 +14,7 @@ from obsmem.integrations.history import Recorder, Said, having_seen
 from obsmem.integrations.resent import events_of, reply_identity
 from obsmem.proxy.api import Api, Call
 from obsmem.proxy.conversation import Conversation
+from obsmem.proxy.events import encode
 from obsmem_processors.intake.admit import RECALL_TOOL, Intake
 from obsmem_processors.providers.parts import Json
 from obsmem_schemas.context import Snapshot
@@ -32,7 +33,8 @@ class Rounds:
         self._request = request
         self._max_tokens = max_tokens
         self._system, messages = api.split(request)
-        self.conversation = Conversation(recorder, intake, messages, api.format)
+        system = encode([self._system, request.get("system"), request.get("instructions")])
+        self.conversation = Conversation(recorder, intake, system, messages, api.format)
         self.tool = RecallTool(recorder.memory, recorder.session)
         tools = request.get("tools") or []
         taken = {tool.get("name") or tool.get("function", {}).get("name") for tool in tools}

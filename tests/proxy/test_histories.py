@@ -150,6 +150,19 @@ def test_conversations_at_once_with_the_same_opening(agent, provider, said, api)
     )
 
 
+def test_two_agents_that_are_asked_the_same_keep_their_answers(http, base, provider, said):
+    def ask(system, *history):
+        messages = [{"role": "system", "content": system}, user("Ship it?"), *history]
+        http.post(f"{base}/v1/chat/completions", json={"model": "m", "messages": messages}).raise_for_status()
+
+    provider.steps = ["Yes.", "No.", "Tests pass."]
+    ask("You build. It is 09:00.")
+    ask("You audit.")
+    ask("You build. It is 09:01.", assistant("Yes."), user("Why?"))
+    assert said() == ["Ship it?", "Yes.", "Ship it?", "No.", "Why?", "Tests pass."]
+    assert "No." not in json.dumps(provider.requests[-1]["messages"])
+
+
 def test_questions_after_the_same_examples_are_all_kept(chat, said):
     examples = ["2+2?", "4"]
     assert chat([*examples, "3+3?"], "6") == [*examples, "3+3?"]
