@@ -56,7 +56,8 @@ def history_of(messages: Sequence[ModelMessage]) -> list[Said]:
 
 def own_parts(messages: Sequence[ModelMessage]) -> dict[int, list[ModelRequestPart]]:
     """What the framework itself says, such as a system prompt or a retry's reason, by how much was said before it."""
-    parts, count = defaultdict(list), 0
+    parts: dict[int, list[ModelRequestPart]] = defaultdict(list)
+    count = 0
     for message in messages:
         count += isinstance(message, ModelResponse)
         for part in message.parts if isinstance(message, ModelRequest) else ():

@@ -116,7 +116,7 @@ def _call(call: Json) -> Call:
 
 
 def _finished(chunk: Json, reason: str | None) -> Json:
-    choice = next(iter(chunk.get("choices") or ()), {})
+    choice: Json = next(iter(chunk.get("choices") or ()), {})
     return chunk | {"choices": [choice | {"finish_reason": reason}]} if choice.get("finish_reason") else chunk
 
 
