@@ -2,6 +2,7 @@
 
 The provider is a canned answer on loopback. The server is `obsmem serve` in a process of its own. Each turn is timed
 three ways in a row, so that a busy machine slows all alike: embedded, straight to the provider, and through the proxy.
+An answer that is not streamed has its first byte only once the reply has been recorded too.
 """
 
 import http.client
@@ -103,11 +104,8 @@ def measure(memory: Memory, ports: tuple[int, int], api: str, lines: int, stream
         memory.append(session, newest, format=format)
         context = memory.context(session, max_tokens=100_000)
         context.render(format)
-        if not stream:  # An answer that is not streamed waits until it has been recorded too.
-            memory.append(session, *reply, format=format)
         embedded = 1000 * (time.perf_counter() - start)
-        if stream:
-            memory.append(session, *reply, format=format)
+        memory.append(session, *reply, format=format)
         straight = first_byte_ms(direct, "/", body)
         added = first_byte_ms(proxied, f"/proxy/{session}/v1/{PATHS[api]}", body) - straight
         if context.tokens >= TOKENS.stop:

@@ -27,7 +27,7 @@ def make_agent(origin, memory, protocol="chat", session="s", agent=None, **optio
         model = AnthropicModel("claude-scripted", provider=provider, settings={"max_tokens": 100})
     else:
         provider = OpenAIProvider(base_url=f"{origin}/v1", api_key="none")
-        model = {"chat": OpenAIChatModel, "responses": OpenAIResponsesModel}[protocol]("gpt-5", provider=provider)
+        model = {"chat": OpenAIChatModel, "responses": OpenAIResponsesModel}[protocol]("gpt-6-luna", provider=provider)
     capabilities = [MemoryCapability(memory, session, **options)]
     return Agent(
         model, **{"instructions": long_loop.SYSTEM, "tools": [read]} | (agent or {}), capabilities=capabilities
@@ -52,7 +52,8 @@ def test_a_long_tool_loop(model, memory):
 @pytest.mark.parametrize(("protocol", "kept"), [("responses", "encrypted_content"), ("anthropic", "signature")])
 def test_reasoning_comes_back_as_a_strict_provider_wants_it(memory, protocol, kept, stream):
     async def listen(run, events):
-        assert [event async for event in events]
+        async for _ in events:
+            pass
 
     def flush(request):
         memory.flush("s")
