@@ -77,9 +77,9 @@ class Link:
             await asyncio.wait([reading, stall], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
             if reading.done():
                 return reading.result()
-            waited = (
-                f": no worker has written to it for {STILL_SECONDS:g} s" if stall.done() else f" within {timeout:g} s"
-            )
+            waited = f" within {timeout:g} s"
+            if stall.done():
+                waited = f": no worker has written to it for {STILL_SECONDS:g} s"
             raise Timeout(
                 f"the context topic did not catch up{waited}. What was sent is stored in Kafka; "
                 "is `obsmem worker` running?"
@@ -100,9 +100,8 @@ class Link:
         before = None
         while True:
             with suppress(KafkaError):
-                if (
-                    ends := await self._cluster.ends(self.topics.context.places)
-                ) == before and not await self._has_workers():
+                ends = await self._cluster.ends(self.topics.context.places)
+                if ends == before and not await self._has_workers():
                     return
                 before = ends
             await asyncio.sleep(STILL_SECONDS)
