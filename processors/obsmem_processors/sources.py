@@ -41,14 +41,15 @@ def _fields(listed: list[int], ranges: list[tuple[int, int]]) -> Sources:
 
 def _fewest(ranges: list[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
     """Past the limit the narrowest gaps are bridged: ranges may name too many entries, but never too few."""
-    runs = _bridged(ranges, 1)
+    runs = bridged(ranges, 1)
     if len(runs) > _MOST_RANGES:
         gaps = sorted(after[0] - before[1] for before, after in pairwise(runs))
-        runs = _bridged(runs, gaps[-_MOST_RANGES])
+        runs = bridged(runs, gaps[-_MOST_RANGES])
     return tuple(runs)
 
 
-def _bridged(ranges: list[tuple[int, int]], gap: int) -> list[tuple[int, int]]:
+def bridged(ranges: list[tuple[int, int]], gap: int) -> list[tuple[int, int]]:
+    """Joins sorted ranges that are at most `gap` apart."""
     runs: list[tuple[int, int]] = []
     for first, last in ranges:
         if runs and first - runs[-1][1] <= gap:

@@ -87,12 +87,16 @@ def test_the_tail_stays_a_conversation(memory, session, open_memory):
 def test_a_file_in_a_message_goes_from_the_envelope_too(memory, session):
     data = base64.b64encode(offer("Ydugong", "50,000")).decode()
     file = {"type": "file", "file": {"filename": "offer.md", "file_data": f"data:text/markdown;base64,{data}"}}
-    memory.append(session, {"source": "offer.md", "file": {"data": data, "attached": True}})
     memory.append(session, {"role": "user", "content": [{"type": "text", "text": "Read this."}, file]}, format="openai")
     assert data.lower() in answers(memory, session)
     assert memory.erase(session, document="offer.md") == 2
     told = answers(memory, session)
     assert data.lower() not in told and "ydugong" not in told
+
+    source = {"type": "text", "media_type": "text/plain", "data": offer("Ydugong", "60,000").decode()}
+    memory.append(session, {"role": "user", "content": [{"type": "document", "source": source}]}, format="anthropic")
+    memory.erase(session, entry=memory.stats(session).last_seq)
+    assert "ydugong" not in answers(memory, session)
 
 
 def test_what_is_not_there_is_refused_and_changes_nothing(memory, session, settings):

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
+from obsmem_processors.sources import bridged
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import Ranges
@@ -30,13 +31,7 @@ def blanked(entry: Entry) -> Entry:
 
 
 def joined(ranges: Iterable[tuple[int, int]]) -> Ranges:
-    runs: list[tuple[int, int]] = []
-    for first, last in sorted(ranges):
-        if runs and first <= runs[-1][1] + 1:
-            runs[-1] = runs[-1][0], max(last, runs[-1][1])
-        else:
-            runs.append((first, last))
-    return tuple(runs)
+    return tuple(bridged(sorted(ranges), 1))
 
 
 def seqs_of(ranges: Ranges) -> Iterator[int]:
