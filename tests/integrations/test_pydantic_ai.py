@@ -27,7 +27,8 @@ def make_agent(origin, memory, protocol="chat", session="s", agent=None, **optio
         model = AnthropicModel("claude-scripted", provider=provider, settings={"max_tokens": 100})
     else:
         provider = OpenAIProvider(base_url=f"{origin}/v1", api_key="none")
-        model = {"chat": OpenAIChatModel, "responses": OpenAIResponsesModel}[protocol]("gpt-6-luna", provider=provider)
+        kind, name = (OpenAIChatModel, "scripted") if protocol == "chat" else (OpenAIResponsesModel, "gpt-6-luna")
+        model = kind(name, provider=provider)
     capabilities = [MemoryCapability(memory, session, **options)]
     return Agent(
         model, **{"instructions": long_loop.SYSTEM, "tools": [read]} | (agent or {}), capabilities=capabilities
