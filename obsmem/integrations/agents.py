@@ -13,11 +13,12 @@ from obsmem.async_memory import AsyncMemory
 from obsmem.context import Context, view_of
 from obsmem.integrations import RecallTool, RememberTool
 from obsmem.integrations.common import MAX_TOKENS, blocking, takes_note
+from obsmem.integrations.history import withdrawal
 from obsmem.integrations.tool import Tool
 from obsmem.memory import Memory
 from obsmem_processors.providers.parts import Json, is_parts
 from obsmem_processors.rendering import responses
-from obsmem_processors.rendering.conversation import WITHDRAWAL, Message
+from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.wording import NO_RESULT
 from obsmem_schemas.errors import InvalidRequest
 
@@ -97,13 +98,7 @@ class MemorySession:
             message for message in view_of(context, note=False, is_request=False).messages if message.entry is entry
         )
         item = self._written.pop() if self._written else _item(message)
-        withdrawal = {
-            "role": "tool",
-            "tool": WITHDRAWAL,
-            "call_id": str(entry.seq),
-            "content": f"Entry {entry.seq} was withdrawn and no longer counts.",
-        }
-        await asyncio.to_thread(self._memory.append, self.session_id, withdrawal, thread=self._thread)
+        await asyncio.to_thread(self._memory.append, self.session_id, withdrawal(entry), thread=self._thread)
         self._known -= Counter([_key(item)])
         return cast(TResponseInputItem, item)
 
