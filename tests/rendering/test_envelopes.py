@@ -83,6 +83,14 @@ def test_the_ai_sdks_hosted_result_is_a_tools_output():
     assert context.tail[2].role == "tool" and FAULT in context.tail[2].content
 
 
+def test_a_result_that_the_provider_keeps_to_itself_is_not_called_empty(memory):
+    item = {"type": "web_search_call", "id": "w", "status": "completed", "action": {"type": "search", "query": "a"}}
+    memory.append("s", item)
+    assert memory.context("s").responses() == [item]
+    memory.flush("s")
+    assert "did not show the result" in memory.context("s").blocks[0].text
+
+
 def test_logprobs_do_not_spell_out_a_secret():
     odds = [
         {"token": word, "bytes": [], "logprob": 0.0, "top_logprobs": []} for word in ("password=", "change", "me123")

@@ -24,6 +24,7 @@ IN_RESULT = "$in_result"
 """Marks the envelope of a call whose item is in the next event."""
 
 _DESCRIBING = ("action", "actions", "operation", "arguments", "queries", "code")
+_NOT_SHOWN = "[The provider did not show the result.]"
 _ALWAYS_HOSTED = ("program", "clock_call")
 
 
@@ -111,5 +112,5 @@ def _finished(item: Json) -> list[Json]:
     call = _described(item, call_id, hosted=True)
     return [
         event("assistant", "", "responses", {IN_RESULT: True}, tool_calls=[call]),
-        event("tool", text, "responses", envelope, call_id=call_id, tool=call["name"]),
+        event("tool", text or _NOT_SHOWN, "responses", envelope, call_id=call_id, tool=call["name"]),
     ]

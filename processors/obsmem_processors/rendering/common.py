@@ -45,11 +45,11 @@ def natively(render: Callable[[Message], T], message: Message) -> T:
 
 
 def parts_of(message: Message, hollow: Any) -> list[Json]:
-    return restore(hollow, message.text if message.body is None else message.body, shortened=message.shortened)
+    return restore(hollow, message.own_text, shortened=message.shortened)
 
 
 def item_of(message: Message, hollow: Json) -> Json:
-    filler = Filler(message.text if message.body is None else message.body, shortened=message.shortened)
+    filler = Filler(message.own_text, shortened=message.shortened)
     return dict(filled(hollow, filler))
 
 

@@ -46,6 +46,10 @@ class Message:
         native = self.native
         return native.value if native and native.format == format and isinstance(native.value, dict) else {}
 
+    @property
+    def own_text(self) -> str:
+        return self.text if self.body is None else self.body
+
     def marked_text(self) -> str:
         """A tool's message as text that names the tool."""
         tool, source = self.origin()

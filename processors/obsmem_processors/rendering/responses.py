@@ -121,10 +121,9 @@ def _output(message: Message, call: ToolCall, envelope: Json) -> Json:
     call_id = {"call_id": call.id if call.hosted else shown_id(call, "responses")}
     if WHOLE in envelope:
         return item_of(message, without_keys(envelope, WHOLE)) | (call_id if "call_id" in envelope else {})
-    text = message.text if message.body is None else message.body
-    item = {"type": "function_call_output", "output": text, **envelope}
+    item = {"type": "function_call_output", "output": message.own_text, **envelope}
     if item["type"] == "shell_call_output":  # As the first release stored it.
-        item["output"] = [{**run, "stdout": text, "stderr": ""} for run in envelope["output"]]
+        item["output"] = [{**run, "stdout": message.own_text, "stderr": ""} for run in envelope["output"]]
     elif isinstance(item["output"], list):
         item["output"] = parts_of(message, item["output"])
     # A local shell's output names its call by `id`.

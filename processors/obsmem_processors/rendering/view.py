@@ -72,7 +72,7 @@ def cost(message: Message) -> int:
     if entry and entry.digested:
         tokens += fixed_cost(wording.digest_line(entry))
     if message.role == "tool" or message.hosted:
-        tokens += _marking_cost(*message.origin()) + _defusing_cost(message.body or message.text)
+        tokens += _marking_cost(*message.origin()) + _defusing_cost(message.own_text)
     if message.native and not message.is_bare:
         tokens += ATTACHMENT_TOKENS * count_attachments(message)
     return tokens
