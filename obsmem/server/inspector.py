@@ -20,11 +20,12 @@ from obsmem_schemas.context import Moment, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.recall import OccurrenceQuery, Occurrences
-from obsmem_schemas.search import MOST_RESULT_TOKENS, Hit, SearchQuery
+from obsmem_schemas.search import Hit, SearchQuery
 from obsmem_schemas.tenants import Tenant
 
 _router = APIRouter()
 _ASSETS = Path(__file__).with_name("assets")
+_LISTING_TOKENS = 20_000
 
 
 class Names(Value):
@@ -84,7 +85,7 @@ def overview(backend: Sessions, session: str) -> Overview:
 @for_tenants("read")
 def names(backend: Sessions, session: str) -> Names:
     """From the search index, which also has the threads and tools of which the log kept no line."""
-    listing = SearchQuery(sessions=glob.escape(session_name(session)), max_tokens=MOST_RESULT_TOKENS)
+    listing = SearchQuery(sessions=glob.escape(session_name(session)), max_tokens=_LISTING_TOKENS)
     return _names_in(backend.search(listing, READ_SECONDS).hits)
 
 

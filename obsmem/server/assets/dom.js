@@ -37,6 +37,7 @@ const withKeys = (nodes) =>
 
 function makeLike(node, model) {
   if (node instanceof Text) return node.data === model.data ? node : Object.assign(node, { data: model.data });
+  if (node.dataset.key && node.isEqualNode(model)) return node;
   // Whether a <details> is open is the reader's choice.
   for (const name of node.getAttributeNames())
     if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);

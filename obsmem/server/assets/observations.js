@@ -63,7 +63,7 @@ function item(observation, isPinned, isOutdated, isOpened) {
   const { id, text, time, priority } = observation;
   // The second click of a double click would find the button turned into its opposite.
   const action = (name, label) =>
-    html("button", { click: ({ detail }) => detail < 2 && edit(name, observation) }, label);
+    html("button", { click: ({ detail }) => detail < 2 && edit(name, observation), tabindex: -1 }, label);
   return html(
     "li",
     { class: `${priority} ${isOutdated ? "outdated" : ""}`, "data-key": id },
