@@ -1,6 +1,6 @@
 """What each observation of a log is worth keeping.
 
-Pins come first, then orders and decisions, then what is firing and how episodes ended, then all else by rank and age.
+Pins come first, then orders and decisions, then what is open and how episodes ended, then all else by rank and age.
 """
 
 from collections import Counter
@@ -21,6 +21,7 @@ _USUAL_SHARE = 0.6
 """The most of the room that the agent's decisions of a pattern may hold against all news."""
 _ENDINGS_SHARE = 0.8
 _FIRING_SHARE = 0.5
+_OPEN_ERRORS_SHARE = 0.15
 _AGE_COST = 0.3
 """What the oldest observation has lost to the newest. What users said loses half of it."""
 
@@ -41,6 +42,7 @@ def worth_of(log: Sequence[Observation], pinned: Collection[str], costs: Sequenc
     firing = (n for n, line in enumerate(log) if line.kind == "alert" and line.state and line.state.open)
     outlasting = newest((n for n, line in enumerate(log) if id(line) in in_endings), _ENDINGS_SHARE)
     outlasting |= newest((n for n in firing if log[n].priority != "low"), _FIRING_SHARE)
+    outlasting |= newest(_open_errors(log), _OPEN_ERRORS_SHARE)
 
     worth = []
     for n, line in enumerate(log):
@@ -58,6 +60,16 @@ def worth_of(log: Sequence[Observation], pinned: Collection[str], costs: Sequenc
             rank = min(line.rank, _AGEING_RANK) if doubtful else line.rank
             worth.append(rank - _AGE_COST * ages[latest[n]] / (2 if by_user else 1))
     return worth
+
+
+def _open_errors(log: Sequence[Observation]) -> list[int]:
+    """The place of the best error of each call whose latest output still showed some."""
+    best: dict[str, tuple[int, bool, float, int]] = {}
+    for n, line in enumerate(log):
+        if line.subject and line.state and line.arguments is not None:
+            standing = line.state.entry, line.state.open, line.rank, n
+            best[line.subject] = max(standing, best.get(line.subject, standing))
+    return [n for _, is_open, _, n in best.values() if is_open]
 
 
 def _is_lasting(line: Observation) -> bool:
