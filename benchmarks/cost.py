@@ -11,11 +11,11 @@ from pathlib import Path
 from benchmarks.workload import mixed_workload
 from obsmem.cli.files import EventFiles
 from obsmem.evaluation.cost.simulation import COMPACTION, COMPACTION_UNCACHED, OBSMEM, STRATEGIES, Report, simulate
-from obsmem.evaluation.cost.terms import Terms
+from obsmem.evaluation.cost.terms import Assumptions
 from obsmem_schemas.events import Event
 from obsmem_streams.settings import load_settings
 
-TERMS = Terms(window_tokens=200_000, read_price=0.1, write_price=1.25, observer_price=0.1, cache_seconds=math.inf)
+TERMS = Assumptions(window_tokens=200_000, read_price=0.1, write_price=1.25, observer_price=0.1, cache_seconds=math.inf)
 VARIANTS = {
     "128k window": {"window_tokens": 128_000},
     "Observer at full price": {"observer_price": 1},

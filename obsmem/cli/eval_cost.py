@@ -13,7 +13,7 @@ from obsmem.cli.output import counted, print_json, print_table, say
 from obsmem.cli.progress import progress
 from obsmem.commands import checked, session_name
 from obsmem.evaluation.cost.billing import Bill
-from obsmem.evaluation.cost.terms import Terms
+from obsmem.evaluation.cost.terms import Assumptions
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.events import Event
 from obsmem_streams.settings import Settings
@@ -21,7 +21,7 @@ from obsmem_streams.settings import Settings
 if TYPE_CHECKING:
     from obsmem.evaluation.cost.simulation import Report
 
-_USUAL = {name: field.default for name, field in Terms.model_fields.items()}
+_USUAL = {name: field.default for name, field in Assumptions.model_fields.items()}
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -46,7 +46,7 @@ def cost(
     as_json: Annotated[bool, typer.Option("--json", help="With the figures of each call.")] = False,
 ) -> None:
     """Simulate what an agent's calls cost, with and without obsmem."""
-    terms = checked(Terms, **{name: value for name, value in locals().items() if name in _USUAL})
+    terms = checked(Assumptions, **{name: value for name, value in locals().items() if name in _USUAL})
     from obsmem.evaluation.cost.plot import draw
     from obsmem.evaluation.cost.simulation import simulate
 

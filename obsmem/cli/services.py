@@ -13,7 +13,7 @@ from obsmem_schemas.errors import InvalidRequest
 from obsmem_streams.settings import Settings
 
 
-class Role(StrEnum):
+class WorkerRole(StrEnum):
     INTAKE = auto()
     SESSIONS = auto()
     JOBS = auto()
@@ -24,17 +24,19 @@ class Role(StrEnum):
 def worker(
     settings: Settings,
     role: Annotated[
-        list[Role] | None, typer.Option(help="May be repeated. By default all; index only with OpenSearch.")
+        list[WorkerRole] | None, typer.Option(help="May be repeated. By default all; index only with OpenSearch.")
     ] = None,
 ) -> None:
     """Run the pipeline on Kafka."""
     if not settings.brokers:
         raise InvalidRequest("a worker needs Kafka: give --brokers or OBSMEM_BROKERS. Embedded mode needs no worker")
-    if Role.INDEX in (role or ()) and not settings.opensearch_url:
+    if WorkerRole.INDEX in (role or ()) and not settings.opensearch_url:
         raise InvalidRequest("the index role feeds OpenSearch: give --opensearch-url or OBSMEM_OPENSEARCH_URL")
     from obsmem_streams.kafka.worker import run_worker
 
-    run_worker(settings, {each.value for each in role or Role if each != Role.INDEX or settings.opensearch_url})
+    run_worker(
+        settings, {each.value for each in role or WorkerRole if each != WorkerRole.INDEX or settings.opensearch_url}
+    )
 
 
 @with_settings(*LOCATION)

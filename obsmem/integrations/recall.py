@@ -10,7 +10,7 @@ from obsmem.commands import READ_SECONDS, checked
 from obsmem.integrations.common import blocking
 from obsmem.integrations.tool import Arguments, Tool, schema_of
 from obsmem.memory import Memory
-from obsmem_processors.documents.wording import listing
+from obsmem_processors.documents.wording import cards_text
 from obsmem_processors.intake.admit import RECALL_TOOL
 from obsmem_processors.recall import expired_note, page_of
 from obsmem_schemas.errors import InvalidRequest
@@ -70,7 +70,7 @@ class RecallTool(Tool):
         name = given.pop("documents", None)
         if name and given.keys().isdisjoint({"entry", "grep", "query"}):
             cards = self._memory.documents(session, name=name, tags=given.get("tags"))
-            return _paged(page_of(listing(cards), checked(RecallQuery, entry=1, page=given.get("page", 1)).page))
+            return _paged(page_of(cards_text(cards), checked(RecallQuery, entry=1, page=given.get("page", 1)).page))
         if name and name != "*":
             given.setdefault("source", name)
         if "entry" in given or "grep" in given or given.keys() - {"page", "lines"} == {"source"}:

@@ -8,7 +8,7 @@ from obsmem.commands import READ_SECONDS, checked
 from obsmem.documents import add_and_wait, file_event
 from obsmem.server.access import for_tenants
 from obsmem.server.parameters import SESSION_PATH, Body, Name, Seconds, Session, Sessions, Tags
-from obsmem_processors.documents.wording import listing
+from obsmem_processors.documents.wording import cards_text
 from obsmem_processors.recall import page_of
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidRequest
@@ -44,7 +44,7 @@ def document_routes(settings: Settings) -> APIRouter:
         timeout: Seconds = READ_SECONDS,
     ) -> Recalled:
         """The same cards, as an agent reads them."""
-        return page_of(listing(documents(backend, session, name, tag, timeout)), page)
+        return page_of(cards_text(documents(backend, session, name, tag, timeout)), page)
 
     @router.post(f"{SESSION_PATH}/documents", status_code=204, openapi_extra={"requestBody": _FILE})
     @for_tenants("write")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from obsmem_processors.grep import Grep
-from obsmem_processors.recall import MOST_HITS, describe, line_end
+from obsmem_processors.recall import MOST_HITS, describe_entry, line_end
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.recall import Occurrence, Occurrences
 
@@ -27,7 +27,7 @@ def _within(entry: Entry, text: str, wanted: str) -> Iterator[Occurrence]:
         after = text[end : end + _CHARS_AFTER + 1].partition("\n")[0]
         yield Occurrence(
             entry=entry.seq,
-            about=describe(entry),
+            about=describe_entry(entry),
             number=number,
             line=line,
             before=f"…{before[1:]}" if len(before) > _CHARS_BEFORE else before,

@@ -17,20 +17,20 @@ _GAP = re.compile(r"[\s,:]*+")
 _WINDOW_CHARS = 1 << 16
 
 
-class Document(NamedTuple):
+class JsonDocument(NamedTuple):
     value: Any
     start: int
     end: int
 
 
-def documents(text: str) -> Iterator[Document]:
+def json_documents(text: str) -> Iterator[JsonDocument]:
     """Each JSON object or list that has its lines to itself. What lies between, such as a label, is passed over."""
     position = 0
     while opening := _OPENING.search(text, position):
         start = opening.end()
         value, end = _decode(text, start)
         if value is not None and _LINE_REST.match(text, end):
-            yield Document(value, start, end)
+            yield JsonDocument(value, start, end)
         position = max(end, start + 1)
 
 
@@ -70,10 +70,10 @@ def escape(key: str) -> str:
 class JsonText:
     """Several documents in one text, as in JSON Lines, count as the items of a list."""
 
-    def __init__(self, text: str, known: Iterable[Document] | None = None) -> None:
+    def __init__(self, text: str, known: Iterable[JsonDocument] | None = None) -> None:
         """`known` spares finding the documents again."""
         self._text = text
-        self._found = documents(text) if known is None else known
+        self._found = json_documents(text) if known is None else known
         self._children: dict[int, dict[str, tuple[int, int]]] = {}
 
     def extent(self, pointer: str) -> tuple[int, int]:

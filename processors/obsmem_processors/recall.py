@@ -59,7 +59,7 @@ def matches(entry: Entry, query: RecallQuery) -> bool:
     )
 
 
-def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
+def grep_originals(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
     """Hits with the lines around them, as grep prints them. Empty if there are none."""
     from obsmem_processors.documents.outline import place_of  # Slow to load, and only a grep needs it.
 
@@ -72,7 +72,7 @@ def search(originals: Iterable[tuple[Entry, str]], wanted: str) -> Recalled:
                 break
             shown |= {number: line for number, line in excerpt.items() if number not in shown or line[0] == ":"}
         if shown:
-            report.append(f"== {describe(entry)} ==\n")
+            report.append(f"== {describe_entry(entry)} ==\n")
             places = entry.document.places if entry.document else ()
             for place, run in groupby(sorted(shown), partial(place_of, places)):
                 report += [f"[{place}]\n"] * bool(place) + [f"{number}{shown[number]}\n" for number in run]
@@ -101,7 +101,7 @@ def hit_lines(text: str, wanted: str) -> Iterator[tuple[int, str]]:
         yield number, text[first:last].strip()
 
 
-def describe(entry: Entry) -> str:
+def describe_entry(entry: Entry) -> str:
     source = f", from {entry.source}" if entry.source else ""
     if (document := entry.document) and (document.version > 1 or document.replaced_by):
         source += f", version {document.version}" + f", replaced by entry {document.replaced_by}" * bool(

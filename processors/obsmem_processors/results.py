@@ -9,7 +9,7 @@ from obsmem_processors.documents.lines import without_counts
 from obsmem_processors.observer import Survey
 from obsmem_processors.observer.notes import withdrawn
 from obsmem_processors.reflector import reflect
-from obsmem_processors.reflector.folding import fold, kept_current
+from obsmem_processors.reflector.folding import fold_subjects, kept_current
 from obsmem_processors.session.cuts import weight
 from obsmem_processors.subjects.bounds import last_within
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob
@@ -34,7 +34,7 @@ def reflected(job: ReflectorJob, time: datetime, written: Written = None, author
     if written is None:
         lines = reflect(log, job.max_tokens, job.pinned, _now(job))
     else:
-        lines = kept_current(written, fold(log, job.pinned, _now(job)), job.max_tokens, job.pinned)
+        lines = kept_current(written, fold_subjects(log, job.pinned, _now(job)), job.max_tokens, job.pinned)
     return _reflected(job, time, make_block(*extent(job), lines, author))
 
 
@@ -60,7 +60,7 @@ def _observed(job: ObserverJob, time: datetime, block: Block) -> Observed:
 
 def folded(job: ReflectorJob) -> ReflectorJob:
     """The job as a model should get it: without what is out of date or said twice."""
-    block = make_block(*extent(job), fold(_lines(job), job.pinned, _now(job)), "extractive")
+    block = make_block(*extent(job), fold_subjects(_lines(job), job.pinned, _now(job)), "extractive")
     return job.model_copy(update={"blocks": (block,)})
 
 

@@ -16,7 +16,7 @@ from obsmem_schemas.observations import Author
 from obsmem_streams import scrubbing
 from obsmem_streams.archive import Archive
 from obsmem_streams.logger import logger
-from obsmem_streams.model.work import ModelWork, Outcome
+from obsmem_streams.model.work import ModelOutcome, ModelWork
 from obsmem_streams.settings import Settings
 
 _TRACE_BYTES = RECORD_BYTES - MIB
@@ -73,7 +73,7 @@ def _for_model(job: ObserverJob | ReflectorJob) -> ObserverJob | ReflectorJob:
     return observable(job) if isinstance(job, ObserverJob) else results.folded(job)
 
 
-def _result(job: ObserverJob | ReflectorJob, outcome: Outcome, now: datetime) -> Observed | Reflected:
+def _result(job: ObserverJob | ReflectorJob, outcome: ModelOutcome, now: datetime) -> Observed | Reflected:
     author: Author = "model" if outcome.observations is not None else "fallback" if outcome.use else "extractive"
     block_id, first, last = results.extent(job)
     result: Observed | Reflected

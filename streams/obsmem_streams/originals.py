@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator
 from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.occurrences import occurrences
 from obsmem_processors.pointers import JsonText
-from obsmem_processors.recall import describe, line_range, matches, page_of, search, text_of, with_successors
+from obsmem_processors.recall import (
+    describe_entry,
+    grep_originals,
+    line_range,
+    matches,
+    page_of,
+    text_of,
+    with_successors,
+)
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
@@ -37,7 +45,7 @@ def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled
     if query.grep is not None:
         return _grep([(entry, text)], query.grep, query)
     page = page_of(text if query.lines is None else line_range(text, query.lines), query.page)
-    return page.model_copy(update={"about": describe(entry)})
+    return page.model_copy(update={"about": describe_entry(entry)})
 
 
 def with_natives(archive: Archive, snapshot: Snapshot) -> Snapshot:
@@ -106,10 +114,10 @@ def _grep(originals: Iterable[tuple[Entry, str]], wanted: str, query: RecallQuer
     if isinstance(query, OccurrenceQuery):
         return occurrences(originals, wanted)
     if query.summary:
-        from obsmem_processors.search.summary import summary  # It loads the digest.
+        from obsmem_processors.search.summary import grep_summary  # It loads the digest.
 
-        return page_of(summary(originals, wanted), query.page)
-    found = search(originals, wanted)
+        return page_of(grep_summary(originals, wanted), query.page)
+    found = grep_originals(originals, wanted)
     return page_of(found.text, query.page).model_copy(update={"is_cut": found.is_cut})
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from obsmem import Memory, UnreadableFile
-from obsmem_processors.documents.passages import document_passages
+from obsmem_processors.documents.passages import indexed_passages
 from obsmem_processors.intake.admit import Intake
 from obsmem_processors.intake.settings import IntakeSettings
 from tests.docs import code_blocks
@@ -53,7 +53,7 @@ def test_a_table_over_pages_is_counted_once_and_its_rows_are_found_with_their_he
         "Table of 61 rows; columns | Part | Name | Price |; near its end | Total |  | 1,800.00 |"
     ]
     text, document = read("a.pdf", data)
-    assert all(each.text.startswith("| Part | Name | Price |\n") for each in document_passages(text, document.places))
+    assert all(each.text.startswith("| Part | Name | Price |\n") for each in indexed_passages(text, document.places))
 
 
 _PIECES = [
@@ -81,7 +81,7 @@ _PIECES = [
 @given(st.lists(st.sampled_from([*_PIECES, LEAD_IN, "x " * 900]), max_size=25).map("".join))
 def test_any_text_gives_a_card_and_passages_within_its_lines(content):
     text, document = read("a.txt", f"Start\n{content}")
-    spans = [*(each.span for each in document.findings if each.span), *document_passages(text, document.places)]
+    spans = [*(each.span for each in document.findings if each.span), *indexed_passages(text, document.places)]
     assert all(1 <= each.line <= (each.last_line or each.line) <= text.count("\n") + 1 for each in spans)
 
 

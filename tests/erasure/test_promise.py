@@ -8,8 +8,8 @@ import pytest
 from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.session.cuts import weight
 from obsmem_processors.session.fold import fold
-from obsmem_processors.session.rows import floors, restore
-from obsmem_processors.session.view import View
+from obsmem_processors.session.rows import floors, session_from_rows
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.journal import Arrival
 from obsmem_schemas.observations import Observation
 from tests.erasure.world import World, alert, described, long_log
@@ -138,10 +138,10 @@ def test_what_was_not_asked_for_stays_whole(game):
 
 def test_any_batching_and_any_crash_leave_no_erased_word_in_the_table_or_the_topic(game):
     rng, journal = game.rng, list(enumerate(game.world.journal))[: game.rng.randrange(100, 140)]
-    table, topic, reader, committed = defaultdict(dict), {}, View("s"), 0
+    table, topic, reader, committed = defaultdict(dict), {}, SessionReplica("s"), 0
     while committed < len(journal):
         batch = journal[committed : committed + rng.randint(1, 25)]
-        folded = fold(restore("s", table), batch)
+        folded = fold(session_from_rows("s", table), batch)
         crashes = rng.random() < 0.3
         writes = [*(("context", row) for row in folded.context), *(("table", row) for row in folded.table if row.value)]
         for place, row in writes[: rng.randint(0, len(writes))] if crashes else writes:
@@ -158,8 +158,8 @@ def test_any_batching_and_any_crash_leave_no_erased_word_in_the_table_or_the_top
                 table[kind] = {number: value for number, value in table[kind].items() if number >= floor}
             table["entry"] = {seq: value for seq, value in table["entry"].items() if seq not in head.blanked}
 
-    whole = fold(restore("s", {}), journal).session
-    assert restore("s", table) == whole
+    whole = fold(session_from_rows("s", {}), journal).session
+    assert session_from_rows("s", table) == whole
     snapshot = reader.snapshot()
     assert snapshot.log == whole.log
     held = [*(value for rows in table.values() for value in rows.values()), *filter(None, topic.values())]

@@ -13,7 +13,7 @@ from obsmem.evaluation.cost.simulation import (
     RETRIEVAL,
     simulate,
 )
-from obsmem.evaluation.cost.terms import Terms
+from obsmem.evaluation.cost.terms import Assumptions
 from obsmem_schemas.events import Event
 from obsmem_streams.settings import load_settings
 
@@ -27,7 +27,9 @@ def sized(role, tokens, **fields):
 
 def run(events, settings=None, **terms):
     """A plain input token costs one dollar here."""
-    return simulate(map(Event.model_validate, events), Terms(input_price=1e6, **terms), load_settings(**settings or {}))
+    return simulate(
+        map(Event.model_validate, events), Assumptions(input_price=1e6, **terms), load_settings(**settings or {})
+    )
 
 
 def chat(turns):

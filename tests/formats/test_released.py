@@ -8,8 +8,8 @@ import pytest
 from confluent_kafka import Producer
 
 import obsmem
-from obsmem_processors.session.rows import restore
-from obsmem_processors.session.view import View
+from obsmem_processors.session.rows import session_from_rows
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.codec import read_job, read_journal_record
 from obsmem_schemas.events import Command, DeadLetter, Event
 from obsmem_schemas.journal import Tick
@@ -80,14 +80,14 @@ def assert_goes_on(memory):
 
 
 def test_the_table_and_the_context_topic_give_the_same_session(sample):
-    rows, view = defaultdict(dict), View("s")
+    rows, view = defaultdict(dict), SessionReplica("s")
     for session, row in (read_row(*record) for record in topic(sample, "sessions-changelog")):
         if session == "s":
             rows[row.kind][row.number] = row.value
     for session, row in (read_row(*record) for record in topic(sample, "context")):
         if session == "s":
             view.apply(row)
-    session, snapshot = restore("s", rows), view.snapshot()
+    session, snapshot = session_from_rows("s", rows), view.snapshot()
     assert (session.log, session.unsent, session.usage) == (snapshot.log, snapshot.tail, snapshot.usage)
     assert (snapshot.usage.events, snapshot.tail[0].content) == (63, "Is it fixed?")
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obsmem_processors.recall import MOST_HITS, PAGE_BYTES, hit_lines, line_range, page_of, search
+from obsmem_processors.recall import MOST_HITS, PAGE_BYTES, grep_originals, hit_lines, line_range, page_of
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from tests.samples import START
@@ -36,18 +36,18 @@ def test_what_lies_past_the_end_is_an_error_and_not_an_empty_answer():
 
 def test_a_search_ignores_case_and_spacing_and_shows_the_lines_around():
     text = "one\ntwo\nthree\nDisk  (sda)\n full\nsix\nseven\neight"
-    assert search([(ENTRY, text)], "disk (SDA) full").text.splitlines() == [
+    assert grep_originals([(ENTRY, text)], "disk (SDA) full").text.splitlines() == [
         "== entry 3, logs, 2026-03-02 09:00 UTC ==",
         *["2- two", "3- three", "4: Disk  (sda)", "5:  full", "6- six", "7- seven"],
     ]
 
 
 def test_a_hit_in_an_endless_line_is_shown_and_a_cut_search_says_so():
-    found = search([(ENTRY, "x" * 100_000 + "needle" + "y" * 100_000)], "needle").text
+    found = grep_originals([(ENTRY, "x" * 100_000 + "needle" + "y" * 100_000)], "needle").text
     assert "xneedley" in found
     assert len(found) < 1_000
-    assert "There are more" in search([(ENTRY, "hit\n" * (MOST_HITS + 1))], "hit").text
-    assert "There are more" not in search([(ENTRY, "hit\n" * MOST_HITS)], "hit").text
+    assert "There are more" in grep_originals([(ENTRY, "hit\n" * (MOST_HITS + 1))], "hit").text
+    assert "There are more" not in grep_originals([(ENTRY, "hit\n" * MOST_HITS)], "hit").text
 
 
 def test_json_on_one_line_has_a_hit_for_each_record_or_line_of_a_string():
@@ -62,4 +62,4 @@ def test_json_on_one_line_has_a_hit_for_each_record_or_line_of_a_string():
 def test_carriage_returns_end_lines_only_where_nothing_else_does():
     assert line_range("a\rb\rc", "2:") == "b\rc"
     assert line_range("10%\r99%\ndone", "1") == "10%\r99%\n"
-    assert "\n2: b\n" in search([(ENTRY, "a\rb\rc")], "b").text
+    assert "\n2: b\n" in grep_originals([(ENTRY, "a\rb\rc")], "b").text

@@ -3,7 +3,7 @@
 from collections import deque
 
 from obsmem.evaluation.cost.billing import Piece, Prompt, tokens_of
-from obsmem.evaluation.cost.terms import Terms
+from obsmem.evaluation.cost.terms import Assumptions
 from obsmem_schemas.entries import Entry
 
 _SUMMARY_REQUEST = Piece("summarise", 100)
@@ -14,7 +14,7 @@ _SUMMARY_RATIO = 10
 class FullHistory:
     """Every message until the window is full. From then on the oldest go, no more than must."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Assumptions) -> None:
         self._terms = terms
         self._system: list[Piece] = []
         self._recalled: list[Piece] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from obsmem.evaluation.cost.terms import Terms
+from obsmem.evaluation.cost.terms import Assumptions
 
 LEAST_CACHED_TOKENS = 1_024
 
@@ -62,7 +62,7 @@ class Cache:
 class Bill:
     """What one strategy has cost, over all sessions."""
 
-    terms: Terms
+    terms: Assumptions
     call_dollars: list[float] = field(default_factory=list)
     """For each of the agent's calls."""
     prompt_tokens: list[int] = field(default_factory=list)

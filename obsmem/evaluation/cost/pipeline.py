@@ -18,7 +18,7 @@ from obsmem_processors.session import seen
 from obsmem_processors.session.fold import fold
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob
@@ -41,7 +41,7 @@ class Pipeline:
         self._thresholds = settings.thresholds
         self._on_result = on_result
         self._session = Session.empty(name)
-        self._view = View(name)
+        self._view = SessionReplica(name)
         self._documents: dict[int, str] = {}
         """By `seq`, those that a model would fetch from the archive."""
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from obsmem.evaluation.cost.baselines import Compaction, FullHistory, Retrieval
 from obsmem.evaluation.cost.billing import Bill, Cache, Input, Prompt, tokens_of
 from obsmem.evaluation.cost.pipeline import Pipeline
-from obsmem.evaluation.cost.terms import Terms
+from obsmem.evaluation.cost.terms import Assumptions
 from obsmem_processors.intake.admit import Admitted, Intake
 from obsmem_schemas.events import Event, Role
 from obsmem_schemas.jobs import Observed, Reflected
@@ -24,7 +24,7 @@ _LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # Sessions add their timeouts to the
 
 @dataclass
 class Report:
-    terms: Terms
+    terms: Assumptions
     bills: dict[str, Bill]
     sessions: int = 0
     events: int = 0
@@ -38,7 +38,7 @@ class Report:
         return len(self.bills[OBSMEM].call_dollars)
 
 
-def simulate(events: Iterable[Event], terms: Terms, settings: Settings) -> Report:
+def simulate(events: Iterable[Event], terms: Assumptions, settings: Settings) -> Report:
     report = Report(terms, {name: Bill(terms) for name in STRATEGIES})
     intake = Intake(settings)
     replays: dict[str, _Replay] = {}

@@ -7,7 +7,7 @@ from obsmem_schemas.base import Value
 _REPLY_TOKENS = 8_000
 
 
-class Terms(Value):
+class Assumptions(Value):
     window_tokens: int = Field(200_000, ge=1_000, le=100_000_000)
     input_price: float = Field(3.0, gt=0, le=10**6)
     """Dollars for a million of the agent's input tokens. The other prices are multiples."""

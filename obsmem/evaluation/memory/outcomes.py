@@ -24,7 +24,7 @@ class Outcome(Record):
     """None without a judge, or if the judge gave no verdict."""
 
 
-class Checkpoint:
+class SavedOutcomes:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.outcomes: dict[tuple[int, int], Outcome] = {}

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from obsmem.context import Context
 from obsmem.evaluation.memory.cases import Case
 from obsmem.evaluation.memory.examiner import Examiner
-from obsmem.evaluation.memory.outcomes import Checkpoint, Outcome
+from obsmem.evaluation.memory.outcomes import Outcome, SavedOutcomes
 from obsmem.evaluation.memory.retention import Retention
 from obsmem.memory import Memory
 from obsmem_processors.tokens import count_tokens
@@ -20,19 +20,19 @@ _SESSION = "evaluation"
 _FLUSH_SECONDS = 3_600
 
 
-def checkpoint_for(file: Path, settings: Settings, reader: str | None, judge: str | None) -> Checkpoint:
+def checkpoint_for(file: Path, settings: Settings, reader: str | None, judge: str | None) -> SavedOutcomes:
     """Named after all that decides the outcomes, so that only the same run takes it up."""
     with file.open("rb") as stream:
         name = hashlib.file_digest(stream, "sha256")
     pace = {"model_concurrency", "model_requests_per_minute", "model_tokens_per_minute", "model_timeout_seconds"}
     name.update(repr((version("obsmem"), settings.model_dump_json(exclude=pace), reader, judge)).encode())
-    return Checkpoint(settings.data_dir.expanduser() / "evaluations" / f"{name.hexdigest()[:24]}.jsonl")
+    return SavedOutcomes(settings.data_dir.expanduser() / "evaluations" / f"{name.hexdigest()[:24]}.jsonl")
 
 
 def evaluate(
     cases: Sequence[Case],
     settings: Settings,
-    checkpoint: Checkpoint,
+    checkpoint: SavedOutcomes,
     *,
     reader: str | None = None,
     judge: str | None = None,

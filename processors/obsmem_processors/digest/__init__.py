@@ -11,7 +11,7 @@ from obsmem_processors.digest import readers
 from obsmem_processors.digest.choices import Ranking
 from obsmem_processors.digest.contrast.numbers import quantity
 from obsmem_processors.digest.custom import custom_findings, register_digester, run_digester
-from obsmem_processors.digest.fitting import fit
+from obsmem_processors.digest.fitting import fit_digest
 from obsmem_processors.digest.text import clean, line_count, windows
 from obsmem_processors.digest.times import without_times
 from obsmem_processors.tokens import clip, count_tokens
@@ -61,7 +61,7 @@ def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw
     title = f"{shape}, {(lines := line_count(plain)):,} {'line' if lines == 1 else 'lines'}"
     legend = "" if shape in _READ_WHOLE else "; ×N: records counted, <…>: what varies among them"
     title = f"blank: {len(plain):,} characters of white space" if plain.isspace() else title + legend
-    result, tokens, kept = fit(title, Ranking(runs), limit, ample)
+    result, tokens, kept = fit_digest(title, Ranking(runs), limit, ample)
     return Digest(result, tokens, raw_tokens, shape, tuple(kept))
 
 

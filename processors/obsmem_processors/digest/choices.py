@@ -8,8 +8,8 @@ from heapq import nlargest
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import MOST_CANDIDATES, Contrasted, contrast
-from obsmem_processors.digest.contrast.candidates import NOTABLE, Candidate, Said
-from obsmem_processors.digest.records import Lines, Place, Records, Rows
+from obsmem_processors.digest.contrast.candidates import NOTABLE, Candidate, CandidateText
+from obsmem_processors.digest.records import Lines, RecordPlace, Records, Rows
 from obsmem_processors.digest.text import storable
 from obsmem_schemas.findings import Finding, Span
 
@@ -29,17 +29,17 @@ class Run:
     """None if each candidate is one record, and its members are lines."""
     failing: frozenset[int]
 
-    def left_out(self, shown: "list[Choice]") -> int:
+    def left_out(self, shown: "list[RankedCandidate]") -> int:
         if self.sizes is None:
             return self.total - len(shown)
         covered = set[int]().union(*(each.members for each in shown))
         return self.total - len(covered) - sum(self.sizes[index] - 1 for index in covered & self.sizes.keys())
 
-    def failures_left_out(self, shown: "list[Choice]") -> int:
+    def failures_left_out(self, shown: "list[RankedCandidate]") -> int:
         return len(self.failing.difference(*(each.members for each in shown if each.reason in ("failure", "cause"))))
 
 
-class Choice:
+class RankedCandidate:
     def __init__(self, run: Run, records: Records, candidate: Candidate) -> None:
         self.run = run
         self.rank, self.reason, self.members = candidate.rank, candidate.reason, candidate.members
@@ -49,17 +49,17 @@ class Choice:
         """A change means little without its time."""
         self._source: tuple[Records, Candidate] | None = records, candidate
         self._pattern = candidate.pattern
-        self._said: dict[bool, Said] = {}
+        self._said: dict[bool, CandidateText] = {}
 
     @property
-    def said(self) -> Said:
+    def said(self) -> CandidateText:
         if self.is_full not in self._said:
             assert self._source
             self._said[self.is_full] = _storable(self._source[1].say(self.is_full))
         return self._said[self.is_full]
 
     @cached_property
-    def place(self) -> Place:
+    def place(self) -> RecordPlace:
         assert self._source
         records, candidate = self._source
         if candidate.part and isinstance(records, Rows) and records.place_of_part:
@@ -123,18 +123,18 @@ class Choice:
         )
 
 
-def _storable(said: Said) -> Said:
+def _storable(said: CandidateText) -> CandidateText:
     """JSON can spell half a surrogate pair, which no record can hold."""
     if said.text.isascii() and said.owner.isascii() and not said.fields:
         return said
     fields = {storable(name): storable(value) for name, value in said.fields.items()}
-    return Said(storable(said.text), storable(said.owner), said.period, fields)
+    return CandidateText(storable(said.text), storable(said.owner), said.period, fields)
 
 
 class Ranking:
     def __init__(self, runs: Iterable[Records]) -> None:
         self.runs: list[Run] = []
-        self.best: list[Choice] = []
+        self.best: list[RankedCandidate] = []
         """Best first."""
         held = 0
         for records in runs:
@@ -149,8 +149,8 @@ class Ranking:
         records, candidates, total, failing = contrasted
         sizes = records.sizes if isinstance(records, Lines) else {} if isinstance(records, Rows) else None
         self.runs.append(run := Run(len(self.runs), records.noun, total, sizes, failing))
-        self.best += (Choice(run, records, each) for each in candidates)
+        self.best += (RankedCandidate(run, records, each) for each in candidates)
         return total
 
-    def _top(self, count: int) -> list[Choice]:
+    def _top(self, count: int) -> list[RankedCandidate]:
         return nlargest(count, self.best, key=lambda each: each.rank)

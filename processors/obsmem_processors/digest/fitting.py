@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from obsmem_processors.digest.choices import Choice, Ranking
+from obsmem_processors.digest.choices import RankedCandidate, Ranking
 from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, TRIVIAL
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.findings import Finding
@@ -17,7 +17,7 @@ _ROUTINE_IN_FULL = 15
 _FOOTER_TOKENS, _SHORT_FOOTER_TOKENS = 24, 8
 
 
-def fit(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[str, int, list[Finding]]:
+def fit_digest(title: str, ranking: Ranking, budget: int, ample: int | None) -> tuple[str, int, list[Finding]]:
     """The digest, its tokens and its best findings. Detail and filler stop near `ample` tokens, if given."""
     framed = budget >= _FRAME_FROM_TOKENS
     head = [f"[{title}]"] if framed else []
@@ -51,10 +51,10 @@ def _start_of_the_best(title: str, ranking: Ranking, budget: int) -> tuple[str, 
 class _Page:
     def __init__(self) -> None:
         self.spent = 0
-        self.chosen: dict[Choice, int] = {}
+        self.chosen: dict[RankedCandidate, int] = {}
         self._owners: set[str] = set()
 
-    def fill(self, choices: Sequence[Choice], limit: int) -> None:
+    def fill(self, choices: Sequence[RankedCandidate], limit: int) -> None:
         misses = 0
         for choice in choices:
             if misses > _MOST_MISSES or self.spent >= limit:
@@ -83,12 +83,12 @@ class _Page:
                 self.spent += more
                 self.chosen[choice] += more
 
-    def drop(self, best_first: list[Choice], tokens: int) -> None:
+    def drop(self, best_first: list[RankedCandidate], tokens: int) -> None:
         while tokens > 0 and best_first:
             tokens -= self.chosen.pop(best_first.pop())
 
 
-def _lines(kept: list[Choice]) -> list[str]:
+def _lines(kept: list[RankedCandidate]) -> list[str]:
     """In the source's order. Neighbours with one owner stand indented under its name."""
     lines = []
     for owner, group in groupby(sorted(kept, key=lambda each: each.order), key=lambda each: each.said.owner):
@@ -100,7 +100,7 @@ def _lines(kept: list[Choice]) -> list[str]:
     return lines
 
 
-def _footer(ranking: Ranking, kept: list[Choice], framed: bool) -> list[str]:
+def _footer(ranking: Ranking, kept: list[RankedCandidate], framed: bool) -> list[str]:
     left: Counter[str] = Counter()
     failures = 0
     for run in ranking.runs:

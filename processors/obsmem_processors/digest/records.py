@@ -11,19 +11,19 @@ MOST_LINES = 300_000
 MOST_ROWS = 50_000
 """More records than these are compared in several runs, which bounds memory."""
 
-Name = tuple[str, ...]
+FieldName = tuple[str, ...]
 """The path of a field within its record. Text that has no name of its own ends in an empty one."""
 
 KEY, PARENT, CHILDREN, VALUE, TIME = ADDED_NAMES = ("key",), ("of",), ("children",), ("value",), ("time",)
 """Fields that readers add: a record's key in a map, what it is part of, its parts' number, a bare value or time."""
 
 
-class Place(NamedTuple):
+class RecordPlace(NamedTuple):
     line: int
     last_line: int | None = None
     path: str | None = None
     """A JSON pointer."""
-    within: "Place | None" = None
+    within: "RecordPlace | None" = None
     """The place inside the string at `path`."""
     shares_line: bool = False
     """Its line holds other records too, so only the path tells where it is."""
@@ -34,7 +34,7 @@ class Lines:
     """Records of free text: log entries, edits, samples of metrics. Those that are empty do not count."""
 
     texts: list[str]
-    place: Callable[[int], Place]
+    place: Callable[[int], RecordPlace]
     noun: str = "lines"
     sizes: Mapping[int, int] = field(default_factory=dict)
     """How many of `noun` a record stands for, where that is not one."""
@@ -54,18 +54,18 @@ class Lines:
 class Rows:
     """Records of named fields: rows, JSON objects, elements, stanzas. Empty fields are left out."""
 
-    rows: list[dict[Name, str]]
-    place: Callable[[int], Place]
+    rows: list[dict[FieldName, str]]
+    place: Callable[[int], RecordPlace]
     noun: str = "records"
     joint: str = "="
     """What the source puts between a name and its value. Empty if it names a column only once."""
-    owner: Name | None = None
+    owner: FieldName | None = None
     """The field that names each record, if the format tells."""
-    under: Name = ()
+    under: FieldName = ()
     """Where the records stand in their document."""
     sources: Sequence[str] = ()
     """Each record's own line, if that is clearer than its fields."""
-    place_of_part: Callable[[Name], Place] | None = None
+    place_of_part: Callable[[FieldName], RecordPlace] | None = None
     """Of a part of the first record, or else of the nearest part around it that has a place."""
     texts: Sequence[str] = ()
     """Long texts of the records, which are runs of their own."""
@@ -87,7 +87,7 @@ class Outline:
 
     headings: Iterable[Heading]
     noun: str
-    place: Callable[[int], Place] = Place
+    place: Callable[[int], RecordPlace] = RecordPlace
     """Of a line, by its number."""
 
 
@@ -95,13 +95,13 @@ class Outline:
 class Prose:
     paragraphs: Iterable[Paragraph]
     noun: str = "sentences"
-    place: Callable[[int], Place] = Place
+    place: Callable[[int], RecordPlace] = RecordPlace
     """Of a line, by its number."""
 
 
 Records = Lines | Rows | Outline | Prose
 
 
-class Reading(NamedTuple):
+class ParsedOutput(NamedTuple):
     shape: str
     runs: Iterable[Records]

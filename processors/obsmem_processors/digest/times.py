@@ -119,7 +119,7 @@ def _without_shared_day(stamp: str, earlier: str) -> str:
     return stamp.removeprefix(day[0]) if day else stamp
 
 
-class Period(NamedTuple):
+class TimeRange(NamedTuple):
     first: str
     last: str
     is_ordered: bool
@@ -133,15 +133,15 @@ class Period(NamedTuple):
         return f"at {start}" if start == end else f"{start} to {later}"
 
 
-def period(stamps: Sequence[str]) -> Period:
+def period(stamps: Sequence[str]) -> TimeRange:
     timed = [(seconds(stamp), stamp) for stamp in _extremes(stamps)]
     known = [(at, stamp) for at, stamp in timed if at is not None]
     if len(known) == len(timed):
         (start, first), (end, last) = min(known), max(known)
         # Without a year, January may follow December.
         if end - start < 300 * _DAY_SECONDS or gmtime(start).tm_year != _NO_YEAR:
-            return Period(first, last, is_ordered=True)
-    return Period(stamps[0], stamps[-1], is_ordered=False)
+            return TimeRange(first, last, is_ordered=True)
+    return TimeRange(stamps[0], stamps[-1], is_ordered=False)
 
 
 def _extremes(stamps: Sequence[str]) -> set[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from math import log
 from statistics import median
 
-from obsmem_processors.documents.outline import Table, span_of
+from obsmem_processors.documents.outline import DocumentTable, span_of
 from obsmem_processors.documents.statements import Statement, statements
 from obsmem_processors.prose import Paragraph
 from obsmem_processors.prose.ranking import form_weight
@@ -40,7 +40,7 @@ def card_tokens(document_tokens: int) -> int:
     return min(max(document_tokens // _SHRINK, _CARD_TOKENS[0]), _CARD_TOKENS[-1])
 
 
-def title_of(parts: Sequence[Paragraph | Table]) -> str | None:
+def title_of(parts: Sequence[Paragraph | DocumentTable]) -> str | None:
     """A heading near the start, or else a first line that is no sentence."""
     opening = [part for part in parts[:_TITLE_PARTS] if isinstance(part, Paragraph)]
     first = [
@@ -54,7 +54,7 @@ def title_of(parts: Sequence[Paragraph | Table]) -> str | None:
 
 
 def main_findings(
-    parts: Sequence[Paragraph | Table], places: Sequence[Place], title: str | None, tokens: int
+    parts: Sequence[Paragraph | DocumentTable], places: Sequence[Place], title: str | None, tokens: int
 ) -> tuple[Finding, ...]:
     """Best first. A word counts only until a chosen statement has it, so they are about different things."""
     every = list({each.text: each for each in reversed(list(statements(parts))) if each.text != title}.values())[::-1]

@@ -46,10 +46,10 @@ def tied_to(entry: Entry, line: Observation) -> Observation:
     places = entry.document.places
     spans = [span_of(places, e.line, e.last_line or e.line, entry.seq) if e.line else e for e in line.spans]
     remark = line.remark or (spans[0].place if len(spans) == 1 else None)
-    return line.model_copy(update={"subject": subject_of(entry.source), "spans": tuple(spans), "remark": remark})
+    return line.model_copy(update={"subject": document_subject(entry.source), "spans": tuple(spans), "remark": remark})
 
 
-def subject_of(name: str | None) -> str:
+def document_subject(name: str | None) -> str:
     return f"document:{name}"
 
 
@@ -66,7 +66,7 @@ def with_replacements(block: Block, cards: Sequence[Card], log: Iterable[Block])
         if (place := next(own, None)) is None:  # The block had no room for it, but the log must not stay out of date.
             place = len(lines)
             line = Observation(**_OF_A_TOOL, text=headline(card), time=card.time, sources=(card.entry,))
-            lines.append(line.model_copy(update={"subject": subject_of(card.name), "source": card.name}))
+            lines.append(line.model_copy(update={"subject": document_subject(card.name), "source": card.name}))
         lines[place] = lines[place].model_copy(update={"supersedes": outdated, "remark": f"replaces #{card.replaces}"})
     return make_block(block.id, block.first, block.last, lines, block.author)
 
@@ -111,5 +111,5 @@ def without_counts(lines: Iterable[Observation]) -> list[Observation]:
 
 
 def _line(entry: Entry, **own: Any) -> Observation:
-    named = {"source": entry.source, "tool": entry.tool, "subject": subject_of(entry.source)}
+    named = {"source": entry.source, "tool": entry.tool, "subject": document_subject(entry.source)}
     return Observation(**_OF_A_TOOL, time=entry.time, sources=(entry.seq,), **named, **own)

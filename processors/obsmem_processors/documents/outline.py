@@ -27,7 +27,7 @@ _ASIDE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class DocumentTable:
     line: int
     header: str | None
     rows: Sequence[tuple[int, str]]
@@ -64,7 +64,7 @@ def span_of(places: Sequence[Place], line: int, last_line: int, entry: int = 0) 
     return Span(entry=entry, line=line, last_line=last_line, place=place_of(places, line, last_line))
 
 
-def outline(text: str, places: Sequence[Place]) -> Iterator[Paragraph | Table]:
+def outline(text: str, places: Sequence[Place]) -> Iterator[Paragraph | DocumentTable]:
     """In order, without what stands between pages, so that a sentence which runs over two is whole."""
     lines = text.split("\n")
     margins = dict(_margins(lines, places))
@@ -80,11 +80,11 @@ def outline(text: str, places: Sequence[Place]) -> Iterator[Paragraph | Table]:
     return merge(prose, tables, key=lambda each: each.line)
 
 
-def _table(rows: list[tuple[int, str]]) -> Table:
+def _table(rows: list[tuple[int, str]]) -> DocumentTable:
     rule = next((n for n, (_, row) in enumerate(rows[:-1][:_HEADER_LINES]) if n and _RULE.fullmatch(row)), None)
     if rule is None:
-        return Table(rows[0][0], None, rows)
-    return Table(rows[0][0], "\n".join(row for _, row in rows[:rule]), rows[rule + 1 :])
+        return DocumentTable(rows[0][0], None, rows)
+    return DocumentTable(rows[0][0], "\n".join(row for _, row in rows[:rule]), rows[rule + 1 :])
 
 
 def _weighed(paragraph: Paragraph, places: Sequence[Place], is_margin: bool) -> Paragraph:

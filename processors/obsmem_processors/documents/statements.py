@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby
 
-from obsmem_processors.documents.outline import Table
+from obsmem_processors.documents.outline import DocumentTable
 from obsmem_processors.prose import Paragraph
 from obsmem_processors.prose.sentences import sentences
 
@@ -43,14 +43,16 @@ class Statement:
     is_form: bool = False
 
 
-def statements(parts: Sequence[Paragraph | Table]) -> Iterator[Statement]:
+def statements(parts: Sequence[Paragraph | DocumentTable]) -> Iterator[Statement]:
     """A list comes only with the words that lead into it. What cannot be given whole is left out."""
     place = 0
     while place < len(parts):
         part, start, place = parts[place], place, place + 1
-        if isinstance(part, Table):
+        if isinstance(part, DocumentTable):
             place = _end_of(parts, start, partial(_continues_table, part))
-            yield _of_table(part, [row for each in parts[start:place] if isinstance(each, Table) for row in each.rows])
+            yield _of_table(
+                part, [row for each in parts[start:place] if isinstance(each, DocumentTable) for row in each.rows]
+            )
         elif _is_field(part):
             place = _end_of(parts, start, _is_field)
             yield from _of_fields([each for each in parts[start:place] if isinstance(each, Paragraph)])
@@ -65,7 +67,9 @@ def statements(parts: Sequence[Paragraph | Table]) -> Iterator[Statement]:
             yield from (each for each in own[is_rest:] if _is_whole(each.text))
 
 
-def _end_of(parts: Sequence[Paragraph | Table], start: int, belongs: Callable[[Paragraph | Table], bool]) -> int:
+def _end_of(
+    parts: Sequence[Paragraph | DocumentTable], start: int, belongs: Callable[[Paragraph | DocumentTable], bool]
+) -> int:
     return next((place for place in range(start + 1, len(parts)) if not belongs(parts[place])), len(parts))
 
 
@@ -78,16 +82,20 @@ def _leads_on(text: str) -> bool:
     return bool(_LEADS_ON.search(text[-80:])) or (not text.endswith(_CLOSED) and len(text.split()) > 2)
 
 
-def _breaks_off(part: Paragraph | Table, later: Sequence[Paragraph | Table]) -> bool:
+def _breaks_off(part: Paragraph | DocumentTable, later: Sequence[Paragraph | DocumentTable]) -> bool:
     """Whether its last sentence goes on after a footnote, a table or a page's end."""
-    if isinstance(part, Table) or len(part.text) <= _FIELD_CHARS or part.text.rstrip("\"”')]").endswith(_CLOSED):
+    if (
+        isinstance(part, DocumentTable)
+        or len(part.text) <= _FIELD_CHARS
+        or part.text.rstrip("\"”')]").endswith(_CLOSED)
+    ):
         return False
     return any(isinstance(each, Paragraph) and each.text[0].islower() and not _marker(each.text) for each in later)
 
 
-def _is_field(part: Paragraph | Table) -> bool:
+def _is_field(part: Paragraph | DocumentTable) -> bool:
     """A short line that is no sentence, as in a form, an address or a mail's headers."""
-    if isinstance(part, Table) or part.heading or _marker(part.text) or _UNFINISHED.search(part.text[-6:]):
+    if isinstance(part, DocumentTable) or part.heading or _marker(part.text) or _UNFINISHED.search(part.text[-6:]):
         return False
     is_labelled = _LABEL.match(part.text) is not None
     return len(part.text) <= _FIELD_CHARS * (3 if is_labelled else 1) and not part.text.endswith(_CLOSED)
@@ -124,11 +132,11 @@ def _sentences(paragraph: Paragraph) -> list[Statement]:
     return made
 
 
-def _items(parts: Sequence[Paragraph | Table], start: int, lead_in: str) -> list[Paragraph]:
+def _items(parts: Sequence[Paragraph | DocumentTable], start: int, lead_in: str) -> list[Paragraph]:
     """The paragraphs that complete a lead-in: those marked like the first, or else one that is not marked."""
     items: list[Paragraph] = []
     for place in range(start, len(parts)):
-        if isinstance(part := parts[place], Table) or _is_title(part):
+        if isinstance(part := parts[place], DocumentTable) or _is_title(part):
             break
         if not (marker := _marker(part.text)) or (items and not _continues(marker, _marker(items[0].text))):
             return items or [part] * lead_in.endswith((":", "："))
@@ -166,12 +174,12 @@ def _with_items(lead_in: Statement, items: Sequence[Paragraph]) -> list[Statemen
     return [Statement(f"{lead_in.text} {listed}{rest}", lead_in.line, last_line, lead_in.weight, lead_in.opens)]
 
 
-def _continues_table(first: Table, part: Paragraph | Table) -> bool:
+def _continues_table(first: DocumentTable, part: Paragraph | DocumentTable) -> bool:
     """Only a page's end parts two tables with one header that nothing stands between."""
-    return isinstance(part, Table) and first.header is not None and part.header == first.header
+    return isinstance(part, DocumentTable) and first.header is not None and part.header == first.header
 
 
-def _of_table(table: Table, lines: Sequence[tuple[int, str]]) -> Statement:
+def _of_table(table: DocumentTable, lines: Sequence[tuple[int, str]]) -> Statement:
     """A small table whole. Of another, its size, its header, and its total or else its first row."""
     header, rows = table.header.split("\n") if table.header else [], [row for _, row in lines]
     if len(rows) > _TABLE_CHARS or len(text := " / ".join([*header, *rows])) > _TABLE_CHARS:

@@ -40,7 +40,7 @@ def card_text(card: Card, *, in_full: bool = True) -> str:
     return "\n  ".join(map(inert, lines))
 
 
-def listing(cards: Sequence[Card]) -> str:
+def cards_text(cards: Sequence[Card]) -> str:
     """A few cards come whole, and many without their findings."""
     if len(cards) <= _FEW_CARDS:
         return "".join(f"{card_text(card)}\n" for card in cards)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from typing import Any
 
 from obsmem_processors.erasure.blanks import holds
-from obsmem_processors.erasure.history import History
+from obsmem_processors.erasure.history import SessionPast
 from obsmem_processors.erasure.quoting import telling, words_of
 from obsmem_processors.recall import is_memory_tool
 from obsmem_schemas.entries import Entry
@@ -25,14 +25,14 @@ class Found:
     """Of the entries that were asked for. A copy's other words are not secret."""
     bodies: list[str] = field(default_factory=list)
 
-    def take(self, history: History, entry: Entry) -> None:
+    def take(self, history: SessionPast, entry: Entry) -> None:
         self.entries[entry.seq] = entry
         self.words |= words_of(entry)
         if body := history.body(entry):
             self.words |= words_of(body)
 
 
-def find(history: History) -> Found:
+def find(history: SessionPast) -> Found:
     job, found = history.job, Found()
     asked = {seq for each in job.requests for seq in each.entries if job.first <= seq <= each.through}
     documents = {each.document: each.through for each in job.requests if each.document}
@@ -59,20 +59,20 @@ def find(history: History) -> Found:
     return found
 
 
-def _repeats(history: History, echo: Entry, words: set[str]) -> bool:
+def _repeats(history: SessionPast, echo: Entry, words: set[str]) -> bool:
     """What `recall` or `search` returned to an agent holds nothing that the archive lacks, so in doubt it goes."""
     shared = words_of(history.body(echo) or echo) & words
     return bool(telling(shared)) or (bool(words) and shared == words)
 
 
-def _expired(history: History, documents: dict[str, int]) -> Iterator[int]:
+def _expired(history: SessionPast, documents: dict[str, int]) -> Iterator[int]:
     """Lines outlive their originals, and then only they tell which entries a name stood for."""
     for line in (line for block in history.job.blocks for line in block.observations if line.source in documents):
         through = documents[line.source or ""]
         yield from (seq for seq in line.sources if seq <= through and not history.runs_within(seq, seq))
 
 
-def _add_attachments(history: History, found: Found, attached: list[Entry]) -> None:
+def _add_attachments(history: SessionPast, found: Found, attached: list[Entry]) -> None:
     """A file in a provider's message is there twice: as a document, and in the message's envelope."""
     carried = {digest for each in found.entries.values() for digest in _carried(history, each)} if attached else set()
     for entry in attached:
@@ -82,7 +82,7 @@ def _add_attachments(history: History, found: Found, attached: list[Entry]) -> N
         found.entries |= {each.seq: each for each in history.entries() if not files.isdisjoint(_carried(history, each))}
 
 
-def _carried(history: History, entry: Entry) -> Iterator[str]:
+def _carried(history: SessionPast, entry: Entry) -> Iterator[str]:
     """The hash of each string in its envelope, as text and as base64."""
     body = history.body(entry) if entry.native_archived or entry.role != "tool" else None
     native = body.native if body else entry.native
@@ -97,7 +97,7 @@ def _carried(history: History, entry: Entry) -> Iterator[str]:
                 yield sha256(b64decode(value.rpartition(",")[2])).hexdigest()
 
 
-def _resent(history: History, found: Found, unnamed: list[str]) -> Iterator[str]:
+def _resent(history: SessionPast, found: Found, unnamed: list[str]) -> Iterator[str]:
     """Intake archives a body before the session can tell that it is a repeat, which leaves a copy without an entry."""
     requests = history.job.requests
     ids = {each.id for each in found.entries.values()} - {None}

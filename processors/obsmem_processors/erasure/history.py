@@ -33,7 +33,7 @@ class Originals(Protocol):
     def generation(self, session: str, number: int) -> tuple[Block, ...]: ...
 
 
-class History:
+class SessionPast:
     """Holds a few runs in memory at a time, however long the session is."""
 
     def __init__(self, job: TraceJob, originals: Originals) -> None:

@@ -11,7 +11,7 @@ from sys import intern
 
 from obsmem_processors.documents.wording import summary
 from obsmem_processors.erasure.blanks import origins
-from obsmem_processors.erasure.history import History
+from obsmem_processors.erasure.history import SessionPast
 from obsmem_processors.prose.words import rarity
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Event
@@ -40,7 +40,7 @@ def telling(words: Iterable[str]) -> set[str]:
 
 
 class Quotations:
-    def __init__(self, history: History, erased_words: set[str], first_erased: int) -> None:
+    def __init__(self, history: SessionPast, erased_words: set[str], first_erased: int) -> None:
         self._first_erased = first_erased
         self._history = history
         self._erased = erased_words

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from obsmem_processors.blocks import in_order, statement, with_ids
 from obsmem_processors.erasure.blanks import draws_on, holds, origins
-from obsmem_processors.erasure.history import History
+from obsmem_processors.erasure.history import SessionPast
 from obsmem_processors.erasure.quoting import telling, words_in
 from obsmem_processors.erasure.states import States
 from obsmem_processors.observer import observe
-from obsmem_processors.observer.budget import fit
+from obsmem_processors.observer.budget import fit_block
 from obsmem_processors.subjects.merging import merge_repeats
 from obsmem_schemas.erasure import Ranges, Remade
 from obsmem_schemas.observations import Observation
@@ -22,7 +22,7 @@ _SAID_ALREADY = 0.8
 
 
 class Remaker:
-    def __init__(self, history: History, erased: Ranges, states: States, kept: Sequence[Observation]) -> None:
+    def __init__(self, history: SessionPast, erased: Ranges, states: States, kept: Sequence[Observation]) -> None:
         self._history, self._erased, self._states, self._kept = history, erased, states, kept
         self._observed = lru_cache(_CACHED_RUNS)(self._observe)
 
@@ -36,7 +36,7 @@ class Remaker:
                 stands_for[key].append(old)
         inheriting = [_inheriting(line, stands_for[key]) for key, line in lines.items()]
         named = with_ids(f"e{self._history.job.generation + 1}", inheriting)
-        fitting = {line.id for line in fit(in_order(named), _AMPLE_TOKENS)}
+        fitting = {line.id for line in fit_block(in_order(named), _AMPLE_TOKENS)}
         return tuple(
             Remade(line=line, stands_for=tuple(old.id for old in stands_for[key]))
             for key, line in zip(lines, named, strict=True)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from obsmem_processors.erasure.history import History
+from obsmem_processors.erasure.history import SessionPast
 from obsmem_processors.observer.calls import look_of
 from obsmem_processors.observer.outputs import observe_outputs
 from obsmem_processors.subjects.alerts import follow_alerts, subject_of
@@ -14,7 +14,7 @@ from obsmem_schemas.subjects import Alert, Reading, Subjects
 
 
 class States:
-    def __init__(self, history: History, erased: set[int]) -> None:
+    def __init__(self, history: SessionPast, erased: set[int]) -> None:
         self._history, self._erased = history, erased
         self._readings: dict[str, list[Reading]] = defaultdict(list)
         self._reports: list[Alert] = []

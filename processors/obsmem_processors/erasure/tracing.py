@@ -5,7 +5,7 @@ from datetime import datetime
 from obsmem_processors.documents.lines import COUNT
 from obsmem_processors.erasure.blanks import blanked, draws_on, joined
 from obsmem_processors.erasure.copies import find
-from obsmem_processors.erasure.history import History, Originals
+from obsmem_processors.erasure.history import Originals, SessionPast
 from obsmem_processors.erasure.quoting import Quotations
 from obsmem_processors.erasure.remaking import Remaker
 from obsmem_processors.erasure.states import States
@@ -15,7 +15,7 @@ from obsmem_schemas.observations import Observation
 
 
 def trace(job: TraceJob, originals: Originals, time: datetime) -> Traced:
-    history = History(job, originals)
+    history = SessionPast(job, originals)
     found = find(history)
     result = Traced(session=job.session, time=time, job=job.id, generation=job.generation)
     if not found.seqs:

@@ -23,7 +23,7 @@ _FRAME_TOKENS = 150
 """The chat template, the closing sentence of a request and the note on a retry."""
 
 
-class Part(Protocol):
+class Material(Protocol):
     @property
     def tokens(self) -> int: ...
 
@@ -31,7 +31,7 @@ class Part(Protocol):
         """Itself, or the pieces of it that can be sent."""
 
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=Material)
 F = TypeVar("F", bound=Form)
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ class Room:
 
 
 @dataclass(frozen=True)
-class Question(Generic[F, T]):
+class ModelQuestion(Generic[F, T]):
     input: str
     answer_tokens: int
     form: type[F]
@@ -118,7 +118,7 @@ class Asker:
         self._client = client
         self._room = Room(window_tokens)
 
-    async def ask(self, parts: Sequence[P], question: Callable[[Sequence[P], Room], Question[F, T]]) -> list[T]:
+    async def ask(self, parts: Sequence[P], question: Callable[[Sequence[P], Room], ModelQuestion[F, T]]) -> list[T]:
         """One answer for each chunk of `parts`, in order."""
         chunks = list(self._chunks(parts, self._room))
         # No TaskGroup: in Python 3.11 a failed one turns a later timeout into a CancelledError.
@@ -145,7 +145,7 @@ class Asker:
             yield chunk
 
     async def _ask_chunk(
-        self, chunk: Sequence[P], question: Callable[[Sequence[P], Room], Question[F, T]], room: Room
+        self, chunk: Sequence[P], question: Callable[[Sequence[P], Room], ModelQuestion[F, T]], room: Room
     ) -> list[T]:
         asked = question(chunk, room)
         tokens = _count_once(self.instructions) + sum(part.tokens for part in chunk)
@@ -162,10 +162,10 @@ class Asker:
         # One at a time, so that an endpoint which fails at every size is not asked for each piece.
         return [each for piece in pieces for each in await self._ask_chunk(piece, question, room)]
 
-    def _reply_tokens(self, question: Question[F, T], free_tokens: int) -> int:
+    def _reply_tokens(self, question: ModelQuestion[F, T], free_tokens: int) -> int:
         return min(question.answer_tokens * _JSON_FACTOR + self._reasoning_tokens + _LEAST_SPARE_TOKENS, free_tokens)
 
-    async def _answer(self, question: Question[F, T], tokens: int, free_tokens: int, can_split: bool) -> T:
+    async def _answer(self, question: ModelQuestion[F, T], tokens: int, free_tokens: int, can_split: bool) -> T:
         note = reason = ""
         reply_tokens = self._reply_tokens(question, free_tokens)
         for _ in range(_ATTEMPTS):

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from obsmem_processors.blocks import period_text, statement
 from obsmem_processors.model.checks.evidence import Evidence
-from obsmem_processors.model.prompts import inert
+from obsmem_processors.model.prompts import defuse_tags
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Actor, Observation
@@ -27,7 +27,7 @@ class LogLine:
     """Of the observation, if a model's line may replace it. The session itself follows alerts and looks."""
 
     def render(self) -> str:
-        return inert(" ".join(f"{self.time.date()} {self.head}: {self.text}".split()))
+        return defuse_tags(" ".join(f"{self.time.date()} {self.head}: {self.text}".split()))
 
     @cached_property
     def evidence(self) -> Evidence:

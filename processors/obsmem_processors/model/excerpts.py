@@ -9,7 +9,7 @@ from functools import cached_property
 from obsmem_processors.digest import digest
 from obsmem_processors.model.checks.evidence import Evidence
 from obsmem_processors.model.checks.likeness import Wording
-from obsmem_processors.model.prompts import inert
+from obsmem_processors.model.prompts import defuse_tags
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.findings import Span
@@ -23,7 +23,7 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class ShownEntry:
     """An entry as the model reads it, or a piece of one."""
 
     entry: Entry
@@ -33,7 +33,7 @@ class Excerpt:
     first_line: int | None
     """Where `text` starts in the original. None for a digest."""
 
-    def render(self, previous: "Excerpt | None" = None) -> str:
+    def render(self, previous: "ShownEntry | None" = None) -> str:
         """It gives only as much of its time as differs from the one before."""
         time = self.entry.time
         clock = f"{time:%H:%M}"
@@ -42,7 +42,7 @@ class Excerpt:
         else:
             when = "" if f"{previous.entry.time:%H:%M}" == clock else f"time={clock}"
         tag = " ".join(filter(None, (f"n={self.entry.seq} role={self.actor}", when, self.labels)))
-        return f"<entry {tag}>\n{inert(self.text)}\n</entry>"
+        return f"<entry {tag}>\n{defuse_tags(self.text)}\n</entry>"
 
     @cached_property
     def tokens(self) -> int:
@@ -78,11 +78,11 @@ class Excerpt:
         lines = self.text.split("\n")[: None if self.entry.digested else self.entry.content.count("\n") + 1]
         return [(Wording(line).stems, number) for number, line in enumerate(lines, self.first_line)]
 
-    def within(self, max_tokens: int) -> Sequence["Excerpt"]:
+    def within(self, max_tokens: int) -> Sequence["ShownEntry"]:
         if self.tokens <= max_tokens or len(self.text) < _LEAST_PIECE_CHARS:
             return [self]
         chars = max(_LEAST_PIECE_CHARS // 2, int(len(self.text) * 0.9 * max_tokens / self.tokens))
-        pieces: list[Excerpt] = []
+        pieces: list[ShownEntry] = []
         start, line = 0, self.first_line
         while start < len(self.text):
             end = _break_before(self.text, start + chars // 2, start + chars)
@@ -91,7 +91,7 @@ class Excerpt:
         return pieces
 
 
-def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[Excerpt]:
+def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[ShownEntry]:
     """As the agent saw them, but for `originals`: by `seq`, the messages and documents that it saw as extracts."""
     calls = {call.id: call for entry in entries for call in entry.tool_calls or ()}
     excerpts = []
@@ -111,7 +111,7 @@ def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[
             label = " ".join(f"{name}={_quoted(value)}" for name, value in labels.items() if value)
             blank_lines = content.count("\n", 0, len(content) - len(content.lstrip()))
             is_whole = entry.seq in originals or not entry.digested
-            excerpts.append(Excerpt(entry, entry.role, label, text, 1 + blank_lines if is_whole else None))
+            excerpts.append(ShownEntry(entry, entry.role, label, text, 1 + blank_lines if is_whole else None))
     return excerpts
 
 
@@ -120,7 +120,7 @@ def _arguments(arguments: str) -> str:
 
 
 def _quoted(label: str) -> str:
-    return json.dumps(inert(label[:_LABEL_CHARS]).replace(">", "›"), ensure_ascii=False)
+    return json.dumps(defuse_tags(label[:_LABEL_CHARS]).replace(">", "›"), ensure_ascii=False)
 
 
 def _break_before(text: str, earliest: int, latest: int) -> int:

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from obsmem_processors.model.background import date_of
 from obsmem_processors.model.checks.evidence import Evidence
-from obsmem_processors.model.prompts import inert
+from obsmem_processors.model.prompts import defuse_tags
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.observations import Observation
 
 
 @dataclass(frozen=True)
-class Line:
+class NumberedLine:
     number: int
     observation: Observation
     pinned: bool
@@ -44,11 +44,11 @@ class Line:
 
     def render(self) -> str:
         mark = "pinned" if self.pinned else self.observation.priority
-        return f"[{self.number}] {mark} " + inert(" ".join(f"{self.labels}: {self.observation.text}".split()))
+        return f"[{self.number}] {mark} " + defuse_tags(" ".join(f"{self.labels}: {self.observation.text}".split()))
 
     @cached_property
     def tokens(self) -> int:
         return count_tokens(self.render()) + 1
 
-    def within(self, max_tokens: int) -> Sequence["Line"]:
+    def within(self, max_tokens: int) -> Sequence["NumberedLine"]:
         return [self] if self.tokens <= max_tokens else []

@@ -7,16 +7,16 @@ from functools import partial
 
 from obsmem_processors.documents.lines import finding_lines
 from obsmem_processors.fields import updated_fields
-from obsmem_processors.model.asking import Asker, Question, RepliesRejected, Room, Tally
+from obsmem_processors.model.asking import Asker, ModelQuestion, RepliesRejected, Room, Tally
 from obsmem_processors.model.background import LogLine, background_of, render_background
 from obsmem_processors.model.checks.evidence import Dropped
 from obsmem_processors.model.checks.fields import extracted
 from obsmem_processors.model.checks.observations import Checker
-from obsmem_processors.model.excerpts import Excerpt, excerpts_of
+from obsmem_processors.model.excerpts import ShownEntry, excerpts_of
 from obsmem_processors.model.extractor import Extractor
 from obsmem_processors.model.replies import Proposals, ProposalsWithFields, Rejected, refuse_loops
 from obsmem_processors.model.safety_net import says_nothing, with_safety_net
-from obsmem_processors.observer.budget import fit
+from obsmem_processors.observer.budget import fit_block
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.fields import Extracted
 from obsmem_schemas.jobs import ObserverJob
@@ -36,7 +36,7 @@ class Observations:
     """Also those that a later entry's replaced, for the cards."""
 
 
-_Questioner = Callable[[Sequence[Excerpt], Room], Question[Proposals, Observations]]
+_Questioner = Callable[[Sequence[ShownEntry], Room], ModelQuestion[Proposals, Observations]]
 
 
 async def observe_with_model(
@@ -48,7 +48,7 @@ async def observe_with_model(
     share = job.max_tokens / max(sum(excerpt.tokens for excerpt in excerpts), 1)
     answers = await _answers(excerpts, asker, partial(_question, job, share, extractors, asker))
     lines = with_safety_net([observation for answer in answers for observation in answer.observations], job)
-    fitted = fit(lines, job.max_tokens)
+    fitted = fit_block(lines, job.max_tokens)
     asker.tally.evicted += len(lines) - len(fitted)
     task = next((answer.task for answer in reversed(answers) if answer.task), None)
     declared = (Extracted(extractor=each.name, field=field) for each in extractors for field in each.fields)
@@ -57,14 +57,14 @@ async def observe_with_model(
     return Observations(fitted, task, tuple(found.get((each.extractor, each.field), each) for each in declared), values)
 
 
-async def _answers(excerpts: Sequence[Excerpt], asker: Asker, question: _Questioner) -> list[Observations]:
+async def _answers(excerpts: Sequence[ShownEntry], asker: Asker, question: _Questioner) -> list[Observations]:
     """Each document is asked about alone, so that its lines and fields are its own."""
     files = [each for each in excerpts if each.entry.document]
     if not files:
         return await asker.ask(excerpts, question)
     rejections: list[RepliesRejected] = []
 
-    async def alone(file: Excerpt) -> list[Observations]:
+    async def alone(file: ShownEntry) -> list[Observations]:
         try:
             return await asker.ask([file], question)
         except RepliesRejected as rejection:  # One document must not cost the others their fields.
@@ -84,8 +84,13 @@ async def _answers(excerpts: Sequence[Excerpt], asker: Asker, question: _Questio
 
 
 def _question(
-    job: ObserverJob, share: float, extractors: Sequence[Extractor], asker: Asker, chunk: Sequence[Excerpt], room: Room
-) -> Question[Proposals, Observations]:
+    job: ObserverJob,
+    share: float,
+    extractors: Sequence[Extractor],
+    asker: Asker,
+    chunk: Sequence[ShownEntry],
+    room: Room,
+) -> ModelQuestion[Proposals, Observations]:
     """`share` is the block's room for each token of the job's entries."""
     tokens = sum(excerpt.tokens for excerpt in chunk)
     wanted = min(int(tokens * share * 2 / 3) + 1, room.answer_tokens, max(_LEAST_ANSWER_TOKENS, tokens // 4))
@@ -96,11 +101,15 @@ def _question(
     parts += (excerpt.render(previous) for previous, excerpt in zip([None, *chunk], chunk, strict=False))
     parts.append(f"Write the JSON object for these entries. Keep the texts to at most {wanted} tokens in all.")
     accept = partial(_accept, chunk, background, extractors, asker)
-    return Question("\n".join(parts), wanted, ProposalsWithFields if extractors else Proposals, accept)
+    return ModelQuestion("\n".join(parts), wanted, ProposalsWithFields if extractors else Proposals, accept)
 
 
 def _accept(
-    chunk: Sequence[Excerpt], background: list[LogLine], extractors: Sequence[Extractor], asker: Asker, reply: Proposals
+    chunk: Sequence[ShownEntry],
+    background: list[LogLine],
+    extractors: Sequence[Extractor],
+    asker: Asker,
+    reply: Proposals,
 ) -> Observations:
     if not reply.observations and not says_nothing(chunk, background):
         raise Rejected("it held no observations")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from obsmem_processors import blocks
-from obsmem_processors.model.asking import Asker, Question, RepliesRejected, Room
+from obsmem_processors.model.asking import Asker, ModelQuestion, RepliesRejected, Room
 from obsmem_processors.model.checks.edits import Change, change_of, must_stay
 from obsmem_processors.model.checks.evidence import Dropped
-from obsmem_processors.model.lines import Line
+from obsmem_processors.model.lines import NumberedLine
 from obsmem_processors.model.replies import Edits, Rejected, refuse_loops
 from obsmem_processors.reflector import reflect
 from obsmem_processors.tokens import count_tokens
@@ -65,11 +65,11 @@ async def reflect_with_model(job: ReflectorJob, asker: Asker) -> list[Observatio
     return fitted
 
 
-def _numbered(log: Sequence[Observation], pinned: Collection[str]) -> list[Line]:
+def _numbered(log: Sequence[Observation], pinned: Collection[str]) -> list[NumberedLine]:
     rendered = zip(log, blocks.lines(log), strict=True)
     # A day's heading stays when its first line goes.
     return [
-        Line(number, each, each.id in pinned, count_tokens(text.rpartition("\n")[2]) + 1)
+        NumberedLine(number, each, each.id in pinned, count_tokens(text.rpartition("\n")[2]) + 1)
         for number, (each, text) in enumerate(rendered, 1)
     ]
 
@@ -96,8 +96,8 @@ def _tokens(log: Sequence[Observation]) -> int:
 
 
 def _question(
-    cut: float, failures: Sequence[Failure], asker: Asker, chunk: Sequence[Line], room: Room
-) -> Question[Edits, Verdict]:
+    cut: float, failures: Sequence[Failure], asker: Asker, chunk: Sequence[NumberedLine], room: Room
+) -> ModelQuestion[Edits, Verdict]:
     log = "\n".join(line.render() for line in chunk)
     tokens = sum(line.log_tokens for line in chunk)
     wanted = min(room.answer_tokens, tokens * 2 // 3)
@@ -106,10 +106,10 @@ def _question(
         f"should lose {cut * tokens:.0f}. Keep the new texts to at most {wanted} tokens in all."
     )
     text = "\n".join(filter(None, (f"<log>\n{log}\n</log>", _told(failures, chunk), ending)))
-    return Question(text, wanted, Edits, partial(_accept, chunk, asker))
+    return ModelQuestion(text, wanted, Edits, partial(_accept, chunk, asker))
 
 
-def _told(failures: Sequence[Failure], chunk: Sequence[Line]) -> str:
+def _told(failures: Sequence[Failure], chunk: Sequence[NumberedLine]) -> str:
     """The edits that failed, by the numbers that their lines have now."""
     numbers = {line.observation: line.number for line in chunk}
     told = [
@@ -120,7 +120,7 @@ def _told(failures: Sequence[Failure], chunk: Sequence[Line]) -> str:
     return "\n".join(["These edits of yours were discarded:", *told[:_MOST_FAILURES_TOLD]]) if told else ""
 
 
-def _accept(chunk: Sequence[Line], asker: Asker, reply: Edits) -> Verdict:
+def _accept(chunk: Sequence[NumberedLine], asker: Asker, reply: Edits) -> Verdict:
     if not reply.edits and not all(line.pinned or must_stay(line.observation) for line in chunk):
         raise Rejected("it held no edits")
     refuse_loops((edit.text, *edit.lines) for edit in reply.edits if edit.lines)
@@ -149,5 +149,5 @@ def _check_beside(change: Change, earlier: Sequence[Change]) -> None:
                 raise Dropped("deletes both a line and the one that outdates it")
 
 
-def _observations(numbers: Sequence[int], lines: Mapping[int, Line]) -> list[Observation]:
+def _observations(numbers: Sequence[int], lines: Mapping[int, NumberedLine]) -> list[Observation]:
     return [lines[number].observation for number in numbers if number in lines]

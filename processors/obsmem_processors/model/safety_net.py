@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from obsmem_processors.model.background import LogLine
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.observations import RANKS
-from obsmem_processors.model.excerpts import Excerpt
+from obsmem_processors.model.excerpts import ShownEntry
 from obsmem_processors.observer import observe
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Observation
@@ -36,7 +36,7 @@ def with_safety_net(written: Sequence[Observation], job: ObserverJob) -> list[Ob
     return sorted(lines, key=lambda each: max(each.sources))
 
 
-def says_nothing(chunk: Sequence[Excerpt], background: Sequence[LogLine]) -> bool:
+def says_nothing(chunk: Sequence[ShownEntry], background: Sequence[LogLine]) -> bool:
     """Whether a reply may rightly be empty: each sentence is a courtesy, next to wordless, or in the log already."""
     known = {stem for line in background for stem in line.evidence.wording.stems}
     return all(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from obsmem_processors.blocks import in_order
 from obsmem_processors.documents.lines import finding_lines, head_line, tied_to
-from obsmem_processors.observer.budget import LINE_TOKENS, fit
+from obsmem_processors.observer.budget import LINE_TOKENS, fit_block
 from obsmem_processors.observer.calls import observe_call
 from obsmem_processors.observer.notes import observable, observe_notes
 from obsmem_processors.observer.outputs import Outputs, observe_outputs
@@ -95,7 +95,7 @@ class Survey:
         every = [*self._headlines, *lines, *self._alerts, *self._notes]
         if threads := {entry.seq: entry.thread for entry in self._job.entries if entry.thread}:
             every = [each.model_copy(update={"thread": threads.get(each.sources[-1])}) for each in every]
-        return fit(in_order(every), min(limit, self._job.max_tokens))
+        return fit_block(in_order(every), min(limit, self._job.max_tokens))
 
 
 def _observe_messages(parts: Sorted, spare_tokens: int, lasting_tokens: int) -> list[Observation]:

@@ -26,14 +26,14 @@ STATEMENT = Act("statement")
 _SMALL_TALK = Act("statement", ("small_talk",), idle=True)
 
 
-class Conversation:
+class ActTracker:
     def __init__(self, *, with_tools: bool) -> None:
         self._with_tools = with_tools
         self._technical_until = self._outcome_until = -1
         self._corrected = -1
         """The entry whose speaker took something back, and has yet to say what holds instead."""
 
-    def act(self, entry: Entry, said: cues.Said, *, answers: bool) -> Act:
+    def act(self, entry: Entry, said: cues.CueText, *, answers: bool) -> Act:
         after_change = entry.seq <= self._outcome_until
         if manners.is_small_talk(said, answers=answers or after_change):
             return _SMALL_TALK
@@ -57,7 +57,7 @@ class Conversation:
         return act
 
 
-def _by_user(said: cues.Said, found: tuple[Mark, ...], given: datetime) -> Act:
+def _by_user(said: cues.CueText, found: tuple[Mark, ...], given: datetime) -> Act:
     kind = cues.user_kind(said)
     end = order_end(said, given)
     if end and kind != "instruction" and sets_a_rule(said, wanted=kind in ("request", "decision")):
@@ -68,7 +68,7 @@ def _by_user(said: cues.Said, found: tuple[Mark, ...], given: datetime) -> Act:
     return _marked(found) if found and kind != "request" else Act(kind)
 
 
-def _by_assistant(said: cues.Said, found: tuple[Mark, ...], working: bool) -> Act:
+def _by_assistant(said: cues.CueText, found: tuple[Mark, ...], working: bool) -> Act:
     narrates = manners.is_narration(said)
     if found and not (narrates and found == ("conclusion",)):
         return _marked(found)

@@ -17,7 +17,7 @@ _ID_BYTES = 64
 _ENVELOPE_BYTES = 4_096
 
 
-def fit(
+def fit_block(
     observations: Sequence[Observation], max_tokens: int, worth: Sequence[float] | None = None
 ) -> list[Observation]:
     """The best that fit, in their own order, and never an older state without the newer.

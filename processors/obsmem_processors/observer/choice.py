@@ -34,7 +34,7 @@ _LISTING_LINES = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class KeptFindings:
     found: Sequence[Finding]
     """All its findings, best first."""
     kept: Sequence[Finding]
@@ -46,18 +46,18 @@ class Chooser:
     def __init__(self) -> None:
         self._judged: dict[tuple[str | None, str], Sequence[Finding]] = {}
 
-    def choose(self, entry: Entry, call: Call | None) -> Choice:
+    def choose(self, entry: Entry, call: Call | None) -> KeptFindings:
         found = entry.findings or (() if entry.digested else self._findings(entry))
         if "\n" in entry.content and _is_listing(entry.content):
             found = [each.model_copy(update={"error": False, "rank": min(each.rank, _FILLER_RANK)}) for each in found]
         if not entry.digested and entry.raw_tokens <= _SMALL_TOKENS and not _is_repetitive(entry.content, found):
-            return Choice(found, [_whole(entry, found)], whole=True)
+            return KeptFindings(found, [_whole(entry, found)], whole=True)
         telling = [each for each in found if each.error or not (call and call.is_echo(each.statement))]
         # Next to words, a line of bare numbers is a progress bar.
         telling = [each for each in telling if each.error or _WORD.search(each.statement)] or telling
         if max((each.count for each in found), default=0) > _BANNER_LINES:
             telling = [each for each in telling if not _is_banner(each)]
-        return Choice(found, _best(telling, entry.raw_tokens), whole=False)
+        return KeptFindings(found, _best(telling, entry.raw_tokens), whole=False)
 
     def _findings(self, entry: Entry) -> Sequence[Finding]:
         """A stream of one-line outputs is judged once for each wording, with zeros and HTTP errors kept apart."""

@@ -21,7 +21,7 @@ class Cue:
             self._phrases.setdefault(max(phrase.split(), key=len), []).append(f" {phrase} ")
         self.keys = frozenset(self._phrases)
 
-    def marks(self, said: "Said") -> bool:
+    def marks(self, said: "CueText") -> bool:
         if not self.keys.isdisjoint(said.words):
             for key in self.keys & said.words:
                 if any(phrase in said.spaced for phrase in self._phrases[key]):
@@ -29,7 +29,7 @@ class Cue:
         return not said.ascii and self._parts.search(said.text) is not None
 
 
-class Said:
+class CueText:
     """A sentence, in the forms that cues look at."""
 
     __slots__ = ("ascii", "asks", "listed", "spaced", "text", "words")
@@ -107,7 +107,7 @@ _SHOUTED = re.compile(r"\b(?:ALWAYS|NEVER|MUST|DO NOT) ")
 _RULE_LABEL = re.compile(r"(?:\w+ )?(?:rule|policy|instruction|preference|remember)s?\b[^:]{0,20}:")
 
 
-def user_kind(said: Said) -> Kind:
+def user_kind(said: CueText) -> Kind:
     if _OWN_RESOLVE.match(said.spaced) and said.words.isdisjoint(("need", "want", "expect", "so", "please")):
         return "decision" if _decides(said) or (REASON.marks(said) and OURS.marks(said)) else "plan"
     command = _COMMAND.search(f": {said.text.lower()}")
@@ -125,22 +125,22 @@ def user_kind(said: Said) -> Kind:
     return "request" if wanted else "plan" if INTENDED.marks(said) else "statement"
 
 
-def assistant_kind(said: Said, *, working: bool) -> Kind:
+def assistant_kind(said: CueText, *, working: bool) -> Kind:
     """A reason marks a decision only when the assistant is `working` on something, and not in an essay."""
     if _decides(said) or (working and REASON.marks(said) and not said.words.isdisjoint(FIRST_PERSON)):
         return "decision"
     return "plan" if INTENDED.marks(said) else "statement"
 
 
-def _states_a_rule(said: Said) -> bool:
+def _states_a_rule(said: CueText) -> bool:
     shouted = not said.words.isdisjoint(("always", "never", "must", "not")) and _SHOUTED.search(said.text)
     labelled = ":" in said.text and _RULE_LABEL.match(said.text.lower())
     return bool(shouted or labelled or lifts_a_rule(said)) or ALWAYS_ELSEWHERE.marks(said)
 
 
-def lifts_a_rule(said: Said) -> bool:
+def lifts_a_rule(said: CueText) -> bool:
     return LIFTING.marks(said) or ("again" in said.words and _ALLOWED_AGAIN.search(said.spaced) is not None)
 
 
-def _decides(said: Said) -> bool:
+def _decides(said: CueText) -> bool:
     return (DECIDED.marks(said) and not _UNDECIDED.search(said.spaced)) or _LABEL.match(said.text.lower()) is not None

@@ -7,7 +7,7 @@ import re
 from calendar import monthrange
 from datetime import UTC, date, datetime, time, timedelta
 
-from obsmem_processors.observer.cues import Cue, Said
+from obsmem_processors.observer.cues import Cue, CueText
 from obsmem_processors.observer.dates import MONTHS, NUMBER, WEEKDAYS, number
 
 _UNITS = {
@@ -60,7 +60,7 @@ _ORDER = re.compile(r" (?:never|don't|do not)\b")
 _MOST_PARTS = 12
 
 
-def order_end(said: Said, given: datetime) -> datetime | None:
+def order_end(said: CueText, given: datetime) -> datetime | None:
     """None if the sentence names no end or several, or if it may be a rule that applies again and again."""
     if not _ENDING.marks(said) or _RECURRING.marks(said):
         return None
@@ -79,7 +79,7 @@ def order_end(said: Said, given: datetime) -> datetime | None:
     return end if len(ends) == 1 and (end := ends.pop()) > given else None
 
 
-def sets_a_rule(said: Said, *, wanted: bool) -> bool:
+def sets_a_rule(said: CueText, *, wanted: bool) -> bool:
     """Of a sentence with an end. "Show the load for the next hour" is done at once; "Page Dana until Friday" is not."""
     if wanted or _HOLDING.match(said.spaced):
         return not _ONE_OFF.marks(said) and (not said.asks or _HOLDING.search(said.spaced) is not None)

@@ -2,7 +2,7 @@
 
 import re
 
-from obsmem_processors.observer.cues import Said
+from obsmem_processors.observer.cues import CueText
 
 _GREETING = """
     hi|hey|hello|howdy|greetings|(?:good )?(?:morning|afternoon|evening|night)|good ?bye|bye|see (?:you|ya)(?: soon)?
@@ -55,7 +55,7 @@ _NARRATION = re.compile(
 _LATER = re.compile(r" (?:tomorrow|tonight|next week|\w+day|in \d+ \w+|at \d+|because) ")
 
 
-def is_small_talk(said: Said, *, answers: bool = False) -> bool:
+def is_small_talk(said: CueText, *, answers: bool = False) -> bool:
     """If it `answers` a question or follows a change, "all good" is news."""
     if len(said.listed) > _MOST_WORDS or not _CHAT_OR_HEARTBEAT.match(said.spaced, 1):
         return False
@@ -65,15 +65,15 @@ def is_small_talk(said: Said, *, answers: bool = False) -> bool:
     return (_CHAT if answers else _CHAT_OR_HEARTBEAT).fullmatch(spaced) is not None
 
 
-def is_reply(said: Said) -> bool:
+def is_reply(said: CueText) -> bool:
     """A bare yes or no, which means nothing without its question."""
     return len(said.listed) <= _REPLY_WORDS and _REPLY.match(said.spaced) is not None
 
 
-def is_go_ahead(said: Said) -> bool:
+def is_go_ahead(said: CueText) -> bool:
     return _GO_AHEAD.match(said.spaced) is not None
 
 
-def is_narration(said: Said) -> bool:
+def is_narration(said: CueText) -> bool:
     """An agent says what it is about to look at, or offers more. Its calls say the same. A promise for later stays."""
     return _NARRATION.match(said.spaced) is not None and not _LATER.search(said.spaced)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from obsmem_processors.observer.cues import FIRST_PERSON, Cue, Said
+from obsmem_processors.observer.cues import FIRST_PERSON, Cue, CueText
 from obsmem_processors.prose.words import listed
 from obsmem_schemas.observations import Mark
 
@@ -120,7 +120,7 @@ _REPORT_WORDS = 12
 """A longer sentence that says "still" or "healthy", and names no change, is likely about something else."""
 
 
-def marks_of(said: Said, *, by_agent: bool, after_change: bool) -> tuple[Mark, ...]:
+def marks_of(said: CueText, *, by_agent: bool, after_change: bool) -> tuple[Mark, ...]:
     """Words such as "still" and "recovered" tell an outcome only `after_change`, or beside the change's name."""
     if said.asks:
         return ()
@@ -132,12 +132,12 @@ def marks_of(said: Said, *, by_agent: bool, after_change: bool) -> tuple[Mark, .
     return (*found, outcome) if outcome else tuple(found)
 
 
-def speaks_of_an_operation(said: Said) -> bool:
+def speaks_of_an_operation(said: CueText) -> bool:
     """This and `may_opine` are quick, and spare most sentences every other search."""
     return any(map(_is_operation, said.listed))
 
 
-def may_opine(said: Said) -> bool:
+def may_opine(said: CueText) -> bool:
     return not (said.ascii and _OPINING.isdisjoint(said.words))
 
 
@@ -146,29 +146,29 @@ def _is_operation(word: str) -> bool:
     return word in _CHANGE_VERBS or _OPERATION_WORD.fullmatch(word) is not None
 
 
-def is_proposal(said: Said) -> bool:
+def is_proposal(said: CueText) -> bool:
     if _PROPOSAL.marks(said) or said.spaced.startswith((" you can ", " we can ")) or _PROPOSAL_LABEL.match(said.text):
         return True
     return _UNREAL.marks(said) and _NAMES_A_CHANGE.match(said.spaced) is not None
 
 
-def announces_change(said: Said) -> bool:
+def announces_change(said: CueText) -> bool:
     return not _CHANGE_VERBS.isdisjoint(said.listed[:4]) and _ANNOUNCING.match(said.spaced) is not None
 
 
-def is_technical(said: Said) -> bool:
+def is_technical(said: CueText) -> bool:
     """Without tools, only such words show that people are mending a system and not talking of their lives."""
     return _TECHNICAL.search(said.spaced) is not None
 
 
-def _opinion(said: Said, *, by_agent: bool, unreal: bool, hedged: bool) -> Iterator[Mark]:
+def _opinion(said: CueText, *, by_agent: bool, unreal: bool, hedged: bool) -> Iterator[Mark]:
     if not said.words.isdisjoint(("if", "whether")) and not hedged:
         return
     denial = _DENIAL.search(said.spaced)
     if _RETRACTION.marks(said) or _SECOND_THOUGHT.match(said.spaced) or (denial and not hedged):
         yield "correction"
     if denial:  # Only what follows it can name a cause.
-        said = Said(said.text, said.spaced[denial.end() :].split())
+        said = CueText(said.text, said.spaced[denial.end() :].split())
     labelled = _CAUSE_LABEL.match(said.text) is not None
     explains = labelled or _CAUSE.marks(said) or (by_agent and _gives_a_reason(said))
     if (hedged and (explains or (by_agent and not is_proposal(said)))) or (explains and _SOFT_HEDGE.marks(said)):
@@ -177,12 +177,12 @@ def _opinion(said: Said, *, by_agent: bool, unreal: bool, hedged: bool) -> Itera
         yield "conclusion"
 
 
-def _gives_a_reason(said: Said) -> bool:
+def _gives_a_reason(said: CueText) -> bool:
     """Of the world. A reason for the speaker's own doing concludes nothing."""
     return _BECAUSE.marks(said) and said.words.isdisjoint(FIRST_PERSON) and not is_proposal(said)
 
 
-def _is_change(said: Said, unreal: bool) -> bool:
+def _is_change(said: CueText, unreal: bool) -> bool:
     if found := _CHANGE.search(said.spaced):
         imperative = found[0] == " set " and not (
             _EASED.search(said.spaced) or _HELPED.marks(said)
@@ -193,7 +193,7 @@ def _is_change(said: Said, unreal: bool) -> bool:
     return not unreal and _UNDERWAY.match(said.spaced) is not None and not _FINITE.marks(said)
 
 
-def _outcome(said: Said, after_change: bool) -> Mark | None:
+def _outcome(said: CueText, after_change: bool) -> Mark | None:
     named = any(each.search(said.spaced) for each in (_NAMES_A_CHANGE, _CHANGE, _WAS_OPERATED))
     expected = named or (after_change and len(said.listed) <= _REPORT_WORDS and ": " not in said.text)
     if (expected or "help" in said.words) and (_NO_HELP.search(said.spaced) or _RELAPSE.search(said.spaced)):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from obsmem_processors.observer import manners, salience
-from obsmem_processors.observer.acts import BRIEF_CHARS, STATEMENT, Act, Conversation
+from obsmem_processors.observer.acts import BRIEF_CHARS, STATEMENT, Act, ActTracker
 from obsmem_processors.observer.clauses import clauses, leans_back, qualifies, trimmed
-from obsmem_processors.observer.cues import Said
-from obsmem_processors.observer.outline import Section, Sentence, outline, sections
-from obsmem_processors.observer.passages import Passage, Setting, Utterance, document_passages, is_document
+from obsmem_processors.observer.cues import CueText
+from obsmem_processors.observer.outline import SectionLines, Sentence, outline, sections
+from obsmem_processors.observer.passages import Passage, Setting, Utterance, document_passages, reads_as_document
 from obsmem_processors.observer.weights import plain_weight, take_along, weigh
 from obsmem_processors.prose.words import words
 from obsmem_schemas.entries import Entry
@@ -40,7 +40,7 @@ class _Thread:
     def __init__(self, setting: Setting, seen: _Seen) -> None:
         self._setting = setting
         self._seen = seen
-        self._conversation = Conversation(with_tools=setting == "work")
+        self._conversation = ActTracker(with_tools=setting == "work")
         self._passages: list[Passage] = []
         """Of the entry that is being read."""
         self._question: Passage | None = None
@@ -49,7 +49,7 @@ class _Thread:
 
     def read(self, entry: Entry) -> list[Passage]:
         self._passages = []
-        if is_document(entry):
+        if reads_as_document(entry):
             self._read_document(entry)
         else:
             for section in sections(entry.content):
@@ -64,7 +64,7 @@ class _Thread:
 
     def _read_document(self, entry: Entry) -> None:
         """Only the words around a pasted document are the user's own."""
-        text, before, after = entry.content, Section(), Section()
+        text, before, after = entry.content, SectionLines(), SectionLines()
         if entry.role == "user" and not entry.source and len(found := list(sections(text))) > 1:
             before, after = (each if len(_joined(each)) < BRIEF_CHARS else [] for each in (found[0], found[-1]))
             own = dict(before + after)
@@ -82,11 +82,11 @@ class _Thread:
             first.until = entry.time
         return new if first is new else None
 
-    def _read_section(self, entry: Entry, section: Section) -> None:
+    def _read_section(self, entry: Entry, section: SectionLines) -> None:
         if not section or not (utterance := self._unless_repeated(entry, text := _joined(section))):
             return
         found = outline(section)
-        said = [Said(sentence.text, words(sentence.text)) for sentence in found]
+        said = [CueText(sentence.text, words(sentence.text)) for sentence in found]
         answered = self._answered(entry, said[0]) if len(said) == 1 else None
         act_of = partial(self._conversation.act, entry, answers=self._question is not None)
         acts = [STATEMENT if each.code or answered else act_of(it) for each, it in zip(found, said, strict=True)]
@@ -105,7 +105,7 @@ class _Thread:
             else:
                 self._passages.append(passage)
 
-    def _answered(self, entry: Entry, said: Said) -> Passage | None:
+    def _answered(self, entry: Entry, said: CueText) -> Passage | None:
         """What a bare yes or no is said to."""
         asked = self._question or self._last_said
         if not asked or asked.utterance.entry.role == entry.role or not manners.is_reply(said):
@@ -133,7 +133,7 @@ class _Thread:
             self._passages.append(passage)
 
 
-def _passage(utterance: Utterance, sentence: Sentence, said: Said, act: Act, earlier: Sequence[Passage]) -> Passage:
+def _passage(utterance: Utterance, sentence: Sentence, said: CueText, act: Act, earlier: Sequence[Passage]) -> Passage:
     """Tied to the `earlier` passages of its section."""
     lines = None if utterance.entry.digested else sentence.lines
     passage = Passage(utterance, sentence.text, lines, act.kind, said.words, marks=act.marks)
@@ -148,7 +148,7 @@ def _passage(utterance: Utterance, sentence: Sentence, said: Said, act: Act, ear
     return passage
 
 
-def _joined(section: Section) -> str:
+def _joined(section: SectionLines) -> str:
     return "\n".join([line for _, line in section])
 
 

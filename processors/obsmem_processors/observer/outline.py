@@ -14,7 +14,7 @@ _HEADING = re.compile(r"#{1,6}\s+|\*\*[^*]+\*\*:?$")
 _BOLD = re.compile(r"\*\*([^\s*](?:[^*]{0,200}[^\s*])?)\*\*")
 _HEADING_LEVEL, _TEXT_LEVEL, _CODE_LEVEL = -2, -1, 1_000_000
 
-Section = list[tuple[int, str]]
+SectionLines = list[tuple[int, str]]
 """Its lines that are not blank, with their numbers."""
 
 
@@ -27,9 +27,9 @@ class Sentence:
     code: bool = False
 
 
-def sections(text: str) -> Iterator[Section]:
+def sections(text: str) -> Iterator[SectionLines]:
     """Blank lines part them, except in fenced code and after a heading or a colon."""
-    section: Section = []
+    section: SectionLines = []
     fenced = False
     for number, line in enumerate(text.split("\n"), 1):
         if line := line.rstrip():
@@ -42,7 +42,7 @@ def sections(text: str) -> Iterator[Section]:
         yield section
 
 
-def outline(section: Section) -> list[Sentence]:
+def outline(section: SectionLines) -> list[Sentence]:
     number, line = section[0]
     if len(section) == 1 and line[0].isalpha() and "**" not in line:  # As most messages are.
         return [Sentence(said, (number, number)) for _, _, said in sentences(line)]
@@ -60,10 +60,10 @@ def outline(section: Section) -> list[Sentence]:
     return found
 
 
-def _runs(section: Section) -> Iterator[tuple[int, Section]]:
+def _runs(section: SectionLines) -> Iterator[tuple[int, SectionLines]]:
     """Lines that belong together, as wrapped ones and a fence's content do, with their depth."""
     level, fenced = _TEXT_LEVEL, False
-    run: Section = []
+    run: SectionLines = []
     for number, line in section:
         text = line.lstrip()
         fence, bullet, heading = text.startswith("```"), _BULLET.match(text), _HEADING.match(text)

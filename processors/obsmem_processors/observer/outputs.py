@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from obsmem_processors.observer.calls import Call, hashed, look_of
-from obsmem_processors.observer.choice import Choice, Chooser, is_notable, pattern_of
+from obsmem_processors.observer.choice import Chooser, KeptFindings, is_notable, pattern_of
 from obsmem_processors.subjects.merging import merge_repeats
 from obsmem_processors.subjects.values import frame_of
 from obsmem_schemas.entries import Entry
@@ -43,7 +43,7 @@ class Outputs:
 class _Output:
     entry: Entry
     call: Call | None
-    choice: Choice
+    choice: KeptFindings
 
     @property
     def trouble(self) -> bool:

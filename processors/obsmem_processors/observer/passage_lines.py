@@ -112,7 +112,7 @@ def _rank(line: Sequence[Passage], kind: Kind, text: str, setting: Setting) -> f
     if kind == "instruction":
         return 1.0
     if kind == "decision":
-        return 0.86 + 0.06 * by_user + 0.04 * cues.REASON.marks(cues.Said(text, words(text)))
+        return 0.86 + 0.06 * by_user + 0.04 * cues.REASON.marks(cues.CueText(text, words(text)))
     if any("guess" in passage.marks for passage in line):
         return _GUESS_RANK
     gain = sum(passage.gain for passage in line) / len(line)

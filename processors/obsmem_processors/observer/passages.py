@@ -62,7 +62,7 @@ class Passage:
     """What it added for each token when it was chosen, or 0 if it was not."""
 
 
-def is_document(entry: Entry) -> bool:
+def reads_as_document(entry: Entry) -> bool:
     if entry.role == "user":
         return entry.raw_tokens > (_NAMED_DOCUMENT_TOKENS if entry.source else _DOCUMENT_TOKENS)
     return entry.role == "tool" or entry.digested

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from obsmem_processors.digest import is_document as is_prose_or_code
 from obsmem_processors.observer.calls import Call
-from obsmem_processors.observer.passages import is_document
+from obsmem_processors.observer.passages import reads_as_document
 from obsmem_processors.subjects.senders import read_alerts, truncated_alerts
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.subjects import Alert
@@ -36,7 +36,7 @@ def sort_entries(entries: Sequence[Entry]) -> Sorted:
                 parts.calls.append((unanswered, None))
             waiting[made.id] = Call(entry, made)
         if entry.role != "tool" and not entry.digested:
-            (parts.documents if is_document(entry) else parts.messages).append(entry)
+            (parts.documents if reads_as_document(entry) else parts.messages).append(entry)
             continue
         call = waiting.pop(entry.call_id, None) if entry.call_id else None
         if entry.document:

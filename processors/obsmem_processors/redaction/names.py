@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from obsmem_processors.redaction.rule import LINE_BREAK, QUOTE, Rule, Secret, Value, read_value
-from obsmem_processors.redaction.values import is_code, is_placeholder, looks_random
+from obsmem_processors.redaction.rule import LINE_BREAK, QUOTE, AssignedValue, Rule, Secret, read_value
+from obsmem_processors.redaction.values import is_expression, is_placeholder, looks_random
 
 _KEY_KINDS = "api|access|secret|private|signing|encryption|account|master|license|client|subscription|app|auth|routing"
 # A bare PASS is left out: test runners print one on every line.
@@ -70,13 +70,13 @@ def _named_value(text: str, cue: re.Match[str]) -> Iterator[Secret]:
         yield Secret(value.start, value.end)
 
 
-def _is_secret(name: str, link: re.Match[str], value: Value, line: str, after: str) -> bool:
+def _is_secret(name: str, link: re.Match[str], value: AssignedValue, line: str, after: str) -> bool:
     """The surer the name and the less the line looks like code or prose, the less is asked of the value."""
     sure = bool(_PASSWORD.search(name) or _SURE.search(name))
     # As in logfmt or a shell, and unlike a call's keyword argument.
     is_setting = link["sign"] == "=" and not after.startswith((",", ")", "]"))
     stands_alone = is_setting and _LINE_OR_WORD_END.match(after) and not _VARIABLE.search(value.text)
-    if not value.quoted and is_code(value.text) and not stands_alone:
+    if not value.quoted and is_expression(value.text) and not stands_alone:
         return False
     if link["space"] and not name.startswith("--"):
         return _is_spoken_secret(name, link, value, line)
@@ -97,7 +97,7 @@ def _is_secret(name: str, link: re.Match[str], value: Value, line: str, after: s
     return bool(start and _LINE_END.match(after) and not ("=" in link["sign"] and start["indent"]))
 
 
-def _is_spoken_secret(name: str, link: re.Match[str], value: Value, line: str) -> bool:
+def _is_spoken_secret(name: str, link: re.Match[str], value: AssignedValue, line: str) -> bool:
     """With no sign between name and value: prose, SQL, a Dockerfile, .netrc, or a call's first two arguments."""
     is_argument = bool(link["quote"]) and line.rstrip("\\\"'").endswith("(")
     if (link["quote"] or link["space"][0] != " ") and not is_argument:

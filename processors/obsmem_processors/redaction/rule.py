@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     """Finds the secrets at a cue. Its work is bounded, except over what it then yields."""
 
 
-class Value(NamedTuple):
+class AssignedValue(NamedTuple):
     start: int
     end: int
     text: str
@@ -42,7 +42,7 @@ class Value(NamedTuple):
     quoted: bool
 
 
-def read_value(text: str, start: int, *, surely_opens: bool = False) -> Value | None:
+def read_value(text: str, start: int, *, surely_opens: bool = False) -> AssignedValue | None:
     """The quoted or bare value at `start`. A quote there may instead close the JSON string that the name is in."""
     if not (opening := _OPENING.match(text, start)):
         end = bare.end() if (bare := _BARE.match(text, start)) else start
@@ -57,7 +57,7 @@ def read_value(text: str, start: int, *, surely_opens: bool = False) -> Value | 
         end = _closing(text, start, len(opening[1]))
     else:
         return None
-    return Value(start, end, text[start : min(end, start + 200)], bool(opening)) if end > start else None
+    return AssignedValue(start, end, text[start : min(end, start + 200)], bool(opening)) if end > start else None
 
 
 def _closing(text: str, start: int, escapes: int) -> int:

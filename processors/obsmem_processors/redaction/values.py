@@ -30,7 +30,7 @@ def is_placeholder(value: str) -> bool:
     return MARKER in value or bool(_PLACEHOLDER.match(value))
 
 
-def is_code(value: str) -> bool:
+def is_expression(value: str) -> bool:
     """A call, an index, an attribute or the start of a collection."""
     return bool(_CODE.match(value))
 

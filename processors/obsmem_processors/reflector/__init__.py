@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from obsmem_processors.blocks import render, statement
-from obsmem_processors.observer.budget import LINE_TOKENS, fit
+from obsmem_processors.observer.budget import LINE_TOKENS, fit_block
 from obsmem_processors.prose.words import shorten
-from obsmem_processors.reflector.folding import fold
+from obsmem_processors.reflector.folding import fold_subjects
 from obsmem_processors.reflector.worth import ENDING_WORTH, worth_of
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.observations import Observation
@@ -28,11 +28,11 @@ def reflect(
 ) -> list[Observation]:
     """The block made of the result always fits. Pinned observations are unchanged, and go only if they alone don't."""
     pinned = frozenset(pinned)
-    log = fold(observations, pinned, now)
-    # Bytes only guide the choices: `fit` counts tokens exactly.
+    log = fold_subjects(observations, pinned, now)
+    # Bytes only guide the choices: `fit_block` counts tokens exactly.
     costs = [len(statement(observation).encode()) / _BYTES_PER_TOKEN + LINE_TOKENS for observation in log]
     worth = worth_of(log, pinned, costs, max_tokens)
-    return fit(_shorten(log, worth, costs, max_tokens), max_tokens, worth)
+    return fit_block(_shorten(log, worth, costs, max_tokens), max_tokens, worth)
 
 
 def _shorten(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from obsmem_processors.blocks import in_order
-from obsmem_processors.observer.budget import fit
+from obsmem_processors.observer.budget import fit_block
 from obsmem_processors.subjects.looks import CHANGES
 from obsmem_processors.subjects.merging import merge_repeats
 from obsmem_processors.subjects.staleness import successors
@@ -17,7 +17,9 @@ _PAST_ERROR_RANK = 0.6
 """A recovery says little without the error that it ended, so they are worth the same."""
 
 
-def fold(observations: Sequence[Observation], pinned: Collection[str], now: datetime | None) -> list[Observation]:
+def fold_subjects(
+    observations: Sequence[Observation], pinned: Collection[str], now: datetime | None
+) -> list[Observation]:
     """Without what is out of date, but for the worst that a look once showed and its last changes."""
     outdated = {name for line in observations for name in line.supersedes}
     # Two lines on one alert, from the released version, whose lines supersede nothing.
@@ -56,7 +58,7 @@ def kept_current(
                 ids.add(newer.id)
                 restored.append(newer)
     lines = in_order([*written, *restored])
-    return fit(lines, max_tokens, [line.rank + 10 * (line.id in pinned) for line in lines])
+    return fit_block(lines, max_tokens, [line.rank + 10 * (line.id in pinned) for line in lines])
 
 
 def _ended(line: Observation) -> Observation:

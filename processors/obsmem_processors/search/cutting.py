@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from obsmem_processors.digest import is_document
-from obsmem_processors.documents.lines import COUNT, subject_of
+from obsmem_processors.documents.lines import COUNT, document_subject
 from obsmem_processors.documents.outline import span_of
-from obsmem_processors.documents.passages import document_passages
+from obsmem_processors.documents.passages import indexed_passages
 from obsmem_processors.documents.wording import headline
 from obsmem_processors.recall import is_memory_tool, line_end
 from obsmem_processors.search.lines import lines_of
@@ -83,7 +83,7 @@ class Cutter:
         if document.is_output and not is_document(text):
             yield from (each.model_copy(update={"is_listed": False}) for each in self._lines(entry, text, unit))
             return
-        for words, line, last_line, heading in document_passages(text, document.places):
+        for words, line, last_line, heading in indexed_passages(text, document.places):
             span = span_of(document.places, line, last_line, entry.seq)
             yield unit(kind="passage", text=words, span=span, heading=heading, **self._next_place())
 
@@ -130,7 +130,9 @@ def observation_units(session: str, observation: Observation, author: Author) ->
         observation=observation.model_copy(update=_LEFT_OUT),
     )
     # A document's own passages say all that was quoted from it, and go when it is replaced.
-    if observation.subject != COUNT and not (unit.is_quote and observation.subject == subject_of(observation.source)):
+    if observation.subject != COUNT and not (
+        unit.is_quote and observation.subject == document_subject(observation.source)
+    ):
         yield unit
     links = [successor_key(session, earlier) for earlier in observation.supersedes]
     if links and observation.subject:

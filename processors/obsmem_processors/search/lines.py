@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterator
 
 from obsmem_processors.digest import findings
-from obsmem_processors.pointers import documents, escape
+from obsmem_processors.pointers import escape, json_documents
 from obsmem_schemas.findings import Finding, Span
 
 _LINE_CHARS = 400
@@ -64,7 +64,7 @@ def _tokens(text: str) -> set[str]:
 
 def _parts(text: str) -> Iterator[tuple[str | None, str]]:
     """The text itself or, if it is one JSON value, by path: each object's plain members, and each string of lines."""
-    whole = next(documents(text), None) if text.lstrip()[:1] in ("{", "[") else None
+    whole = next(json_documents(text), None) if text.lstrip()[:1] in ("{", "[") else None
     if whole is None or text[whole.end :].strip():
         yield None, _COLOUR.sub("", text)
         return

@@ -16,19 +16,19 @@ _CAPTION = re.compile(r"(?:(?i:section|clause) )?\d+(?:\.\d+)*\.?\s+(?:([^\W\d][
 """As in "9.2 Late payment. If…". It holds until the next numbered clause."""
 
 
-class Passage(NamedTuple):
+class SearchPassage(NamedTuple):
     text: str
     line: int
     last_line: int
     heading: str | None
 
 
-def passages(text: str) -> Iterator[Passage]:
+def passages(text: str) -> Iterator[SearchPassage]:
     """Whole sentences, and nothing left out."""
     return passages_of(paragraphs(text))
 
 
-def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Iterator[Passage]:
+def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Iterator[SearchPassage]:
     held: list[str] = []
     size = first_line = last_line = 0
     held_heading = caption = None
@@ -42,7 +42,7 @@ def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Itera
         for start, end, sentence in sentences(paragraph.text):
             length = len(sentence.encode(errors="replace"))
             if size >= _LEAST_BYTES and (opens or size + length > PASSAGE_BYTES):
-                yield Passage(" ".join(held), first_line, last_line, held_heading)
+                yield SearchPassage(" ".join(held), first_line, last_line, held_heading)
                 held, size = [], 0
             line, counted, opens = line + paragraph.text.count("\n", counted, start), start, False
             if not held:
@@ -51,4 +51,4 @@ def passages_of(parts: Iterable[Paragraph], heading: str | None = None) -> Itera
             size += length + 1
             last_line = line + paragraph.text.count("\n", start, end)
     if held:
-        yield Passage(" ".join(held), first_line, last_line, held_heading)
+        yield SearchPassage(" ".join(held), first_line, last_line, held_heading)

@@ -17,7 +17,7 @@ _PHRASE = re.compile(r'(?<![\w:=\\])["“„«「]([^"“”«»「」]+)["“�
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ParsedQuery:
     terms: tuple[str, ...]
     """A hit has at least one."""
     phrases: tuple[tuple[str, ...], ...] = ()
@@ -38,7 +38,7 @@ class Question:
         return None
 
 
-def read_question(query: str) -> Question:
+def read_question(query: str) -> ParsedQuery:
     phrases = tuple(phrase for quoted in _PHRASE.findall(query) if (phrase := terms_of(quoted).parts))
     stressed: frozenset[str] = frozenset()
     if sum(name.lower() not in _function_words() for name in names_in(_PHRASE.sub(" ", query))) >= _SENTENCE_WORDS:
@@ -49,7 +49,7 @@ def read_question(query: str) -> Question:
     terms = dict.fromkeys([*parts, *(whole for whole in wholes if not is_unspaced(whole))])
     pairs = frozenset(pairwise(terms_of(query).parts))
     ids = tuple(name for name in telling if len(name) in _ID_CHARS and any(map(str.isdigit, name)))
-    return Question(tuple(terms)[:MOST_TERMS], phrases, pairs, len(terms) > MOST_TERMS, ids, stressed)
+    return ParsedQuery(tuple(terms)[:MOST_TERMS], phrases, pairs, len(terms) > MOST_TERMS, ids, stressed)
 
 
 def _is_acronym(name: str) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from obsmem_processors.episodes import EPISODE_GAP
 from obsmem_processors.search.english import MONTHS
-from obsmem_processors.search.question import Question
+from obsmem_processors.search.question import ParsedQuery
 from obsmem_processors.search.terms import terms_of
 from obsmem_processors.search.units import Unit, place_key
 
@@ -42,7 +42,7 @@ class Scored(NamedTuple):
 
 
 class Ranker:
-    def __init__(self, question: Question, units: int, frequencies: Mapping[str, int]) -> None:
+    def __init__(self, question: ParsedQuery, units: int, frequencies: Mapping[str, int]) -> None:
         """`frequencies` says how many of the `units` that were searched have each term."""
         self._question = question
         self._weights = {

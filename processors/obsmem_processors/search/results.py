@@ -72,7 +72,7 @@ def results(
 
 class _Page:
     def __init__(self, tokens: int, now: datetime) -> None:
-        self.layout: wording.Layout = {}
+        self.layout: wording.HitLayout = {}
         self.hits: list[Hit] = []
         self._tokens = tokens
         self._now = now

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from obsmem_processors.digest import findings
-from obsmem_processors.recall import describe, hit_lines
+from obsmem_processors.recall import describe_entry, hit_lines
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.limits import MIB
@@ -26,7 +26,7 @@ class _Line(NamedTuple):
         return f"#{self.entry} L{self.number} {self.text}"
 
 
-def summary(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
+def grep_summary(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
     """`originals` come newest first. Empty if there are no hits."""
     entries: list[tuple[str, int]] = []
     runs: list[list[_Line]] = []
@@ -36,7 +36,7 @@ def summary(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
         lines = [_Line(entry.seq, *found) for found in hit_lines(text, wanted)]
         if not lines:
             continue
-        entries.append((describe(entry), len(lines)))
+        entries.append((describe_entry(entry), len(lines)))
         oldest = lines[0]
         # A log that was fetched twice has the same lines twice. Only a line with a time in it is surely the same one.
         own: Counter[tuple[str | None, str | None, int]] = Counter()

@@ -13,7 +13,7 @@ _WITH_DIGITS = re.compile(r"\b[^\W\d]*+\d\w*+")
 _FENCE = "0fence0"  # No phrase runs across it.
 
 
-class Part(IntEnum):
+class IndexPart(IntEnum):
     """The parts of an index, which are searched, listed and removed apart."""
 
     ORIGINAL = 0
@@ -41,8 +41,10 @@ class Unit(Excerpt):
     """Its own text is left empty, since the unit has that."""
 
     @property
-    def part(self) -> Part:
-        return Part.LINK if self.is_link else Part.OBSERVATION if self.observation else Part(self.is_listed)
+    def part(self) -> IndexPart:
+        return (
+            IndexPart.LINK if self.is_link else IndexPart.OBSERVATION if self.observation else IndexPart(self.is_listed)
+        )
 
     @property
     def setting(self) -> str:

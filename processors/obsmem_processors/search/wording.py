@@ -21,13 +21,13 @@ _NAMED_SESSIONS = 3
 _NEXT_ROW = "\n    "
 
 
-class Head(NamedTuple):
+class EntryLabel(NamedTuple):
     entry: int
     clock: str
     speaker: str
 
 
-Layout = dict[str, dict[Head, list[str]]]
+HitLayout = dict[str, dict[EntryLabel, list[str]]]
 """Lines by day's heading and entry's head, each in the order of its best hit."""
 
 
@@ -35,8 +35,8 @@ def heading(hit: Hit) -> str:
     return f"== {_flat(hit.session)}, {hit.time.date()} UTC =="
 
 
-def head(hit: Hit) -> Head:
-    return Head(hit.span.entry, f"{hit.time:%H:%M}", _speaker(hit))
+def head(hit: Hit) -> EntryLabel:
+    return EntryLabel(hit.span.entry, f"{hit.time:%H:%M}", _speaker(hit))
 
 
 def lines(hit: Hit, now: datetime, *, with_ending: bool) -> Iterator[str]:
@@ -52,7 +52,7 @@ def lines(hit: Hit, now: datetime, *, with_ending: bool) -> Iterator[str]:
         yield f"Also in {_flat(', '.join(hit.also_in[:_NAMED_SESSIONS]))}{others}."
 
 
-def render(layout: Layout, notes: Iterable[str]) -> str:
+def render(layout: HitLayout, notes: Iterable[str]) -> str:
     rows = []
     for day, entries in layout.items():
         rows.append(day)
@@ -63,7 +63,7 @@ def render(layout: Layout, notes: Iterable[str]) -> str:
     return "\n".join([*rows, *(f"[{_flat(note)}]" for note in notes)])
 
 
-def entry_rows(head: Head, own: list[str], before: Head | None) -> str:
+def entry_rows(head: EntryLabel, own: list[str], before: EntryLabel | None) -> str:
     """The time is given where it differs from the one before."""
     clock = "" if before and before.clock == head.clock else f" {head.clock}"
     start = f"#{head.entry}{clock} {head.speaker}:"

@@ -88,5 +88,5 @@ def _with_tail(session: Session, saved: Restoration) -> Session:
 
 def _with_ids(session: Session, event_ids: Sequence[str]) -> Session:
     for event_id in event_ids:
-        session = seen.remember(session, event_id)
+        session = seen.with_seen(session, event_id)
     return session

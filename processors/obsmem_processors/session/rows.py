@@ -18,8 +18,8 @@ from obsmem_schemas.jobs import Observed
 from obsmem_schemas.observations import Block
 from obsmem_schemas.state import Head, SeenPage
 
-Kind = Literal["head", "log", "block", "entry", "result", "seen", "filing"]
-Rows = Mapping[str, Mapping[int, bytes]]
+RowKind = Literal["head", "log", "block", "entry", "result", "seen", "filing"]
+StoredRows = Mapping[str, Mapping[int, bytes]]
 """One session's rows, by kind and number."""
 
 _Part = TypeVar("_Part")
@@ -43,7 +43,7 @@ def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
 def new_rows(before: Session, after: Session) -> list[Row]:
     """What to write, in order: the head comes after all that it names, and before what is deleted."""
     old, new = before.head, after.head
-    parts: list[tuple[Kind, int, Record]] = []
+    parts: list[tuple[RowKind, int, Record]] = []
     if new.log_version != old.log_version:
         parts.append(("log", new.log_version, after.log.model_copy(update={"blocks": ()})))
         blocks = _added(after.log.blocks, new.first_block, old.first_block + old.block_count)
@@ -79,16 +79,16 @@ def floors(head: Head) -> dict[str, int]:
     }
 
 
-def newest_head(rows: Rows) -> Head | None:
+def newest_head(rows: StoredRows) -> Head | None:
     heads = rows.get("head")
     return Head.model_validate_json(heads[max(heads)]) if heads else None
 
 
-def restore(name: str, rows: Rows) -> Session:
+def session_from_rows(name: str, rows: StoredRows) -> Session:
     if (head := newest_head(rows)) is None:
         return Session.empty(name)
 
-    def values(kind: Kind, numbers: Sequence[int]) -> Iterator[bytes]:
+    def values(kind: RowKind, numbers: Sequence[int]) -> Iterator[bytes]:
         return (rows[kind][number] for number in numbers)
 
     log = Log.model_validate_json(rows["log"][head.log_version]) if head.log_version else Log(session=name)

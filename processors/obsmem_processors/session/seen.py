@@ -23,7 +23,7 @@ def is_repeat(session: Session, event_id: str) -> bool:
     return seen.startswith(hashed, max(seen.rfind(hashed[:_ALERT_CHARS]), 0))
 
 
-def remember(session: Session, event_id: str) -> Session:
+def with_seen(session: Session, event_id: str) -> Session:
     lately = session.head.seen_lately + _hash(event_id)
     if len(lately) < _PAGE_IDS * _HASH_CHARS:
         return session.with_head(seen_lately=lately)

@@ -81,7 +81,7 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
     if entry.id is not None:
         if seen.is_repeat(session, entry.id):
             return erasing.drop_repeat(session, entry, arrival.time)
-        session = seen.remember(session, entry.id)
+        session = seen.with_seen(session, entry.id)
     if entry.document:
         session, filed = register.file(session, entry)
         if filed is None:

@@ -8,7 +8,7 @@ from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 
 
-class View:
+class SessionReplica:
     """Never goes backwards. Records are decoded only when asked for, as most sessions never are."""
 
     def __init__(self, name: str) -> None:

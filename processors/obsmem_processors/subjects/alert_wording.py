@@ -18,7 +18,7 @@ def title(alert: Alert) -> str:
     return alert.name + _braced(alert.labels)
 
 
-def describe(firing: Sequence[Alert], resolved: Sequence[Alert], now: datetime, incomplete: bool) -> str:
+def describe_alerts(firing: Sequence[Alert], resolved: Sequence[Alert], now: datetime, incomplete: bool) -> str:
     """`incomplete` says that more may be firing than the table had room for."""
     alerts = [*firing, *resolved]
     if len(alerts) == 1 and not incomplete:

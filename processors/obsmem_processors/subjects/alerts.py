@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from obsmem_processors.sources import sourced
-from obsmem_processors.subjects.alert_wording import describe, describe_flapping
+from obsmem_processors.subjects.alert_wording import describe_alerts, describe_flapping
 from obsmem_processors.subjects.bounds import last_within
 from obsmem_processors.subjects.senders import truncated_alerts
 from obsmem_schemas.entries import Entry
@@ -96,7 +96,7 @@ def _line(subject: str, told: Sequence[Alert], group: Sequence[Alert], incomplet
         text = describe_flapping(group)
         state = State(open=False, entry=state.entry, pattern=FLAPPING + str(sorted({each.name for each in group})[:50]))
     else:
-        text = describe(firing, resolved, told[-1].time, incomplete)
+        text = describe_alerts(firing, resolved, told[-1].time, incomplete)
     minor = subject == _MINOR
     return Observation(
         text=text,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from obsmem_processors.sources import joined_sources
-from obsmem_processors.subjects.values import frame_of, says_the_same, varying_in, with_values, words_of
+from obsmem_processors.subjects.values import frame_of, says_the_same, split_words, varying_in, with_values
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import State
 
@@ -68,7 +68,7 @@ def is_counted(line: Observation) -> bool:
 
 
 def _is_listed(new: Observation, old: Observation) -> bool:
-    varying, words, old_words = _state(old).varying or {}, words_of(new), words_of(old)
+    varying, words, old_words = _state(old).varying or {}, split_words(new), split_words(old)
     return len(words) == len(old_words) and all(
         varying[place].more or word in varying[place].values if place in varying else word == old_words[place]
         for place, word in enumerate(words)
@@ -101,7 +101,7 @@ def _as_one(alike: Sequence[Observation]) -> Observation:
     distinct = alike if state.whole else list({(_state(e).since, e.text): e for e in alike}.values())
     if not state.whole and len(distinct) > 1 and state.since is None:
         distinct = [distinct[0], *(each for each in distinct[1:-1] if not _is_listed(each, distinct[0])), distinct[-1]]
-    words, varying = words_of(latest), varying_in(alike)
+    words, varying = split_words(latest), varying_in(alike)
     times = [time for each in alike for time in (_state(each).since, _state(each).until) if time is not None]
     count = sum(each.count for each in distinct)
     changes = {"latest": "".join(words), "varying": varying or None}

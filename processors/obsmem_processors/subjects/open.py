@@ -39,7 +39,7 @@ def orders_in_force(lines: Sequence[Observation]) -> list[Observation]:
 def _is_order(line: Observation) -> bool:
     if line.kind != "instruction" or line.actor != "user":
         return False
-    return "correction" not in line.marks or not cues.lifts_a_rule(cues.Said(line.text, words(line.text)))
+    return "correction" not in line.marks or not cues.lifts_a_rule(cues.CueText(line.text, words(line.text)))
 
 
 def order_subject(line: Observation) -> OpenSubject:

@@ -12,10 +12,10 @@ from obsmem_schemas.context import Log
 from obsmem_schemas.feed import Status
 from obsmem_schemas.subjects import Alert, OpenSubject, Reading
 
-Turn = tuple[OpenSubject, Status]
+StatusChange = tuple[OpenSubject, Status]
 
 
-def turns(old: Log, new: Log) -> Iterator[Turn]:
+def turns(old: Log, new: Log) -> Iterator[StatusChange]:
     if old.subjects is not new.subjects:
         lines = {line.subject: line.id for block in new.blocks for line in block.observations if line.subject}
         yield from _alerts(old, new, lines)
@@ -24,7 +24,7 @@ def turns(old: Log, new: Log) -> Iterator[Turn]:
         yield from _orders(old, new)
 
 
-def _alerts(old: Log, new: Log, lines: Mapping[str, str]) -> Iterator[Turn]:
+def _alerts(old: Log, new: Log, lines: Mapping[str, str]) -> Iterator[StatusChange]:
     earlier = {each.key: each for each in old.subjects.alerts}
     for alert in new.subjects.alerts:
         if _alert_state(earlier.pop(alert.key, None)) != _alert_state(alert):
@@ -32,7 +32,7 @@ def _alerts(old: Log, new: Log, lines: Mapping[str, str]) -> Iterator[Turn]:
     yield from ((alert_subject(each, None), "dropped") for each in earlier.values() if each.firing)
 
 
-def _looks(old: Log, new: Log, lines: Mapping[str, str]) -> Iterator[Turn]:
+def _looks(old: Log, new: Log, lines: Mapping[str, str]) -> Iterator[StatusChange]:
     earlier = {each.subject: each for each in old.subjects.looks}
     for look in new.subjects.looks:
         if _trouble(earlier.pop(look.subject, None)) != _trouble(look):
@@ -40,7 +40,7 @@ def _looks(old: Log, new: Log, lines: Mapping[str, str]) -> Iterator[Turn]:
     yield from ((look_subject(each, None), "dropped") for each in earlier.values() if each.trouble)
 
 
-def _orders(old: Log, new: Log) -> Iterator[Turn]:
+def _orders(old: Log, new: Log) -> Iterator[StatusChange]:
     before, after = (
         {each.id: order_subject(each) for each in orders_in_force(current_lines(log.blocks))} for log in (old, new)
     )

@@ -21,7 +21,7 @@ def timeless(text: str) -> str:
     return without_times(_COUNTER.sub(r"\1", _MOMENT.sub("", text) if "ms" in text else text))
 
 
-def words_of(line: Observation) -> list[str]:
+def split_words(line: Observation) -> list[str]:
     """The words of its latest text, and between them what parts them."""
     return _BETWEEN_WORDS.split(line.state.latest if line.state and line.state.latest else line.text)
 
@@ -37,7 +37,7 @@ def varying_in(lines: Sequence[Observation]) -> dict[int, Varying]:
     earlier = [line.state.varying or {} if line.state else {} for line in lines]
     marked = {place for each in earlier for place in each}
     varying = {}
-    for place, column in enumerate(zip(*map(words_of, lines), strict=True)):
+    for place, column in enumerate(zip(*map(split_words, lines), strict=True)):
         if place in marked or (place % 2 == 0 and len(set(column)) > 1):
             varying[place] = _joined([each.get(place, word) for each, word in zip(earlier, column, strict=True)])
     return varying
@@ -49,7 +49,7 @@ def with_values(words: Sequence[str], varying: dict[int, Varying], *, mark_last:
 
 def says_the_same(new: Observation, old: Observation) -> bool:
     """Whether `new` differs only in its times, or by a little in a number that `old` shows to be ever moving."""
-    words, old_words = words_of(new), words_of(old)
+    words, old_words = split_words(new), split_words(old)
     moving = (old.state and old.state.varying) or {}
     own = (new.state and new.state.varying) or {}
     if len(words) == len(old_words):

@@ -8,7 +8,7 @@ from typing import Any
 
 from obsmem_processors.documents.cards import matching
 from obsmem_processors.session.rows import Row
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import Unavailable
@@ -27,7 +27,7 @@ class Reader:
     def __init__(self, query: Callable[..., list[Any]], archive: Archive) -> None:
         self._query = query
         self._archive = archive
-        self._views: dict[str, tuple[int, View]] = {}
+        self._views: dict[str, tuple[int, SessionReplica]] = {}
         self._viewing = threading.Lock()
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
@@ -64,8 +64,8 @@ class Reader:
                 time.sleep(_WATCH_SECONDS)
             yield [usage for _, usage in changed]
 
-    def _view(self, session: str) -> View:
-        seen, view = self._views.pop(session) if session in self._views else (0, View(session))
+    def _view(self, session: str) -> SessionReplica:
+        seen, view = self._views.pop(session) if session in self._views else (0, SessionReplica(session))
         first_generation = view.usage.first_generation
         # The log comes first, since after an import it may cover fewer entries than the one before.
         sql = "SELECT id, kind, number, value FROM context WHERE session = ? AND id > ?"

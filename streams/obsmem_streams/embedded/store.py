@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from obsmem_processors.session.fold import fold
-from obsmem_processors.session.rows import Row, floors, restore
+from obsmem_processors.session.rows import Row, floors, session_from_rows
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
 from obsmem_schemas.errors import ObsmemError, Unavailable
@@ -76,7 +76,7 @@ class Store:
         rows: dict[str, dict[int, bytes]] = defaultdict(dict)
         for kind, number, value in self.query("SELECT kind, number, value FROM state WHERE session = ?", name):
             rows[kind][number] = value
-        return restore(name, rows)
+        return session_from_rows(name, rows)
 
     def apply(self, before: Session, records: Sequence[JournalRecord]) -> None:
         """Call it in the transaction that read `before`."""

@@ -12,7 +12,7 @@ from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import images, limits
 from obsmem_streams.files.limits import Options
 from obsmem_streams.files.markdown import counted, flat
-from obsmem_streams.files.pdf_layout import Line, laid_out
+from obsmem_streams.files.pdf_layout import PageLine, laid_out
 from obsmem_streams.files.pdf_words import Word, words_by_line
 
 _STAMP_CHARS = 200
@@ -26,7 +26,7 @@ def read(name: str, data: bytes, options: Options) -> FileText:
     with closing(_opened(data)) as pdf:
         limits.check(len(pdf), limits.PAGES, "pages")
         pdf.init_forms()
-        pages: list[list[Line]] = []
+        pages: list[list[PageLine]] = []
         scans: dict[int, str | None] = {}
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as page:
@@ -56,10 +56,10 @@ def _opened(data: bytes) -> pypdfium2.PdfDocument:
         raise UnreadableFile("it is damaged or cut short, so that no page can be opened") from None
 
 
-def _page_lines(page: pypdfium2.PdfPage) -> list[Line]:
+def _page_lines(page: pypdfium2.PdfPage) -> list[PageLine]:
     with closing(page.get_textpage()) as text:
-        lines = [Line(words) for words in words_by_line(text.raw)]
-    return lines + [Line([Word(note)]) for note in _notes(page)]
+        lines = [PageLine(words) for words in words_by_line(text.raw)]
+    return lines + [PageLine([Word(note)]) for note in _notes(page)]
 
 
 def _notes(page: pypdfium2.PdfPage) -> Iterator[str]:
@@ -83,7 +83,7 @@ def _string(get: Callable[..., int], *of: object) -> str:
     return flat(buffer.raw[:-2].decode("utf-16-le", "replace"))
 
 
-def _is_scan(page: pypdfium2.PdfPage, lines: list[Line]) -> bool:
+def _is_scan(page: pypdfium2.PdfPage, lines: list[PageLine]) -> bool:
     """A picture fills it, its fonts do not say which letters they draw, or it has drawings and no text at all."""
     if _is_garbled(lines):
         return True
@@ -96,7 +96,7 @@ def _is_scan(page: pypdfium2.PdfPage, lines: list[Line]) -> bool:
     return bool(covered > _SCAN_SHARE * page.get_width() * page.get_height())
 
 
-def _is_garbled(lines: list[Line]) -> bool:
+def _is_garbled(lines: list[PageLine]) -> bool:
     text = "".join(line.text for line in lines)
     return sum(not letter.isprintable() or letter == "\ufffd" for letter in text) > _GARBLED_SHARE * len(text)
 

@@ -22,7 +22,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _BROKEN_WORD = re.compile(rf"(\w{{0,40}}){BREAK_IN_WORD}(\w*)")
 
 
-class Line:
+class PageLine:
     def __init__(self, words: Sequence[Word]) -> None:
         self.text = " ".join(word.text for word in words)
         self.size = median(word.size for word in words)
@@ -34,7 +34,7 @@ class Line:
         self.cells = _cells(words, self.size)
 
 
-def laid_out(pages: Sequence[Sequence[Line]]) -> Iterator[str]:
+def laid_out(pages: Sequence[Sequence[PageLine]]) -> Iterator[str]:
     """The text of each page, with a paragraph on each line."""
     every = [line for lines in pages for line in lines]
     spellings = set(re.findall(r"\w+(?:-\w+)?", " ".join(line.text for line in every).lower()))
@@ -71,7 +71,7 @@ def _cells(words: Sequence[Word], size: float) -> list[Word]:
     return [words[0]._replace(text=" ".join(each.text for each in cells))] if words[0].text in _BULLETS else cells
 
 
-def _blocks(lines: Sequence[Line], usual_size: float) -> Iterator[str]:
+def _blocks(lines: Sequence[PageLine], usual_size: float) -> Iterator[str]:
     has_cells = [False, *(len(line.cells) > 1 for line in lines), False]
     for is_table, run in groupby(range(len(lines)), lambda n: has_cells[n + 1] and (has_cells[n] or has_cells[n + 2])):
         own = [lines[place] for place in run]
@@ -84,7 +84,7 @@ def _blocks(lines: Sequence[Line], usual_size: float) -> Iterator[str]:
             yield heading(text) if is_large and len(text) <= _HEADING_CHARS and text[-1] not in ".,;。" else text
 
 
-def _table(lines: Sequence[Line]) -> str:
+def _table(lines: Sequence[PageLine]) -> str:
     """An empty cell leaves no trace, so a short row's cells are put in the columns that they stand in."""
     width = max(len(line.cells) for line in lines)
     full = zip(*(line.cells for line in lines if len(line.cells) == width), strict=True)
@@ -105,7 +105,7 @@ def _column(cell: Word, columns: Sequence[tuple[float, float]]) -> int:
     return overlaps.index(max(overlaps))
 
 
-def _paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+def _paragraphs(lines: Sequence[PageLine]) -> Iterator[Sequence[PageLine]]:
     steps = sorted(step for a, b in pairwise(lines) if b.size and (step := (a.bottom - b.bottom) / b.size) > 0.5)
     spacing = min(steps[len(steps) // 4], 2.2) if len(steps) > 3 else 1.3
     start = 0
@@ -116,7 +116,7 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
     yield lines[start:]
 
 
-def _runs_on(lines: Sequence[Line], place: int, spacing: float) -> bool:
+def _runs_on(lines: Sequence[PageLine], place: int, spacing: float) -> bool:
     """Whether the line before was ended only by the margin."""
     before, line = lines[place - 1], lines[place]
     if not line.size or before.turns != line.turns or line.text[0] in _BULLETS:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from obsmem_processors.documents.cards import matching
 from obsmem_processors.intake.admit import Intake
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.events import Command, DeadLetter, Event, Staged
@@ -82,10 +82,10 @@ class KafkaBackend:
                 self._erasing.add(record.session)
 
     def snapshot(self, session: str, timeout: float) -> Snapshot:
-        return originals.with_natives(self._archive, self._read(session, View.snapshot, timeout))
+        return originals.with_natives(self._archive, self._read(session, SessionReplica.snapshot, timeout))
 
     def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]:
-        return matching(self._read(session, View.cards, timeout), query)
+        return matching(self._read(session, SessionReplica.cards, timeout), query)
 
     def usage(self, session: str, timeout: float) -> Usage:
         usage = self._read(session, lambda view: view.usage, timeout)
@@ -107,7 +107,7 @@ class KafkaBackend:
         return self._within(timeout, read())
 
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
-        return originals.recall(self._archive, self._read(session, View.snapshot, timeout), query)
+        return originals.recall(self._archive, self._read(session, SessionReplica.snapshot, timeout), query)
 
     def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
         return self._searcher.search(query, timeout, progress)
@@ -196,7 +196,7 @@ class KafkaBackend:
                 return redacted.model_copy(update={"content": json.loads(redacted.content)})
         return redacted
 
-    def _read(self, session: str, look: Callable[[View], _Found | None], timeout: float) -> _Found:
+    def _read(self, session: str, look: Callable[[SessionReplica], _Found | None], timeout: float) -> _Found:
         return self._within(timeout, self._link.after_writes(session, look))
 
     def _within(self, timeout: float, work: Coroutine[Any, Any, _Found]) -> _Found:

@@ -8,7 +8,7 @@ from aiokafka import TopicPartition
 from pydantic import ValidationError
 
 from obsmem_processors.session.feed import is_erased, session_of
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.feed import FeedItem, FeedPage, FeedQuery
 from obsmem_streams.cursors import PAGE_BYTES, SCANNED_ITEMS, Cursors
 from obsmem_streams.kafka.clients import new_consumer
@@ -34,7 +34,8 @@ class FeedReader:
         async with self._turn:
             page = await self._read(self._link.topics.feed, query)
         now = {
-            name: await self._link.after_writes(name, View.snapshot) for name in {each.session for each in page.items}
+            name: await self._link.after_writes(name, SessionReplica.snapshot)
+            for name in {each.session for each in page.items}
         }
         kept = (each for each in page.items if not is_erased(each, now[each.session].log, now[each.session].usage))
         return page.model_copy(update={"items": tuple(kept)})

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from aiokafka import TopicPartition
 
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Unavailable
 from obsmem_streams.kafka.clients import new_consumer
@@ -26,7 +26,7 @@ class Follower:
         self._reading: asyncio.Task[None] | None = None
         self._changes: dict[str, int] = {}
         self._change_count = 0
-        self.views: dict[str, View] = {}
+        self.views: dict[str, SessionReplica] = {}
         self.listeners: list[Callable[[str], None]] = []
 
     async def start(self) -> None:
@@ -69,9 +69,9 @@ class Follower:
         names = [name for name, _ in takewhile(lambda item: item[1] > after, reversed(self._changes.items()))]
         return self._change_count, [self.views[name].usage for name in reversed(names)]
 
-    async def until(self, session: str, look: Callable[[View], _Found | None]) -> _Found:
+    async def until(self, session: str, look: Callable[[SessionReplica], _Found | None]) -> _Found:
         await self.follow(session)
-        while (found := look(self.views.get(session) or View(session))) is None:
+        while (found := look(self.views.get(session) or SessionReplica(session))) is None:
             await self._next_change()
             await self.follow(session)
         return found
@@ -86,7 +86,7 @@ class Follower:
             while True:
                 for records in (await self._consumer.getmany(timeout_ms=200, max_records=5_000)).values():
                     for session, row in filter(None, (read_row(record.key, record.value) for record in records)):
-                        view = self.views.get(session) or self.views.setdefault(session, View(session))
+                        view = self.views.get(session) or self.views.setdefault(session, SessionReplica(session))
                         if view.apply(row) and row.kind == "usage":
                             self._change_count += 1
                             self._changes.pop(session, None)

@@ -12,7 +12,7 @@ from obsmem_streams.kafka.backend import KafkaBackend
 from obsmem_streams.kafka.clients import new_consumer
 from obsmem_streams.kafka.services import Services
 from obsmem_streams.search.choice import open_index
-from obsmem_streams.search.follower import Follower
+from obsmem_streams.search.follower import IndexUpdater
 from obsmem_streams.search.keeper import Keeper
 
 _BEHIND = Gauge("obsmem_index_sessions_behind", "Sessions of this worker with something left to index.")
@@ -43,7 +43,7 @@ class IndexFeeder:
         self._opened.push_async_callback(member.stop)
         await member.start()
         keeper = Keeper(sessions, self._services.archive, index, may_lag=True, is_guest=False)
-        follower = Follower(
+        follower = IndexUpdater(
             keeper, index, rest=0, wanted=lambda name: topics.context.partition_of(name) in (sessions.partitions or ())
         )
         self._opened.push_async_callback(asyncio.to_thread, follower.stop)

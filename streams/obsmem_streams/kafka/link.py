@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from aiokafka.errors import GroupAuthorizationFailedError, KafkaError
 
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.errors import ObsmemError, Timeout, Unavailable
 from obsmem_streams.kafka.cluster import Cluster
 from obsmem_streams.kafka.connection import reaching
@@ -56,7 +56,7 @@ class Link:
         for message, mark in zip(messages, await self._sender.send(messages), strict=True):
             self._written[message.session] = max(mark, self._written.get(message.session, mark))
 
-    async def after_writes(self, session: str, look: Callable[[View], _Found | None]) -> _Found:
+    async def after_writes(self, session: str, look: Callable[[SessionReplica], _Found | None]) -> _Found:
         await self._is_filled.wait()
         mark = self._written.get(session, Mark(-1, ""))
         found = await self.follower.until(

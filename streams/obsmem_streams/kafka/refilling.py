@@ -16,7 +16,7 @@ from obsmem_processors.session.lost import is_remnant, jobs_again
 from obsmem_processors.session.register import carded
 from obsmem_processors.session.rows import Row
 from obsmem_processors.session.state import Session
-from obsmem_processors.session.view import View
+from obsmem_processors.session.view import SessionReplica
 from obsmem_schemas.codec import read_job, read_journal_record
 from obsmem_schemas.context import Usage
 from obsmem_schemas.documents import Card
@@ -83,7 +83,7 @@ async def refill_jobs(services: Services, partition: int, sessions: list[Stored]
                 with suppress(ValidationError):
                     found = read(record.value or b"")
                     remnants[session.name] += [found] if is_remnant(session, found) else []
-    views = {name: View(name) for name in waiting}
+    views = {name: SessionReplica(name) for name in waiting}
     async for record in _records(services, topics.context, {partition: 0}):
         if (row := read_row(record.key, record.value)) and row[0] in views:
             views[row[0]].apply(row[1])

@@ -8,7 +8,7 @@ from typing import Any
 
 import faust
 
-from obsmem_processors.session.rows import Row, floors, newest_head, restore
+from obsmem_processors.session.rows import Row, floors, newest_head, session_from_rows
 from obsmem_processors.session.state import Session
 from obsmem_schemas.state import Head
 from obsmem_streams.kafka.topics import read_row
@@ -26,7 +26,7 @@ class Stored:
 
     @property
     def session(self) -> Session:
-        self.decoded = self.decoded or restore(self.name, self.rows)
+        self.decoded = self.decoded or session_from_rows(self.name, self.rows)
         return self.decoded
 
     @property

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from obsmem_processors.model.client import Misconfigured, ModelFailed, Reply, Request
 from obsmem_streams.logger import logger
 from obsmem_streams.model.completion import Completion
-from obsmem_streams.model.failures import PassingFault, RateLimited, failure_of
+from obsmem_streams.model.failures import ModelRateLimited, PassingFault, failure_of
 from obsmem_streams.model.limits import Circuit, RateLimit
 from obsmem_streams.model.settings import ModelSettings
 
@@ -91,7 +91,7 @@ class OpenAIClient:
             try:
                 return await self._call(request)
             except PassingFault as fault:
-                faults += not isinstance(fault, RateLimited)
+                faults += not isinstance(fault, ModelRateLimited)
                 if faults == ATTEMPTS or time.monotonic() > deadline:
                     raise
             await asyncio.sleep(wait_seconds * random.uniform(0.5, 1))

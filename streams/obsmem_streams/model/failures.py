@@ -27,7 +27,7 @@ class PassingFault(ModelFailed):
         self.retry_after_seconds = retry_after_seconds
 
 
-class RateLimited(PassingFault):
+class ModelRateLimited(PassingFault):
     """The endpoint works, and will serve the call if it is asked late enough."""
 
 
@@ -46,7 +46,7 @@ def failure_of(error: openai.APIStatusError, model: str) -> ModelFailed:
     if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)) or "request too large" in said:
         return PromptTooLong("the model endpoint refused even a short request as too long")
     if status in (408, 409, 429) or status >= 500:
-        fault = RateLimited if status == 429 else PassingFault
+        fault = ModelRateLimited if status == 429 else PassingFault
         return fault(f"the model endpoint answered HTTP {status}", _retry_after_seconds(error))
     return ModelFailed(f"the model endpoint refused the request (HTTP {status})")
 

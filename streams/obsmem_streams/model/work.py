@@ -27,7 +27,7 @@ WHOLE_DOCUMENT_TOKENS = 500_000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ModelOutcome:
     observations: list[Observation] | None = None
     """None if the work is left to the extractive Observer or Reflector."""
     task: str | None = None
@@ -54,11 +54,11 @@ class ModelWork:
             except ModelFailed as error:
                 logger().warning("the model could not be checked", reason=str(error))
 
-    async def run(self, job: ObserverJob | ReflectorJob) -> Outcome:
+    async def run(self, job: ObserverJob | ReflectorJob) -> ModelOutcome:
         settings = self._settings
         model = settings.model if isinstance(job, ObserverJob) else settings.reflector_model or settings.model
         if not model or not job.use_model:
-            return Outcome()
+            return ModelOutcome()
         tally = Tally()
         try:
             # The deadline starts with the job's turn, so that no job falls back only for having waited in a backlog.
@@ -68,7 +68,7 @@ class ModelWork:
             raise
         except Misconfigured as error:
             logger().error("the model is misconfigured; using the extractive result", reason=str(error))
-            return Outcome(use=tally.use(str(error)))
+            return ModelOutcome(use=tally.use(str(error)))
         except ModelFailed as error:
             reason = str(error)
         except TimeoutError:
@@ -81,13 +81,13 @@ class ModelWork:
                 caught = {"rejected": dict(tally.rejected), "dropped": dropped}
                 logger().info("checks caught model faults", job=job.id, replies=tally.replies, **caught)
         logger().warning("the model failed; using the extractive result", job=job.id, reason=reason)
-        return Outcome(use=tally.use(reason))
+        return ModelOutcome(use=tally.use(reason))
 
     async def close(self) -> None:
         if self._endpoint:
             await self._endpoint.close()
 
-    async def _ask(self, job: ObserverJob | ReflectorJob, model: str, tally: Tally) -> Outcome:
+    async def _ask(self, job: ObserverJob | ReflectorJob, model: str, tally: Tally) -> ModelOutcome:
         settings = self._settings
 
         def asker(prompt: str, guidance: str) -> Asker:
@@ -96,11 +96,11 @@ class ModelWork:
 
         if isinstance(job, ReflectorJob):
             edited = await reflect_with_model(job, asker(prompts.REFLECTOR, settings.reflector_instructions))
-            return Outcome(edited, use=tally.use())
-        observer = asker(prompts.with_fields(prompts.OBSERVER, self._extractors), settings.observer_instructions)
+            return ModelOutcome(edited, use=tally.use())
+        observer = asker(prompts.with_forms(prompts.OBSERVER, self._extractors), settings.observer_instructions)
         originals = await asyncio.to_thread(self._originals, job) if any(e.digested for e in job.entries) else {}
         written = await observe_with_model(job, originals, observer, self._extractors)
-        return Outcome(written.observations, written.task, tally.use(), written.fields, written.every_value)
+        return ModelOutcome(written.observations, written.task, tally.use(), written.fields, written.every_value)
 
     def _client(self, model: str) -> "OpenAIClient":
         from obsmem_streams.model.client import Endpoint  # The SDK is slow to load, and most runs never need it.

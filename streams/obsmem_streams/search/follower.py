@@ -15,7 +15,7 @@ _TURN_SECONDS = 2.0
 """The longest that one session holds up the others."""
 
 
-class Follower:
+class IndexUpdater:
     def __init__(self, keeper: Keeper, index: Index, *, rest: float, wanted: Callable[[str], bool] = bool) -> None:
         """While events arrive, it pauses for `rest` times as long as it has worked."""
         self._keeper, self._index, self._rest, self._wanted = keeper, index, rest, wanted

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from obsmem_processors.search.question import Question
+from obsmem_processors.search.question import ParsedQuery
 from obsmem_processors.search.units import Unit
 from obsmem_schemas.base import Record
 from obsmem_schemas.errors import Unavailable
@@ -105,7 +105,7 @@ class Index(Protocol):
     def settle(self) -> None:
         """Makes what was applied visible, and what was removed unreadable as far as the engine can."""
 
-    def candidates(self, question: Question, scope: Scope, limit: int) -> Candidates: ...
+    def candidates(self, question: ParsedQuery, scope: Scope, limit: int) -> Candidates: ...
 
     def listing(self, scope: Scope, limit: int) -> Candidates:
         """The units that stand for their entries: the oldest if `since` is given, or else the newest, first."""

@@ -36,7 +36,7 @@ def removals(snapshot: Snapshot) -> tuple[int, int]:
     return kept_entries(snapshot.usage).start, key_of(snapshot.log.struck) if snapshot.log.struck else 0
 
 
-class Backlog:
+class Unindexed:
     def __init__(
         self, archive: Archive, snapshot: Snapshot, stored: Checkpoint | None, expired_at: datetime | None
     ) -> None:

@@ -12,7 +12,7 @@ from obsmem_streams.archive import Archive
 from obsmem_streams.logger import logger
 from obsmem_streams.originals import kept_entries
 from obsmem_streams.search.index import Checkpoint, Index, Update
-from obsmem_streams.search.indexer import Backlog, Replaced, is_current, removals
+from obsmem_streams.search.indexer import Replaced, Unindexed, is_current, removals
 
 OUT_OF_TIME = "the index is still being built; search again"
 _READ_SECONDS = 30.0
@@ -99,7 +99,7 @@ class Keeper:
             if self._is_guest and not self._has_originals(snapshot):
                 raise _Unfinished("no index worker has caught up, and this process's archive lacks the originals")
             try:
-                is_applied = self._apply(Backlog(self._archive, snapshot, stored, expired_at), deadline)
+                is_applied = self._apply(Unindexed(self._archive, snapshot, stored, expired_at), deadline)
             except Replaced:
                 first = kept_entries(snapshot.usage).start
                 self._index.remove(session, first if stored and stored.through < first else None)
@@ -116,7 +116,7 @@ class Keeper:
             if time.monotonic() > deadline:
                 raise _Unfinished(OUT_OF_TIME)
 
-    def _apply(self, backlog: Backlog, deadline: float) -> bool:
+    def _apply(self, backlog: Unindexed, deadline: float) -> bool:
         has_advanced = False
         for update in _read(backlog):
             if (has_advanced and time.monotonic() > deadline) or not self._index.apply(update):
@@ -143,7 +143,7 @@ class Keeper:
         return not needed or needed <= self._archive.bodies(session)
 
 
-def _read(backlog: Backlog) -> Iterator[Update]:
+def _read(backlog: Unindexed) -> Iterator[Update]:
     """A session that cannot be read must not keep all others from being searched."""
     try:
         yield from backlog.updates()

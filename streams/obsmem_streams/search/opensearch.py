@@ -8,7 +8,7 @@ from typing import Any
 
 from opensearchpy import NotFoundError, OpenSearch, OpenSearchException, RequestError, helpers
 
-from obsmem_processors.search.question import Question
+from obsmem_processors.search.question import ParsedQuery
 from obsmem_processors.search.terms import edition
 from obsmem_processors.search.units import Unit, key_of
 from obsmem_schemas.errors import InvalidRequest, Unavailable
@@ -93,7 +93,7 @@ class OpenSearchIndex:
         with self._reaching():
             self._client.indices.refresh(index=self._name)
 
-    def candidates(self, question: Question, scope: Scope, limit: int) -> Candidates:
+    def candidates(self, question: ParsedQuery, scope: Scope, limit: int) -> Candidates:
         scoped = [{"exists": {"field": "terms"}}, *filters(scope)]
         with self._reaching():
             searched = self._client.count(index=self._name, body={"query": {"bool": {"filter": scoped}}})["count"]

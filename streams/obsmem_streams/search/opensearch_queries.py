@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from obsmem_processors.search.question import Question
+from obsmem_processors.search.question import ParsedQuery
 from obsmem_processors.search.units import Unit, tag_terms
 from obsmem_streams.search.index import Scope
 
@@ -51,7 +51,7 @@ def filters(scope: Scope) -> list[Clause]:
     return clauses
 
 
-def any_term(question: Question) -> Clause:
+def any_term(question: ParsedQuery) -> Clause:
     return {"bool": {"should": [{"term": {"terms": term}} for term in question.terms]}}
 
 
@@ -62,5 +62,5 @@ def weighed_terms(frequencies: dict[str, int], searched: int) -> Clause:
     return {"bool": {"should": [{"constant_score": each} for each in scored]}}
 
 
-def required(question: Question) -> list[Clause]:
+def required(question: ParsedQuery) -> list[Clause]:
     return [{"match_phrase": {"terms": " ".join(phrase)}} for phrase in question.phrases]

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from obsmem_processors.search.question import Question
+from obsmem_processors.search.question import ParsedQuery
 from obsmem_processors.search.units import tag_terms
 from obsmem_streams.search.database import unpacked
 from obsmem_streams.search.index import UNITS_OF_A_KIND, Candidates, Scope
@@ -45,7 +45,7 @@ def conditions(db: sqlite3.Connection, scope: Scope) -> tuple[list[str], dict[st
 
 
 class Postings:
-    def __init__(self, db: sqlite3.Connection, question: Question, scope: Scope, limit: int) -> None:
+    def __init__(self, db: sqlite3.Connection, question: ParsedQuery, scope: Scope, limit: int) -> None:
         self._db, self._question, self._limit = db, question, limit
         self._is_tenants = scope.sessions is not None and scope.filters.within is not None
         self._most = _POSTINGS_PER_CANDIDATE * limit

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 
-from obsmem_processors.search.question import MOST_TERMS, Question, read_question
+from obsmem_processors.search.question import MOST_TERMS, ParsedQuery, read_question
 from obsmem_processors.search.ranking import Ranker, Scored
 from obsmem_processors.search.results import results
 from obsmem_processors.search.units import Unit, tag_terms
@@ -20,7 +20,7 @@ from obsmem_streams.archive import Archive
 from obsmem_streams.backend import Progress
 from obsmem_streams.logger import logger
 from obsmem_streams.search.aftermath import Aftermath
-from obsmem_streams.search.follower import Follower
+from obsmem_streams.search.follower import IndexUpdater
 from obsmem_streams.search.index import Candidates, DiskFull, Index, IndexLost, Scope
 from obsmem_streams.search.keeper import Keeper, Sessions
 from obsmem_streams.search.meaning import Meaning
@@ -42,7 +42,7 @@ class Searcher:
         self._keeper = Keeper(sessions, archive, index, may_lag=bool(settings.brokers), is_guest=is_shared)
         self._is_fed = is_shared
         self._meaning = Meaning(settings, index) if settings.embedding_model else None
-        self._follower: Follower | None = None
+        self._follower: IndexUpdater | None = None
 
     def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
         deadline = time.monotonic() + timeout
@@ -57,7 +57,7 @@ class Searcher:
     def follow(self) -> None:
         """For a server. It takes a thirteenth of the time at most while events arrive."""
         if not self._is_fed:
-            self._follower = Follower(self._keeper, self._index, rest=_SERVER_REST)
+            self._follower = IndexUpdater(self._keeper, self._index, rest=_SERVER_REST)
 
     def erase(self, session: str, before: int | None = None) -> None:
         """Takes a session out of the index now, unless workers see to that. What it still holds comes back."""
@@ -126,7 +126,7 @@ class Searcher:
         is_everything = not globs and not skipped
         return Scope(None if is_everything else [each for each in names if each not in skipped], query), warnings
 
-    def _ranked(self, question: Question, scope: Scope, found: Candidates) -> list[Scored]:
+    def _ranked(self, question: ParsedQuery, scope: Scope, found: Candidates) -> list[Scored]:
         ranker = Ranker(question, found.searched, found.frequencies)
         keys = ranker.neighbour_keys(found.units)
         neighbours = [unit for unit in self._index.units(keys) if _passes(unit, scope.filters)] if keys else []

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from obsmem_processors.search.question import Question
-from obsmem_processors.search.units import Part, Unit
+from obsmem_processors.search.question import ParsedQuery
+from obsmem_processors.search.units import IndexPart, Unit
 from obsmem_streams.search.database import Database, packed, unpacked
 from obsmem_streams.search.index import Candidates, Checkpoint, Scope, Update
 from obsmem_streams.search.postings import TAGGED, Postings, conditions, session_term
@@ -45,7 +45,7 @@ class SqliteIndex:
             [(session,)] = db.execute("SELECT id FROM sessions WHERE name = ?", (update.session,))
             removed = 0
             if update.drops_observations:
-                removed += _delete(db, "session = ? AND part >= ?", session, Part.OBSERVATION)
+                removed += _delete(db, "session = ? AND part >= ?", session, IndexPart.OBSERVATION)
             if update.expired_before:
                 expired = f"session = ? AND part IN (0, 1) AND (entry < ? OR entry IN {_EACH})"
                 removed += _delete(db, expired, session, update.expired_before, json.dumps(update.expired))
@@ -74,7 +74,7 @@ class SqliteIndex:
         if is_busy:
             self._query("UPDATE about SET holds_removed = 1")
 
-    def candidates(self, question: Question, scope: Scope, limit: int) -> Candidates:
+    def candidates(self, question: ParsedQuery, scope: Scope, limit: int) -> Candidates:
         with self._database.transaction("DEFERRED") as db:
             return Postings(db, question, scope, limit).candidates()
 
@@ -84,7 +84,7 @@ class SqliteIndex:
             found += [] if scope.sessions is None else ["session IN (SELECT id FROM scope)"]
             found += [TAGGED] if scope.filters.tags else []
             order = "ASC" if scope.filters.since else "DESC"
-            where = " AND ".join([f"part = {Part.LISTED}", *found])
+            where = " AND ".join([f"part = {IndexPart.LISTED}", *found])
             sql = f"SELECT value FROM units WHERE {where} ORDER BY time {order}, id {order} LIMIT {limit + 1}"
             units = [unpacked(value) for (value,) in db.execute(sql, values).fetchall()]
         return Candidates(units[:limit], len(units) <= limit)
@@ -94,7 +94,7 @@ class SqliteIndex:
 
     def observations(self, session: str, entries: range) -> list[Unit]:
         where = "session = (SELECT id FROM sessions WHERE name = ?) AND part = ? AND entry >= ? AND entry < ?"
-        return self._units(where, session, Part.OBSERVATION, entries.start, entries.stop)
+        return self._units(where, session, IndexPart.OBSERVATION, entries.start, entries.stop)
 
     def vectors(self, model: str, keys: Collection[int]) -> dict[int, bytes]:
         sql = f"SELECT key, value FROM vectors WHERE model = ? AND key IN {_EACH}"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from obsmem_processors.session.cuts import weight
 from obsmem_processors.session.fold import fold
-from obsmem_processors.session.rows import floors, restore
-from obsmem_processors.session.view import View
+from obsmem_processors.session.rows import floors, session_from_rows
+from obsmem_processors.session.view import SessionReplica
 from tests.processors.session.driver import Driver
 
 MOVES = ["user"] * 3 + ["reply"] * 2 + ["call"] * 4 + ["finish"] * 4 + ["system", "repeat", "replay", "again", "idle"]
@@ -94,11 +94,11 @@ def test_no_result_is_in_the_tail_without_its_call_nor_a_call_without_its_result
 def test_any_batching_and_any_crash_give_the_same_session(random):
     driver = play(random, [*MOVES, "flush", "forget"])
     journal = list(enumerate(driver.journal))
-    table, topic, jobs, reader = defaultdict(dict), {}, {}, View("s")
+    table, topic, jobs, reader = defaultdict(dict), {}, {}, SessionReplica("s")
     committed = shown = 0
     while committed < len(journal):
         batch = journal[committed : committed + random.randint(1, 25)]
-        folded = fold(restore("s", table), batch)
+        folded = fold(session_from_rows("s", table), batch)
         for job in folded.jobs:
             assert jobs.setdefault((job.type, getattr(job, "id", job.to_json())), job) == job
         crashes = random.random() < 0.3
@@ -117,7 +117,7 @@ def test_any_batching_and_any_crash_give_the_same_session(random):
             for kind, floor in floors(folded.session.head).items():
                 table[kind] = {number: value for number, value in table[kind].items() if number >= floor}
 
-    assert restore("s", table) == driver.session.with_usage(version=len(journal) - 1)
+    assert session_from_rows("s", table) == driver.session.with_usage(version=len(journal) - 1)
     assert all(job in jobs.values() for job in driver.jobs)
     assert list(reader.snapshot().tail) == driver.tail()
     assert reader.snapshot().log == driver.log

@@ -9,7 +9,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from obsmem_processors.digest.contrast import lines, rows
-from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said
+from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, CandidateText
 from obsmem_processors.digest.records import Lines, Outline, Prose, Records, Rows
 from obsmem_processors.digest.severity import Severity, judge
 from obsmem_processors.prose import ranked_sentences
@@ -67,5 +67,5 @@ def _sentences(prose: Prose) -> Iterator[Candidate]:
             yield Candidate(rank, "rare", lines, say, each.text, adjacent=True)
 
 
-def _verbatim(text: str, full: bool) -> Said:
-    return Said(text)
+def _verbatim(text: str, full: bool) -> CandidateText:
+    return CandidateText(text)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import changes
-from obsmem_processors.digest.contrast.candidates import Said, note
+from obsmem_processors.digest.contrast.candidates import CandidateText, note
 from obsmem_processors.digest.contrast.columns import Column, say
 from obsmem_processors.digest.contrast.templates import Template, message, time_extent
 from obsmem_processors.digest.records import Lines
@@ -53,19 +53,21 @@ class Alike:
             ending = (extent[0][0] for extent in map(time_extent, reversed(self.lines.texts[-20:])) if extent)
             self.rhythm = changes.rhythm(stamps, next(ending, ""))
 
-    def say(self, full: bool, focus: str = "") -> Said:
+    def say(self, full: bool, focus: str = "") -> CandidateText:
         """A long line is cut around `focus`, or else around its word of failure."""
         chars = _FULL_CHARS if full else _MATTERING_CHARS if self.matters else _BRIEF_CHARS
         owner, owners = self._owners()
         if len(self.members) > 1:
             period = times.period(self.template.stamps) if self.template.stamps and full else None
             notes = filter(None, [owners, *([str(period), self.rhythm] if period else [])])
-            return Said(self._counted(full, chars) + note("; ".join(notes)), owner, period)
+            return CandidateText(self._counted(full, chars) + note("; ".join(notes)), owner, period)
         line = self.lines.texts[self.members[0]].strip()
         extent = time_extent(line) if self._timed else None
         text = message(line) if extent and not full else line
         at = text.find(focus) if focus else alarm_at(text) if len(text) > chars else 0
-        return Said(excerpt(text, chars + 200 * (BREAK in text), at), owner, extent and times.period([extent[0][0]]))
+        return CandidateText(
+            excerpt(text, chars + 200 * (BREAK in text), at), owner, extent and times.period([extent[0][0]])
+        )
 
     def _counted(self, full: bool, chars: int) -> str:
         parts = self.template.parts

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from obsmem_processors.digest.records import Name
-from obsmem_processors.digest.times import Period
+from obsmem_processors.digest.records import FieldName
+from obsmem_processors.digest.times import TimeRange
 from obsmem_schemas.findings import Reason
 
 # The floor of each band of ranks. What is under ORDINARY is filler, shown only while the digest is short.
@@ -16,12 +16,12 @@ TRIVIAL = 0.06
 
 
 @dataclass(slots=True)
-class Said:
+class CandidateText:
     """A candidate's words."""
 
     text: str
     owner: str = ""
-    period: Period | None = None
+    period: TimeRange | None = None
     fields: dict[str, str] = field(default_factory=dict)
 
 
@@ -31,7 +31,7 @@ class Candidate:
     reason: Reason
     members: Sequence[int]
     """The records that it stands for, in order."""
-    say: Callable[[bool], Said]
+    say: Callable[[bool], CandidateText]
     """In full or in brief. Both are true."""
     pattern: object = None
     """Equal for records of the same kind in any output."""
@@ -39,7 +39,7 @@ class Candidate:
     """The members are lines that follow each other, and not repeats."""
     series: int = 0
     """How many series the members are the points of."""
-    part: Name = ()
+    part: FieldName = ()
     """The part of a lone record that it tells of."""
     is_warning: bool = False
     """Worded like a failure, though its program logged it as a warning."""

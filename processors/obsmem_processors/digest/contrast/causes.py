@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise
 
-from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said
+from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, CandidateText
 from obsmem_processors.digest.records import Lines
 from obsmem_processors.digest.severity import Severity, has_passed
 from obsmem_processors.digest.text import BREAK, excerpt
@@ -95,13 +95,13 @@ def _causes(lines: Lines, runs: list[list[int]], top: float) -> Iterator[Candida
         yield Candidate(top - slope * distance, "cause", run, partial(say, lines, run), adjacent=True)
 
 
-def say(lines: Lines, run: Sequence[int], full: bool) -> Said:
+def say(lines: Lines, run: Sequence[int], full: bool) -> CandidateText:
     chars = _LINE_CHARS * (2 if full else 1)
     shown = [excerpt(lines.texts[run[0]].strip(), 2 * chars)]
     for before, index in pairwise(run):
         shown += ["…"] * any(map(_WORDY.search, lines.texts[before + 1 : index]))
         shown.append(excerpt(lines.texts[index].strip(), chars))
-    return Said(BREAK.join(shown), " › ".join(lines.owners(run[0])) if lines.owners else "")
+    return CandidateText(BREAK.join(shown), " › ".join(lines.owners(run[0])) if lines.owners else "")
 
 
 def _is_idle(text: str) -> bool:

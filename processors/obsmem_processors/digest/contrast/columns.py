@@ -77,7 +77,7 @@ class Column:
             return "no number"
         low, high = min(known, key=self.sizes.__getitem__), max(known, key=self.sizes.__getitem__)
         if self.is_time:
-            return str(times.Period(low, high, is_ordered=True)).removeprefix("at ")
+            return str(times.TimeRange(low, high, is_ordered=True)).removeprefix("at ")
         return numbers.spelled_range(low, high)
 
     def pieces(self) -> "list[str | Column]":
@@ -114,7 +114,7 @@ class Column:
         uses = max(counts.values())
         if not room and not is_wordy:
             if 4 * uses > len(self.values) > 20 and not self.sizes and _WORDY.search(counts.most_common(1)[0][0]):
-                return f"<{listing(counts, 1)}>"
+                return f"<{value_counts(counts, 1)}>"
             return "<*>" if _NUMBER.fullmatch(self.values[0]) else self._shapes(room) or self._start()
         if self.sizes:
             return self._numbers(names=names)
@@ -125,10 +125,10 @@ class Column:
             folder = _shared_start(counts).rpartition("/")[0] if self.values[0].count("/") > 2 else ""
             if len(folder) > 16:
                 counts = Counter({value[len(folder) + 1 :]: count for value, count in counts.items()})
-                return f"{folder}/<{listing(counts, max(room, 80))}>"
-            return f"<{listing(counts, max(room, 60 * _FEW * (is_wordy or len(counts) <= _FEW)))}>"
+                return f"{folder}/<{value_counts(counts, max(room, 80))}>"
+            return f"<{value_counts(counts, max(room, 60 * _FEW * (is_wordy or len(counts) <= _FEW)))}>"
         if room and 20 * uses >= len(self.values) > 2 * len(counts):
-            return f"<{listing(counts, room)}>"
+            return f"<{value_counts(counts, room)}>"
         return self._shapes(room) or self._start()
 
     @property
@@ -139,10 +139,10 @@ class Column:
     def _numbers(self, *, names: bool) -> str:
         counts = self.counts
         if len(counts) <= (2 * _FEW if names else 2) and max(map(len, counts)) < 12:
-            return f"<{listing(counts, 200)}>"
+            return f"<{value_counts(counts, 200)}>"
         others = Counter({value: counts[value] for value in filterfalse(self.sizes.__contains__, counts)})
         spread = self.range_of(counts)
-        return f"<{spread}, and {listing(others, 60)}>" if others else f"<{spread}>"
+        return f"<{spread}, and {value_counts(others, 60)}>" if others else f"<{spread}>"
 
     def _shapes(self, room: int) -> str:
         """The few forms that many different values have, with their ids as stars. Empty if there are many."""
@@ -162,7 +162,7 @@ class Column:
             return ""
         once = {text for text, shape in zip(rough, shaped, strict=True) if shape not in repeated}
         alone = Counter(value for value in (self.counts if once else ()) if zeroed(value) in once)
-        return f"<{listing(repeated + alone, 60 * _FEW)}>"
+        return f"<{value_counts(repeated + alone, 60 * _FEW)}>"
 
     def _start(self) -> str:
         start = re.sub(r"[^/:_ -]*$", "", _shared_start(self.counts))
@@ -178,7 +178,7 @@ def _shared_start(values: Collection[str]) -> str:
     return "".join(char for char, _ in alike)
 
 
-def listing(counts: Counter[str], room: int) -> str:
+def value_counts(counts: Counter[str], room: int) -> str:
     """The commonest values with their counts, and how many others there are."""
     ordered = counts.most_common()
     shown: list[str] = []

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from obsmem_processors.digest.contrast import fields, kinds
 from obsmem_processors.digest.contrast.columns import ABSENT, Column
-from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.fields import FieldRole, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS, highest, oddities
 from obsmem_processors.digest.contrast.table import Table
 from obsmem_processors.digest.contrast.templates import Template
-from obsmem_processors.digest.records import CHILDREN, Name
+from obsmem_processors.digest.records import CHILDREN, FieldName
 from obsmem_processors.digest.severity import Severity, judge
 
 _FINISHED = frozenset(["Completed", "Succeeded"])  # What has finished is not ready, and need not be.
@@ -21,7 +21,7 @@ _PARENT = re.compile(r"(?i)parent|references")
 _MOST_GROUPS = 100
 
 
-class Mark(NamedTuple):
+class Difference(NamedTuple):
     likeness: object
     """Equal for records that are odd in the same way."""
     remark: str
@@ -30,14 +30,14 @@ class Mark(NamedTuple):
 
 class Differences:
     def __init__(
-        self, table: Table, groups: Sequence[Sequence[int]], changed: Mapping[int, Mapping[Name, Column]]
+        self, table: Table, groups: Sequence[Sequence[int]], changed: Mapping[int, Mapping[FieldName, Column]]
     ) -> None:
         """`changed` has, by each group's first record, the columns whose change in time explains their far values."""
         self._table = table
-        self.troubles: dict[int, dict[Name, Severity]] = defaultdict(dict)
+        self.troubles: dict[int, dict[FieldName, Severity]] = defaultdict(dict)
         """By record, the worst first."""
-        self.oddities: dict[int, dict[Name, Mark]] = defaultdict(dict)
-        rare: dict[Name, list[int]] = {name: [] for name in table.holders if name not in table.columns}
+        self.oddities: dict[int, dict[FieldName, Difference]] = defaultdict(dict)
+        rare: dict[FieldName, list[int]] = {name: [] for name in table.holders if name not in table.columns}
         for index, row in enumerate(table.rows if rare else ()):
             for name in rare.keys() & row.keys():
                 rare[name].append(index)
@@ -48,7 +48,7 @@ class Differences:
                 self._find_rare_fields(members, rare)
         self._find_slowest_leaf()
 
-    def _find_troubles(self, rare: dict[Name, list[int]]) -> None:
+    def _find_troubles(self, rare: dict[FieldName, list[int]]) -> None:
         table = self._table
         in_rule = fields.are_rules(table.names)
         if not table.source.is_judged or (fields.is_setting(table.source.under) and not in_rule):
@@ -71,27 +71,27 @@ class Differences:
             if not _FINISHED.isdisjoint(row.values()):
                 troubles = {name: each for name, each in troubles.items() if "ready" not in ".".join(name).lower()}
             if max(troubles.values(), default=0) == Severity.TROUBLE and fields.is_quiet(row):
-                troubles = {name: each for name, each in troubles.items() if role_of(name) != Role.MESSAGE}
+                troubles = {name: each for name, each in troubles.items() if role_of(name) != FieldRole.MESSAGE}
             self.troubles[index] = dict(sorted(troubles.items(), key=lambda item: -item[1]))
             if not troubles:
                 del self.troubles[index]
 
-    def _find_odd_values(self, members: Sequence[int], changed: Mapping[Name, Column]) -> None:
+    def _find_odd_values(self, members: Sequence[int], changed: Mapping[FieldName, Column]) -> None:
         table = self._table
         for name in table.names:
-            if table.is_shared(name) or role_of(name) == Role.NOISE or name in changed:
+            if table.is_shared(name) or role_of(name) == FieldRole.NOISE or name in changed:
                 continue
             column = table.column(name, members)
             depth = 0.97 ** max(0, len(name) - 3)
             found = [(column, each) for each in oddities(column)]
             if len(column.counts) > 4 and not column.counts[""] and not column.sizes:
                 found += [(piece, each) for piece in _pieces(column) for each in oddities(piece)]
-            if not found and (column.is_measure or not table.source.joint) and role_of(name) == Role.OTHER:
+            if not found and (column.is_measure or not table.source.joint) and role_of(name) == FieldRole.OTHER:
                 for place, value in enumerate(highest(column)):
-                    mark = Mark(value, "" if place else "the highest", (0.4 - 0.1 * place) * depth)
+                    mark = Difference(value, "" if place else "the highest", (0.4 - 0.1 * place) * depth)
                     self.oddities[members[column.values.index(value)]][name] = mark
             for source, oddity in sorted(found, key=lambda pair: pair[1].strength):
-                mark = Mark(
+                mark = Difference(
                     oddity.values[0],
                     "" if oddity.usual in ("", ABSENT) else f"usually {oddity.usual}",
                     oddity.strength * depth,
@@ -99,16 +99,16 @@ class Differences:
                 for index in compress(members, map(set(oddity.values).__contains__, source.values)):
                     self.oddities[index][name] = mark
 
-    def _find_rare_fields(self, members: Sequence[int], rare: dict[Name, list[int]]) -> None:
+    def _find_rare_fields(self, members: Sequence[int], rare: dict[FieldName, list[int]]) -> None:
         """If many records have fields of their own, that is no oddity."""
         peers = set(members)
-        holders = {name: peers.intersection(held) for name, held in rare.items() if role_of(name) != Role.NOISE}
+        holders = {name: peers.intersection(held) for name, held in rare.items() if role_of(name) != FieldRole.NOISE}
         holders = {name: held for name, held in holders.items() if len(held) <= len(members) / 8}
         is_odd = len(set[int]().union(*holders.values())) <= max(2, len(members) / 5)
         for name, held in holders.items():
             for index in held:
                 if is_odd or index in self.troubles:
-                    self.oddities[index][name] = Mark(None, "", 0.75)
+                    self.oddities[index][name] = Difference(None, "", 0.75)
 
     def _find_slowest_leaf(self) -> None:
         """A parent's time includes its children's, so it is a leaf that tells where the time went."""
@@ -123,7 +123,7 @@ class Differences:
             *others, slowest = (column.values[index] for index in leaves)
             if column.sizes[slowest] > 2 * column.sizes[others[len(others) // 2]]:
                 remark = f"the slowest leaf; the others are {column.range_of(others)}"
-                self.oddities[leaves[-1]][durations[0]] = Mark(leaves[-1], remark, 1.0)
+                self.oddities[leaves[-1]][durations[0]] = Difference(leaves[-1], remark, 1.0)
 
 
 def _pieces(column: Column) -> list[Column]:

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from enum import IntEnum
 from functools import lru_cache
 
-from obsmem_processors.digest.records import Name
+from obsmem_processors.digest.records import FieldName
 from obsmem_processors.digest.severity import Severity, judge, sounds_bad
 
 
-class Role(IntEnum):
+class FieldRole(IntEnum):
     """In the order in which fields are worth showing."""
 
     NAME = 0
@@ -24,15 +24,18 @@ class Role(IntEnum):
 
 
 _ROLES = {
-    Role.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api|event)version|selflink|generatename"
-    r"|(?:container|image|node|event|request|req|trace|span)id|.*(?:avatar|surl)|generation|observedgeneration",
-    Role.NAME: r"(?:alert|alarm|rule|monitor|operation|display|full|host|service|span|job|event|test|file|user)?name"
+    FieldRole.NOISE: r"uid|uuid|etag|hash|sha\d*|checksum|fingerprint|(?:resource|api|event)version|selflink"
+    r"|generatename|(?:container|image|node|event|request|req|trace|span)id|.*(?:avatar|surl)|generation|observedgeneration",
+    FieldRole.NAME: r"(?:alert|alarm|rule|monitor|operation|display|full|host|service|span|job|event|test|file"
+    r"|user)?name"
     r"|title|id|key|pod|host|instance|service|test|address|path|file|unit|command|names|namespace",
-    Role.STATE: r"status|state|laststate|phase|reason|errors?|level|levelname|severity|type|result|conclusion|outcome"
-    r"|health|ready|(?:exit|status|return|error)code|restarts|restartcount|actions?|active|sub"
+    FieldRole.STATE: r"status|state|laststate|phase|reason|errors?|level|levelname|severity|type|result|conclusion"
+    r"|outcome|health|ready|(?:exit|status|return|error)code|restarts|restartcount|actions?|active|sub"
     r"|(?!desired|target).*stat(?:e|us)(?:value|reason)?",
-    Role.MESSAGE: r"|msg|message|output|log|text|line|body|event|summary|stderr|errormessage|(?:.*status)?description",
-    Role.TIME: r"t|ts|time|@?timestamp|date|datetime|created(?:at)?|(?:event|start|log|last|realtime)time(?:stamp)?",
+    FieldRole.MESSAGE: r"|msg|message|output|log|text|line|body|event|summary|stderr|errormessage"
+    r"|(?:.*status)?description",
+    FieldRole.TIME: r"t|ts|time|@?timestamp|date|datetime|created(?:at)?"
+    r"|(?:event|start|log|last|realtime)time(?:stamp)?",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _NOT_LETTERS = re.compile(r"[\s_-]")
@@ -69,51 +72,55 @@ def _plain(part: str) -> str:
 
 
 @lru_cache(maxsize=8_192)
-def role_of(name: Name) -> Role:
+def role_of(name: FieldName) -> FieldRole:
     leaf = _plain(name[-1])
     if "annotations" in name[1:-1]:
-        return Role.NOISE
+        return FieldRole.NOISE
     if name[0] == "spec" and len(name) > 2 and leaf != "image" and "resources" not in name:
-        return Role.DETAIL
+        return FieldRole.DETAIL
     if leaf == "name" and len(name) > 1 and _plain(name[-2]) in ("state", "status"):
-        return Role.STATE
-    return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(leaf)), Role.OTHER)
+        return FieldRole.STATE
+    return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(leaf)), FieldRole.OTHER)
 
 
 @lru_cache(maxsize=8_192)
-def is_setting(name: Name) -> bool:
+def is_setting(name: FieldName) -> bool:
     """It says what should happen, perhaps on a failure, and not what did."""
     return any(_SETTINGS.fullmatch(_plain(part)) for part in name)
 
 
-def are_rules(names: Iterable[Name]) -> bool:
+def are_rules(names: Iterable[FieldName]) -> bool:
     """Records that define when to alert, whose severity is that of an alert that may never fire."""
     return any(_plain(name[-1]) in _RULE_FIELDS for name in names)
 
 
-def is_quiet(row: dict[Name, str]) -> bool:
+def is_quiet(row: dict[FieldName, str]) -> bool:
     return any(_plain(name[0]) in _LEVELS and value.lower() in _QUIET_LEVELS for name, value in row.items())
 
 
-def is_warning(row: dict[Name, str]) -> bool:
+def is_warning(row: dict[FieldName, str]) -> bool:
     return any(_plain(name[-1]) in ("level", "levelname") and value.lower() in _WARNINGS for name, value in row.items())
 
 
-def severities(name: Name, values: Collection[str], *, in_rule: bool) -> dict[str, Severity]:
+def severities(name: FieldName, values: Collection[str], *, in_rule: bool) -> dict[str, Severity]:
     """For those of a field's distinct values that tell of a failure."""
     role, leaf = role_of(name), _plain(name[-1])
-    if is_setting(name) or role >= Role.DETAIL or (in_rule and leaf not in ("state", "health", "lasterror", "status")):
+    if (
+        is_setting(name)
+        or role >= FieldRole.DETAIL
+        or (in_rule and leaf not in ("state", "health", "lasterror", "status"))
+    ):
         return {}
     subject = _plain(name[-2]) if leaf == "status" and len(name) > 1 else leaf
     named_for_it = any(_HOLDS_FAILURE.fullmatch(_plain(part)) for part in name[-2:])
     is_telling = any(each.fullmatch(subject) for each in (_COUNTS_FAILURES, _SHOULD_BE_TRUE, _SHOULD_BE_FALSE))
-    if not (role == Role.STATE or named_for_it or is_telling or leaf.endswith("code")):
+    if not (role == FieldRole.STATE or named_for_it or is_telling or leaf.endswith("code")):
         values = list(filter(sounds_bad, values))
     judged = ((value, _severity(role, leaf, subject, value, named_for_it=named_for_it)) for value in values if value)
     return {value: severity for value, severity in judged if severity >= Severity.TROUBLE}
 
 
-def _severity(role: Role, leaf: str, subject: str, value: str, *, named_for_it: bool) -> Severity:
+def _severity(role: FieldRole, leaf: str, subject: str, value: str, *, named_for_it: bool) -> Severity:
     lower = value.lower()
     if lower in ("true", "false"):
         wrong = (_SHOULD_BE_FALSE if lower == "true" else _SHOULD_BE_TRUE).fullmatch(subject)
@@ -127,7 +134,7 @@ def _severity(role: Role, leaf: str, subject: str, value: str, *, named_for_it: 
     severity = max(map(judge, value.split("\n"))) if "\n" in value else judge(value)
     if named_for_it:
         return Severity.NONE if lower in _NOTHING else max(severity, Severity.ERROR)
-    if role == Role.STATE:
+    if role == FieldRole.STATE:
         fraction = _FRACTION.fullmatch(value) if leaf == "ready" else None
         is_bad = (
             lower.partition(" (")[0] in _BAD_STATES
@@ -135,34 +142,34 @@ def _severity(role: Role, leaf: str, subject: str, value: str, *, named_for_it: 
             or (fraction and fraction[1] != fraction[2])
         )
         return max(severity, Severity.TROUBLE if is_bad else Severity.NONE)
-    if role == Role.MESSAGE and (leaf or re.search(r"(?m)(?:^|, )Warning[ ,]", value)):
+    if role == FieldRole.MESSAGE and (leaf or re.search(r"(?m)(?:^|, )Warning[ ,]", value)):
         return severity
     # Elsewhere, as in a title or a commit's message, people write about failures.
-    return severity if severity >= Severity.ERROR and (role != Role.NAME or " " in value) else Severity.NONE
+    return severity if severity >= Severity.ERROR and (role != FieldRole.NAME or " " in value) else Severity.NONE
 
 
-def distinct(row: dict[Name, str], names: Iterable[Name]) -> list[Name]:
+def distinct(row: dict[FieldName, str], names: Iterable[FieldName]) -> list[FieldName]:
     """Without the fields that repeat the value of an earlier one."""
-    firsts: dict[object, Name] = {}
+    firsts: dict[object, FieldName] = {}
     for name in names:
         value = row.get(name, "")
         firsts.setdefault(value if len(value) > 8 or value.lower() == "false" else name, name)
     return list(firsts.values())
 
 
-def names_of_parts(row: dict[Name, str], failing: Iterable[Name]) -> list[Name]:
+def names_of_parts(row: dict[FieldName, str], failing: Iterable[FieldName]) -> list[FieldName]:
     """The fields that name the part of a record, such as one of its containers, in which the first failure is."""
     first = next(iter(failing), ())
     return [name for depth in range(1, len(first)) if (name := (*first[:depth], "name")) in row]
 
 
-def short_names(names: Collection[Name]) -> dict[Name, str]:
+def short_names(names: Collection[FieldName]) -> dict[FieldName, str]:
     """Each path cut to the end that tells it from the others. A part such as `lastState` always stays."""
     ends = Counter(name[-length:] for name in names for length in range(1, len(name) + 1))
     short = {}
     for name in names:
         length = next((length for length in range(1, len(name)) if ends[name[-length:]] == 1), len(name))
-        if length == 1 < len(name) and name[-2] not in _WRAPPERS and role_of(name) != Role.STATE:
+        if length == 1 < len(name) and name[-2] not in _WRAPPERS and role_of(name) != FieldRole.STATE:
             length = 2
         kept = [part for part in name[:-length] if _TENSE.match(part)] + list(name[-length:])
         short[name] = ".".join(filter(None, kept))[-80:]

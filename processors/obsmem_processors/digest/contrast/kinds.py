@@ -38,7 +38,7 @@ _MOST_COMMAS = 50_000
 _MOST_REMEMBERED = 50_000
 
 
-class Kind(NamedTuple):
+class LineKind(NamedTuple):
     words: tuple[bytes, ...]
     members: list[int]
     """The indexes of its lines, in order."""
@@ -65,7 +65,7 @@ class _Words(dict[bytes, bytes]):
 _word_of = _Words().__getitem__
 
 
-def group(texts: Sequence[str], indexes: Sequence[int], *, least_merged: int = 3) -> list[Kind]:
+def group(texts: Sequence[str], indexes: Sequence[int], *, least_merged: int = 3) -> list[LineKind]:
     """In order of first appearance. Lines of further kinds than MOST_KINDS are in none."""
     exact: dict[tuple[bytes, tuple[bytes, ...]], list[int]] = {}
     for start in range(0, len(indexes), _BATCH_LINES):
@@ -85,16 +85,16 @@ def group(texts: Sequence[str], indexes: Sequence[int], *, least_merged: int = 3
                 exact[key] += members
             elif len(exact) < MOST_KINDS:
                 exact[key] = members
-    layouts: dict[tuple[bytes, int], list[Kind]] = defaultdict(list)
+    layouts: dict[tuple[bytes, int], list[LineKind]] = defaultdict(list)
     for (line_marks, words), members in exact.items():
-        layouts[line_marks, len(words)].append(Kind(words, members))
+        layouts[line_marks, len(words)].append(LineKind(words, members))
     kinds = [kind for layout in layouts.values() for kind in _merged(layout, least_merged)]
     for kind in kinds:
         kind.members.sort()
     return sorted(kinds, key=lambda kind: kind.members[0])
 
 
-def _merged(kinds: list[Kind], least: int) -> Iterator[Kind]:
+def _merged(kinds: list[LineKind], least: int) -> Iterator[LineKind]:
     """Parts the kinds by the word that differs least, until the words that still differ look like names."""
     pending = [kinds]
     while pending:
@@ -116,10 +116,10 @@ def _merged(kinds: list[Kind], least: int) -> Iterator[Kind]:
         enough = fixed >= 3 * len(varying) or is_list
         if apart and enough and not telling and (len(varying) == 1 or len(kinds) > 2 * len(varying)):
             words = tuple(_ANY if place in varying else word for place, word in enumerate(kinds[0].words))
-            yield Kind(words, list(chain.from_iterable(kind.members for kind in kinds)))
+            yield LineKind(words, list(chain.from_iterable(kind.members for kind in kinds)))
             continue
         place = min(telling or varying, key=lambda place: len(places[place]))
-        parts: dict[bytes, list[Kind]] = defaultdict(list)
+        parts: dict[bytes, list[LineKind]] = defaultdict(list)
         for kind in kinds:
             parts[kind.words[place]].append(kind)
         pending += parts.values()

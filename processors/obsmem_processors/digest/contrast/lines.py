@@ -9,7 +9,7 @@ from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import causes, kinds, standouts
 from obsmem_processors.digest.contrast.alike import FEW, Alike
 from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, fade
-from obsmem_processors.digest.contrast.kinds import Kind
+from obsmem_processors.digest.contrast.kinds import LineKind
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
 from obsmem_processors.digest.contrast.templates import time_extent
 from obsmem_processors.digest.records import Lines
@@ -85,7 +85,7 @@ class _Contrast:
             found = causes.explained(self._lines, found, leaders)
         return [*found, *odd, *standouts.slowest_leaf(self._lines)]
 
-    def _candidate(self, kind: Kind, severity: Severity) -> tuple[Candidate, Alike]:
+    def _candidate(self, kind: LineKind, severity: Severity) -> tuple[Candidate, Alike]:
         failing = severity >= Severity.TROUBLE
         alike = Alike(self._lines, kind.members, timed=self._timed, matters=failing)
         reason: Reason = "failure" if failing else "rare" if len(kind.members) <= 2 else "usual"
@@ -93,7 +93,7 @@ class _Contrast:
         candidate.is_warning = severity == Severity.TROUBLE and has_warning_level(self._texts[kind.members[0]])
         return candidate, alike
 
-    def _rank(self, kind: Kind, severity: Severity) -> float:
+    def _rank(self, kind: LineKind, severity: Severity) -> float:
         members, example, layout = kind.members, self._texts[kind.members[0]], self._lines.layout
         rarity = 1 / (1 + math.log2(len(members)))
         own_words = sum([1 / self._uses[word] for word in kind.words])

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 
-from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, Said
+from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, ORDINARY, Candidate, CandidateText
 from obsmem_processors.digest.contrast.differences import Differences
-from obsmem_processors.digest.contrast.fields import Role, distinct, is_setting, names_of_parts, role_of
+from obsmem_processors.digest.contrast.fields import FieldRole, distinct, is_setting, names_of_parts, role_of
 from obsmem_processors.digest.contrast.table import Table
-from obsmem_processors.digest.records import Name
+from obsmem_processors.digest.records import FieldName
 from obsmem_processors.digest.severity import Severity, judge
 from obsmem_schemas.findings import Reason
 
@@ -48,7 +48,7 @@ def contrast(table: Table) -> Iterator[Candidate]:
     wrong = "\n".join([*(row[name] for name in troubles), *(line for line in lines if judge(line) >= Severity.TROUBLE)])
     words = _words(wrong[:20_000]) - _EMPTY_WORDS
     words |= {_RELATED[word] for word in words & _RELATED.keys()}
-    bands: dict[str, list[Name]] = defaultdict(list)
+    bands: dict[str, list[FieldName]] = defaultdict(list)
     firsts = {value: name for name, value in reversed(row.items())}
     names = [name for name, value in row.items() if name not in told and (len(value) < 24 or firsts[value] == name)]
     for name in names[:_MOST_FIELDS]:
@@ -69,22 +69,22 @@ def contrast(table: Table) -> Iterator[Candidate]:
             )
 
 
-def _band(name: Name, value: str, failure_words: set[str], *, is_small: bool) -> str:
+def _band(name: FieldName, value: str, failure_words: set[str], *, is_small: bool) -> str:
     role = role_of(name)
-    if role >= Role.DETAIL or (_ID.search(name[-1]) and not is_small):
+    if role >= FieldRole.DETAIL or (_ID.search(name[-1]) and not is_small):
         return "filler"
     if not failure_words.isdisjoint(_words(name[-1])) and value.lower() not in ("true", "false"):
         return "cause"
     if value.count(" ") >= 5 and "\n" not in value and _SENTENCE.match(value) and not is_setting(name[:-1]):
         return "sentence" if not name[-1].lower().startswith("type") else "other"
     is_amount = _AMOUNT.fullmatch(value) or (len(name) > 1 and name[-2].lower() == "limits")
-    is_state = role in (Role.STATE, Role.NAME) and (
+    is_state = role in (FieldRole.STATE, FieldRole.NAME) and (
         len(name) == 1 or value.isdigit() or name[-2] in ("status", "labels")
     )
     return "headline" if is_small or is_state or is_amount or _HEADLINE.fullmatch(name[-1]) else "other"
 
 
-def _around(row: dict[Name, str], names: Sequence[Name]) -> Name:
+def _around(row: dict[FieldName, str], names: Sequence[FieldName]) -> FieldName:
     """The part that holds all these fields. In a record too large to open whole, at worst the first of them."""
     shared = tuple(part[0] for part in takewhile(lambda part: len(set(part)) == 1, zip(*names, strict=False)))
     return shared or (names[0] if len(row) > _MOST_FIELDS / 2 else ())
@@ -94,5 +94,5 @@ def _words(text: str) -> set[str]:
     return {word.lower().removesuffix("s") for word in _WORD.findall(text)}
 
 
-def _say(table: Table, names: Sequence[Name], full: bool) -> Said:
+def _say(table: Table, names: Sequence[FieldName], full: bool) -> CandidateText:
     return table.say([0], names, 100)

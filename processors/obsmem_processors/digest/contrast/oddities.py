@@ -7,7 +7,7 @@ from itertools import chain, compress
 from operator import sub
 from typing import NamedTuple
 
-from obsmem_processors.digest.contrast.columns import Column, listing
+from obsmem_processors.digest.contrast.columns import Column, value_counts
 from obsmem_processors.digest.text import zeroed
 
 LEAST_PEERS = 8
@@ -95,7 +95,7 @@ def _rare_choices(column: Column) -> Iterator[Oddity]:
     for cut in range(max(1, len(ordered) - _MOST_RARE), len(ordered)):
         common, rare = ordered[:cut], ordered[cut:]
         if common[-1][1] >= 5 * rare[0][1] and _are_few(sum(count for _, count in rare), column):
-            usual = listing(Counter(value for value, _ in common), 50)
+            usual = value_counts(Counter(value for value, _ in common), 50)
             strength = (0.8 if cut == 1 else 0.6 if cut < 8 else 0.4) * (0.6 if column.is_id else 1)
             yield from (Oddity([value], usual, strength) for value, _ in rare)
             return

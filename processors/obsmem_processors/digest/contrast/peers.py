@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from obsmem_processors.digest.contrast import fields, kinds
-from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.fields import FieldRole, role_of
 from obsmem_processors.digest.contrast.table import Table
-from obsmem_processors.digest.records import Name
+from obsmem_processors.digest.records import FieldName
 
 LARGE_RECORD_FIELDS = 20
 _SORTS = frozenset({"kind", "type", "level", "severity", "event", "op"})
 
 
-def groups(table: Table) -> tuple[list[Name], list[Sequence[int]]]:
+def groups(table: Table) -> tuple[list[FieldName], list[Sequence[int]]]:
     """Records of different sorts, or with different messages, are no peers. Also gives the fields that tell."""
     rows = table.rows
-    sorts: list[Name] = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
+    sorts: list[FieldName] = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
     split_by = [name for name in sorts if 1 < len(table.columns[name].counts) <= 12][:2]
     keys: list[object] = list(zip(*(table.columns[name].values for name in split_by), strict=True)) or [()] * len(rows)
-    messages = [name for name in table.names if role_of(name) == Role.MESSAGE and not table.is_shared(name)]
+    messages = [name for name in table.names if role_of(name) == FieldRole.MESSAGE and not table.is_shared(name)]
     messages = [name for name in messages if len(name) <= 2 and name not in split_by and not fields.is_setting(name)]
     named = max((name for name in messages if name[-1]), key=lambda name: (-len(name), table.holders[name]), default=())
     for name in [name for name in messages if name == named or not name[-1]]:

@@ -12,17 +12,17 @@ from obsmem_processors.digest.contrast.candidates import (
     NOTABLE,
     ORDINARY,
     Candidate,
-    Said,
+    CandidateText,
     fade,
     note,
     odd_rank,
 )
 from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.contrast.differences import Differences
-from obsmem_processors.digest.contrast.fields import Role, distinct, is_warning, names_of_parts, role_of
+from obsmem_processors.digest.contrast.fields import FieldRole, distinct, is_warning, names_of_parts, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
 from obsmem_processors.digest.contrast.table import Table
-from obsmem_processors.digest.records import Name, Rows
+from obsmem_processors.digest.records import FieldName, Rows
 from obsmem_processors.digest.text import wording
 
 _BRIEF_FIELDS, _FULL_FIELDS = 7, 14
@@ -47,15 +47,15 @@ class _Contrast:
         self._split_by, self._groups = peers.groups(table)
         rare = sum(len(members) <= 2 for members in self._groups)
         self._are_rare_groups_few = rare <= min(len(table.rows) / 10, 10)
-        self._told: dict[int, dict[Name, Column]] = {}
+        self._told: dict[int, dict[FieldName, Column]] = {}
         """The columns that changed in time, by the first record of their group."""
         self._rhythms: dict[int, str] = {}
         self._columns = sorted(
-            (name for name in table.names if role_of(name) < Role.DETAIL),
+            (name for name in table.names if role_of(name) < FieldRole.DETAIL),
             key=lambda name: 0 if table.is_narrow else _worth(table, name),
         )
-        depth = min((len(name) for name in table.names if role_of(name) == Role.STATE), default=0)
-        self._states = [name for name in table.names if role_of(name) == Role.STATE and len(name) == depth][:4]
+        depth = min((len(name) for name in table.names if role_of(name) == FieldRole.STATE), default=0)
+        self._states = [name for name in table.names if role_of(name) == FieldRole.STATE and len(name) == depth][:4]
         namespaces = [name for name in table.names if name[-1].lower() == "namespace" and not table.is_shared(name)]
         self._states += namespaces[:1]
 
@@ -76,7 +76,7 @@ class _Contrast:
         fade(odd, after=6, step=0.025, floor=ORDINARY - 0.1)
         shown = {each.members[0] for each in (*failing, *odd, *kept) if each.count == 1}
         routine = [*kept, *self._shared(), *self._one_by_one(shown)]
-        if role_of((*table.source.under, "", "")) >= Role.DETAIL and table.source.under:
+        if role_of((*table.source.under, "", "")) >= FieldRole.DETAIL and table.source.under:
             for each in (*routine, *odd):
                 each.rank /= 5
         return [*routine, *failing, *odd]
@@ -104,7 +104,7 @@ class _Contrast:
                 each.rank, each.reason = 0.69 if any(each.is_measure for each in told.values()) else 0.6, "change"
         return each
 
-    def _say_group(self, members: Sequence[int], full: bool) -> Said:
+    def _say_group(self, members: Sequence[int], full: bool) -> CandidateText:
         table, told = self._table, self._told.get(members[0], {})
         varying = [name for name in self._columns if table.is_narrow or not table.is_shared(name)]
         varying = [name for name in varying if 2 * table.holders[name] >= len(members)]
@@ -134,17 +134,17 @@ class _Contrast:
         """The fields that all records have alike, where the overview has no room for them."""
         table = self._table
         names = [name for name in self._columns if table.is_shared(name) and name not in self._states]
-        names.sort(key=lambda name: (role_of(name) > Role.MESSAGE, len(name)))
+        names.sort(key=lambda name: (role_of(name) > FieldRole.MESSAGE, len(name)))
         for place in range(0, 0 if table.is_narrow else len(names), _FIELDS_PER_LINE):
             part = names[place : place + _FIELDS_PER_LINE]
             rank = max(ORDINARY + 0.05 - 0.01 * place, 0.07)
             yield Candidate(rank, "usual", table.everyone, partial(self._say_shared, part), tuple(part))
 
-    def _say_shared(self, names: list[Name], full: bool) -> Said:
+    def _say_shared(self, names: list[FieldName], full: bool) -> CandidateText:
         return self._table.say(self._table.everyone, names, 100, brief=True)
 
     def _failures(self, differences: Differences) -> Iterator[Candidate]:
-        classes: dict[tuple[tuple[Name, str], ...], list[int]] = defaultdict(list)
+        classes: dict[tuple[tuple[FieldName, str], ...], list[int]] = defaultdict(list)
         for index, troubles in sorted(differences.troubles.items()):
             row = self._table.rows[index]
             named = [*islice(troubles, 4), *self._split_by]
@@ -172,7 +172,7 @@ class _Contrast:
                 say = partial(self._say_marked, members, differences)
                 yield Candidate(odd_rank(strength), "odd", members, say, key)
 
-    def _say_marked(self, members: Sequence[int], differences: Differences, full: bool) -> Said:
+    def _say_marked(self, members: Sequence[int], differences: Differences, full: bool) -> CandidateText:
         """What is wrong or odd first; then what else is not as in most records."""
         table, row = self._table, self._table.rows[members[0]]
         troubles, marks = differences.troubles.get(members[0], {}), differences.oddities.get(members[0], {})
@@ -184,7 +184,7 @@ class _Contrast:
         others = [name for name in self._columns if is_narrow or not table.is_usual(name, row.get(name, ""))]
         others = [name for name in others if name not in leading and _tells(table.column(name, members))]
         others = [name for name in others if is_narrow or not _echoes(table, row, name)]
-        others = [name for name in others if len(row.get(name, "")) < 100 or role_of(name) == Role.MESSAGE]
+        others = [name for name in others if len(row.get(name, "")) < 100 or role_of(name) == FieldRole.MESSAGE]
         names = leading + distinct(row, others)[: 12 if is_narrow else 6 if full else 2]
         if table.is_narrow:
             names.sort(key=list(table.holders).index)
@@ -215,7 +215,7 @@ class _Contrast:
             if index not in shown:
                 yield Candidate(rank, "usual", [index], partial(self._say_row, index), table.source.under)
 
-    def _say_row(self, index: int, full: bool) -> Said:
+    def _say_row(self, index: int, full: bool) -> CandidateText:
         table = self._table
         names = [name for name in self._columns if name in table.rows[index] and not table.is_shared(name)]
         names = [name for name in names if table.is_narrow or not _echoes(table, table.rows[index], name)]
@@ -223,10 +223,10 @@ class _Contrast:
         return table.say([index], names, 100 if full else 0)
 
 
-def _worth(table: Table, name: Name) -> float:
+def _worth(table: Table, name: FieldName) -> float:
     """Lowest for what an engineer would look at first."""
     column = table.columns[name]
-    is_state, is_time = role_of(name) in (Role.STATE, Role.MESSAGE), column.is_time
+    is_state, is_time = role_of(name) in (FieldRole.STATE, FieldRole.MESSAGE), column.is_time
     return (
         len(name) - 1.5 * is_state - column.is_measure + 3 * is_time + 4 * (1 - table.holders[name] / len(table.rows))
     )
@@ -244,7 +244,7 @@ def _is_numbered(names: Column) -> bool:
     return len({re.sub(r"\d+", "", name) for name in names.counts}) == 1
 
 
-def _echoes(table: Table, row: dict[Name, str], name: Name) -> bool:
+def _echoes(table: Table, row: dict[FieldName, str], name: FieldName) -> bool:
     """Whether a field only says again what the record's name does."""
     owner, value = row.get(table.owner or (), "").lower(), row.get(name, "").lower()
     return len(owner) > 3 and (owner[:12] in value or (len(value) > 3 and value[-6:].rpartition("=")[2] in owner))

@@ -7,12 +7,12 @@ from itertools import chain
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import changes
-from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, Candidate, Said, fade, note
+from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, Candidate, CandidateText, fade, note
 from obsmem_processors.digest.contrast.columns import Column
-from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.fields import FieldRole, role_of
 from obsmem_processors.digest.contrast.oddities import oddities
 from obsmem_processors.digest.contrast.table import Table
-from obsmem_processors.digest.records import Name
+from obsmem_processors.digest.records import FieldName
 
 _MOST_SPIKES = 3
 _MOST_LISTED = 12
@@ -24,7 +24,7 @@ def by_owner(table: Table) -> list[list[int]] | None:
     if len(table.names) < len(table.holders) or len(labels) + bool(table.time) == len(table.names):
         return None
     if not table.source.are_points and (
-        not table.time or any(role_of(name) in (Role.STATE, Role.MESSAGE) for name in labels)
+        not table.time or any(role_of(name) in (FieldRole.STATE, FieldRole.MESSAGE) for name in labels)
     ):
         return None
     series: dict[object, list[int]] = defaultdict(list)
@@ -39,7 +39,7 @@ def by_owner(table: Table) -> list[list[int]] | None:
     return list(series.values())
 
 
-def _is_reading(table: Table, name: Name) -> bool:
+def _is_reading(table: Table, name: FieldName) -> bool:
     column = table.columns[name]
     if table.source.are_points:
         return name == table.names[-1]
@@ -97,7 +97,7 @@ def contrast(table: Table, series: list[list[int]]) -> Iterator[Candidate]:
     yield from notable + (quiet if len(quiet) > 1 else [])
 
 
-def _far_from_the_others(table: Table, series: list[list[int]], readings: list[Name]) -> dict[int, str]:
+def _far_from_the_others(table: Table, series: list[list[int]], readings: list[FieldName]) -> dict[int, str]:
     found: dict[int, str] = {}
     for name in readings:
         column = table.columns[name]
@@ -115,12 +115,12 @@ def _far_from_the_others(table: Table, series: list[list[int]], readings: list[N
 def _say(
     table: Table,
     members: Sequence[int],
-    names: list[Name],
-    told: dict[Name, Column],
+    names: list[FieldName],
+    told: dict[FieldName, Column],
     remarks: str,
     series: int,
     full: bool,
-) -> Said:
+) -> CandidateText:
     said = table.say(members, names, 120 if full else 60, told=told, counted=series > 1)
     said.text += note("; ".join(filter(None, [f"{len(members):,} points", remarks])))
     return said

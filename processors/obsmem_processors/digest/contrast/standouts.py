@@ -8,7 +8,7 @@ from itertools import compress
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import causes, numbers
 from obsmem_processors.digest.contrast.alike import FEW, Alike
-from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, Candidate, Said, note, odd_rank
+from obsmem_processors.digest.contrast.candidates import FAILURE, NOTABLE, Candidate, CandidateText, note, odd_rank
 from obsmem_processors.digest.contrast.columns import Column, spelled
 from obsmem_processors.digest.contrast.oddities import Oddity, oddities
 from obsmem_processors.digest.records import Lines
@@ -39,7 +39,7 @@ def odd_lines(kind: Alike, pattern: object) -> Iterator[Candidate]:
             yield Candidate(rank, "odd", part, partial(_say_odd, kind.some(part), column, oddity), odd_pattern)
 
 
-def _say_odd(odd: Alike, column: Column, oddity: Oddity, full: bool) -> Said:
+def _say_odd(odd: Alike, column: Column, oddity: Oddity, full: bool) -> CandidateText:
     own = [value for value in oddity.values if len(odd.members) > 1 or value in odd.lines.texts[odd.members[0]]]
     said = odd.say(full, focus=own[0] if own else "")
     if oddity.usual and own:
@@ -77,7 +77,7 @@ def _is_detail(text: str) -> bool:
     return len(text) < _DETAIL_CHARS and not text.endswith(":") and not times.time_in(text)
 
 
-def _say_run(lines: Lines, run: Sequence[int], remark: str, full: bool) -> Said:
+def _say_run(lines: Lines, run: Sequence[int], remark: str, full: bool) -> CandidateText:
     said = causes.say(lines, run, full)
     said.text += note(remark)
     return said

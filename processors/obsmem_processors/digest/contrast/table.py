@@ -8,11 +8,11 @@ from itertools import chain, repeat
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import fields, kinds
-from obsmem_processors.digest.contrast.candidates import Said, note
+from obsmem_processors.digest.contrast.candidates import CandidateText, note
 from obsmem_processors.digest.contrast.columns import Column, Part, say, spelled
-from obsmem_processors.digest.contrast.fields import Role, role_of
+from obsmem_processors.digest.contrast.fields import FieldRole, role_of
 from obsmem_processors.digest.contrast.templates import Template
-from obsmem_processors.digest.records import ADDED_NAMES, TIME, Name, Rows
+from obsmem_processors.digest.records import ADDED_NAMES, TIME, FieldName, Rows
 from obsmem_processors.digest.severity import Severity, alarm_at, judge
 from obsmem_processors.digest.text import BREAK, excerpt, short_ids
 
@@ -39,19 +39,19 @@ class Table:
         self.owner = source.owner or self._choose_owner()
         self.time = next((name for name in self.names if self._is_time(name)), None)
 
-    def column(self, name: Name, members: Sequence[int]) -> Column:
+    def column(self, name: FieldName, members: Sequence[int]) -> Column:
         if name in self.columns and len(members) == len(self.rows) and list(members) == list(self.everyone):
             return self.columns[name]
         return self._gather(name, map(self.rows.__getitem__, members))
 
     @staticmethod
-    def _gather(name: Name, rows: Iterable[dict[Name, str]]) -> Column:
+    def _gather(name: FieldName, rows: Iterable[dict[FieldName, str]]) -> Column:
         return Column(name[-1], list(map(dict.get, rows, repeat(name), repeat(""))))
 
-    def is_shared(self, name: Name) -> bool:
+    def is_shared(self, name: FieldName) -> bool:
         return name in self.columns and len(self.columns[name].counts) == 1
 
-    def is_usual(self, name: Name, value: str) -> bool:
+    def is_usual(self, name: FieldName, value: str) -> bool:
         return name in self.columns and 2 * self.columns[name].counts[value] > len(self.rows) > 1
 
     def stamps(self, members: Sequence[int]) -> list[str]:
@@ -59,11 +59,11 @@ class Table:
         stamps = self.column(self.time, members).values if self.time else []
         return stamps if all(stamps) else []
 
-    def _is_time(self, name: Name) -> bool:
+    def _is_time(self, name: FieldName) -> bool:
         if self.source.are_points:
             return name == TIME
         column = self.columns[name]
-        if column.counts[""] or not (role_of(name) == Role.TIME or (len(name) == 1 and name == self.names[0])):
+        if column.counts[""] or not (role_of(name) == FieldRole.TIME or (len(name) == 1 and name == self.names[0])):
             return False
         if not times.COARSE.fullmatch(column.values[0]):
             return column.is_time
@@ -71,17 +71,17 @@ class Table:
         is_sorted = name == self.names[0] and column.values in (ordered := sorted(column.values), ordered[::-1])
         return is_sorted and len(column.counts) >= _LEAST_STEPS and all(map(times.COARSE.fullmatch, column.counts))
 
-    def _choose_owner(self) -> Name | None:
+    def _choose_owner(self) -> FieldName | None:
         """The shallowest name that tells records apart. A name that is made from another one gives way to that."""
         held = [name for name in self.names if 2 * self.holders[name] > len(self.rows)]
         telling = [name for name in held if len(self.rows) == 1 or not self.is_shared(name)]
-        named = [name for name in telling if role_of(name) == Role.NAME and name[-1].lower() != "namespace"]
+        named = [name for name in telling if role_of(name) == FieldRole.NAME and name[-1].lower() != "namespace"]
         worded = [name for name in named if not self.columns[name].values[0].isdigit()]
         worded = [name for name in worded if len(name) <= 2 or len(self.rows) > 1]
         unique = (
             name
             for name in telling[:3]
-            if role_of(name) == Role.OTHER and len(self.columns[name].counts) > max(2, 0.9 * len(self.rows))
+            if role_of(name) == FieldRole.OTHER and len(self.columns[name].counts) > max(2, 0.9 * len(self.rows))
             if not (self.columns[name].sizes or self.columns[name].is_time)
             if len(example := self.columns[name].values[0]) < 80 and "  " not in example
         )
@@ -90,7 +90,7 @@ class Table:
         owner, first = min(worded, key=self._worth_as_owner), self.rows[0]
         return next((name for name in worded if first.get(owner, "").startswith(first.get(name, "\0") + ".")), owner)
 
-    def _worth_as_owner(self, name: Name) -> tuple[bool, bool, int]:
+    def _worth_as_owner(self, name: FieldName) -> tuple[bool, bool, int]:
         """Lowest for the best."""
         return 20 * len(self.columns[name].counts) < len(self.rows), name[-1].lower() in ("id", "key"), len(name)
 
@@ -101,7 +101,7 @@ class Table:
         return times.period(stamps).last if stamps else ""
 
     @cached_property
-    def labels(self) -> dict[Name, str]:
+    def labels(self) -> dict[FieldName, str]:
         """What most names are shown as. Those beyond these are shown whole."""
         return fields.short_names([name for name, _ in self.holders.most_common(3 * _MOST_COLUMNS)])
 
@@ -110,7 +110,7 @@ class Table:
         """The time at which a thing was made or started must not pass for the time of its failure."""
         return self.label(self.time) if self.time and re.search("(?i)creat|start|due|expir", self.time[-1]) else ""
 
-    def label(self, name: Name) -> str:
+    def label(self, name: FieldName) -> str:
         if name[-1] == "" and name[:-1] in self.holders:
             return ""  # It stands under a field that is shown with its own value.
         return self.labels.get(name) or ".".join(filter(None, name))[-80:]
@@ -118,24 +118,24 @@ class Table:
     def say(
         self,
         members: Sequence[int],
-        names: Iterable[Name],
+        names: Iterable[FieldName],
         room: int,
         *,
         owners_room: int = 0,
-        remarks: dict[Name, str] | None = None,
-        told: dict[Name, Column] | None = None,
+        remarks: dict[FieldName, str] | None = None,
+        told: dict[FieldName, Column] | None = None,
         brief: bool = False,
         counted: bool = True,
-    ) -> Said:
+    ) -> CandidateText:
         """These fields, summed up over just these records. `told` has the columns whose changes are known.
 
         If `brief`, neither their names nor their times are told.
         """
         if len(members) == 1 and self.source.sources:
-            return Said(excerpt(self.source.sources[members[0]].strip(), _MESSAGE_CHARS))
+            return CandidateText(excerpt(self.source.sources[members[0]].strip(), _MESSAGE_CHARS))
         counted = counted and len(members) > 1
         owner = (told or {}).get(self.owner) or self.column(self.owner, members) if self.owner else None
-        said = Said(
+        said = CandidateText(
             "",
             spelled(owner.values[0].rstrip("."), 120) if owner and len(owner.counts) == 1 and owner.values[0] else "",
         )
@@ -163,7 +163,7 @@ class Table:
             said.text += note(self._time_label, str(said.period))
         return said
 
-    def _pair(self, name: Name, column: Column, value: str, *, counted: bool) -> str:
+    def _pair(self, name: FieldName, column: Column, value: str, *, counted: bool) -> str:
         """Outside brackets, a counted line has only words that each of its records has."""
         label, joint = self.label(name), self.source.joint
         if not label:
@@ -173,7 +173,7 @@ class Table:
         return f"{label}{joint or '='}{value}"
 
 
-def _value(name: Name, column: Column, room: int) -> str:
+def _value(name: FieldName, column: Column, room: int) -> str:
     example = column.values[0]
     if len(column.counts) == 1:
         return _whole(name, example, _TEXT_LINES if room else 1)
@@ -190,7 +190,7 @@ def _value(name: Name, column: Column, room: int) -> str:
     return say(parts, room)
 
 
-def _whole(name: Name, value: str, most_lines: int) -> str:
+def _whole(name: FieldName, value: str, most_lines: int) -> str:
     """One value on one line. Of a text, the lines that tell of a failure, or else its first."""
     if "\n" in value:
         lines = list(filter(None, value.split("\n")))
@@ -199,7 +199,7 @@ def _whole(name: Name, value: str, most_lines: int) -> str:
         places = (worst or range(len(lines)))[:most_lines]
         shown = [" ".join(lines[place].split()) for place in places]
         value = BREAK.join(shown + ["…"] * (len(shown) < len(lines)))
-    chars = _MESSAGE_CHARS if role_of(name) in (Role.MESSAGE, Role.STATE) else _VALUE_CHARS
-    if times.EPOCH.fullmatch(value) and role_of(name) == Role.TIME:
+    chars = _MESSAGE_CHARS if role_of(name) in (FieldRole.MESSAGE, FieldRole.STATE) else _VALUE_CHARS
+    if times.EPOCH.fullmatch(value) and role_of(name) == FieldRole.TIME:
         return times.shown(value)
     return excerpt(short_ids(value), chars, alarm_at(value) if len(value) > chars else 0) if value else spelled("", 9)

@@ -19,7 +19,7 @@ from obsmem_processors.digest.readers import (
     trees,
     xml_elements,
 )
-from obsmem_processors.digest.records import Prose, Reading, Records
+from obsmem_processors.digest.records import ParsedOutput, Prose, Records
 from obsmem_processors.digest.times import TIME
 from obsmem_processors.prose import paragraphs
 
@@ -32,14 +32,14 @@ _MOST_NESTED = 6
 """Levels of text within text, such as a log in a string of JSON, or a table after a table."""
 
 
-def read(text: str, nesting: int = 0) -> Reading:
+def read(text: str, nesting: int = 0) -> ParsedOutput:
     shape = detect(sample(text)) if nesting < _MOST_NESTED else "log"
     if shape in ("log", "stanzas") and builds.recognises(text) and not _is_service_log(text):
         shape = "build"
     runs = _runs(shape, text, nesting)
     if runs is None and shape == "json" and stanzas.recognises(text[:_HEAD_CHARS].split("\n")):
         shape, runs = "stanzas", _runs("stanzas", text, nesting)  # Cut short, as tools often leave it.
-    return Reading("log", logs.read(text)) if runs is None else Reading(shape, runs)
+    return ParsedOutput("log", logs.read(text)) if runs is None else ParsedOutput(shape, runs)
 
 
 def _runs(shape: str, text: str, nesting: int) -> Iterable[Records] | None:

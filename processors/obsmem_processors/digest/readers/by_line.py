@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from obsmem_processors.digest.readers.flattening import Item, Node, Passage
-from obsmem_processors.digest.records import Place, Records, Rows
+from obsmem_processors.digest.readers.flattening import Item, Node, PlacedText
+from obsmem_processors.digest.records import RecordPlace, Records, Rows
 
 
 @dataclass
@@ -12,25 +12,25 @@ class LinedDocument:
     joint: str
     read_inner: Callable[[str], Iterable[Records]]
 
-    def place(self, item: Item) -> Place:
+    def place(self, item: Item) -> RecordPlace:
         node = item.value if isinstance(item.value, Node) else item.holder
-        if isinstance(item.value, Passage):
-            return Place(item.value.line, item.value.line + item.value.count("\n"))
-        return Place(node.line, node.last_line) if isinstance(node, Node) else Place(1)
+        if isinstance(item.value, PlacedText):
+            return RecordPlace(item.value.line, item.value.line + item.value.count("\n"))
+        return RecordPlace(node.line, node.last_line) if isinstance(node, Node) else RecordPlace(1)
 
     def read_text(self, item: Item) -> Iterator[Records]:
         start = self.place(item)
         for records in self.read_inner(item.value):
             records.place = (
-                _shifted(records.place, start.line - 1) if isinstance(item.value, Passage) else lambda _: start
+                _shifted(records.place, start.line - 1) if isinstance(item.value, PlacedText) else lambda _: start
             )
             if isinstance(records, Rows):
                 records.place_of_part = None
             yield records
 
 
-def passage(text: str, line: int) -> Passage:
-    made = Passage(text)
+def passage(text: str, line: int) -> PlacedText:
+    made = PlacedText(text)
     made.line = line
     return made
 
@@ -51,9 +51,9 @@ def add(parent: Node, key: str, value: object) -> None:
         parent[key] = [parent[key], value]
 
 
-def _shifted(place: Callable[[int], Place], lines: int) -> Callable[[int], Place]:
-    def shifted(index: int) -> Place:
+def _shifted(place: Callable[[int], RecordPlace], lines: int) -> Callable[[int], RecordPlace]:
+    def shifted(index: int) -> RecordPlace:
         inner = place(index)
-        return Place(inner.line + lines, (inner.last_line or inner.line) + lines)
+        return RecordPlace(inner.line + lines, (inner.last_line or inner.line) + lines)
 
     return shifted

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from obsmem_processors.digest.readers import logs
-from obsmem_processors.digest.records import MOST_LINES, Heading, Lines, Outline, Place, Records
+from obsmem_processors.digest.records import MOST_LINES, Heading, Lines, Outline, RecordPlace, Records
 from obsmem_processors.digest.text import excerpt, numbered
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
@@ -100,7 +100,7 @@ class _Edits:
     def as_lines(self) -> Lines:
         return Lines(
             self.texts,
-            lambda index: Place(self.lines[index], self.last_lines.get(index)),
+            lambda index: RecordPlace(self.lines[index], self.last_lines.get(index)),
             "changed lines",
             dict.fromkeys(self.last_lines, 2),
             self.owners.__getitem__,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from obsmem_processors.digest.records import VALUE, Name
+from obsmem_processors.digest.records import VALUE, FieldName
 from obsmem_processors.pointers import escape
 
 MOST_DEPTH = 60
@@ -14,7 +14,7 @@ _WIDE = 2_000
 _BOOKKEEPING = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
 _TAGS = ("key", "Key", "name", "Name", "type")
 
-Row = dict[Name, str]
+FlatRow = dict[FieldName, str]
 
 
 class Node(dict[str, Any]):
@@ -25,14 +25,14 @@ class Node(dict[str, Any]):
     last_line: int
 
 
-class Passage(str):
+class PlacedText(str):
     """A text that knows its first line."""
 
     __slots__ = ("line",)
     line: int
 
 
-OWN = Passage("#text")
+OWN = PlacedText("#text")
 """The key of an object's own value, as in an XML element that also has attributes. No document's key `is` this."""
 
 
@@ -41,15 +41,15 @@ class Item(NamedTuple):
     pointer: str
     holder: Any
     """The nearest object, which has the place of a value that knows none."""
-    labels: Row
+    labels: FlatRow
 
 
 class Flattener:
     def __init__(self) -> None:
-        self.pending: dict[Name, list[tuple[Row, Item]]] = defaultdict(list)
+        self.pending: dict[FieldName, list[tuple[FlatRow, Item]]] = defaultdict(list)
         """Lists, maps and long texts, with the rows that they are part of. Those at one path share one fate."""
 
-    def add(self, row: Row, name: Name, value: Any, pointer: str, holder: Any) -> None:
+    def add(self, row: FlatRow, name: FieldName, value: Any, pointer: str, holder: Any) -> None:
         holder = value if isinstance(value, Node) else holder
         for key, part in value.items() if isinstance(value, dict) else [(OWN, value)]:
             path = (name or VALUE) if key is OWN else (*name, key)
@@ -68,7 +68,7 @@ class Flattener:
                 else:
                     self.pending[path].append((row, Item(part, at, holder, {})))
 
-    def add_list(self, row: Row, name: Name, item: Item) -> None:
+    def add_list(self, row: FlatRow, name: FieldName, item: Item) -> None:
         """A short list as fields of its record."""
         if is_flat(item.value):
             row[name] = ", ".join(map(cell, item.value))
@@ -79,7 +79,7 @@ class Flattener:
                 self.add(row, *_named(name, place, part), f"{item.pointer}/{place}", item.holder)
 
 
-def _named(name: Name, place: int, part: Any) -> tuple[Name, Any]:
+def _named(name: FieldName, place: int, part: Any) -> tuple[FieldName, Any]:
     """Conditions, tags and variables are told apart by a field of theirs, and not by their order."""
     tag = next((key for key in _TAGS if isinstance(part, dict) and isinstance(part.get(key), str)), None)
     if tag and is_tag(part):

@@ -9,7 +9,7 @@ from functools import cached_property
 from obsmem_processors import pointers
 from obsmem_processors.digest.readers import logs, nested
 from obsmem_processors.digest.readers.flattening import MOST_DEPTH, Item
-from obsmem_processors.digest.records import Place, Records, Rows
+from obsmem_processors.digest.records import RecordPlace, Records, Rows
 from obsmem_processors.digest.text import clean
 
 _MOST_VALUES = 2_500_000
@@ -26,7 +26,7 @@ def read(text: str, read_text: Callable[[str], Iterable[Records]]) -> Iterator[R
     """None unless most of the text is JSON that can be read."""
     if text.count(",") + 2 * (text.count("{") + text.count("[")) > _MOST_VALUES:
         return None
-    documents = list(pointers.documents(text))
+    documents = list(pointers.json_documents(text))
     if 2 * sum(each.end - each.start for each in documents) < len(text.strip()) or not documents:
         return None
     if pointers.is_deeper([each.value for each in documents], MOST_DEPTH):
@@ -38,7 +38,7 @@ class _Json:
     joint = "="
 
     def __init__(
-        self, text: str, documents: list[pointers.Document], read_text: Callable[[str], Iterable[Records]]
+        self, text: str, documents: list[pointers.JsonDocument], read_text: Callable[[str], Iterable[Records]]
     ) -> None:
         self._text = text
         self._documents = documents
@@ -60,7 +60,7 @@ class _Json:
     def _line_ends(self) -> "array[int]":
         return array("I", (found.start() for found in re.finditer("\n", self._text)))
 
-    def place(self, item: Item) -> Place:
+    def place(self, item: Item) -> RecordPlace:
         many = len(self._documents) > 1
         number, _, inner = item.pointer[1:].partition("/") if many else ("0", "", item.pointer)
         _, start, end = self._documents[int(number)]
@@ -68,7 +68,7 @@ class _Json:
             start, end = self._json.extent(item.pointer)
         line, last_line = bisect(self._line_ends, start - 1) + 1, bisect(self._line_ends, end - 1) + 1
         is_long = line == last_line and end - start > 200
-        return Place(line, last_line, item.pointer if inner else None, shares_line=bool(inner) and is_long)
+        return RecordPlace(line, last_line, item.pointer if inner else None, shares_line=bool(inner) and is_long)
 
     def read_text(self, item: Item) -> Iterator[Records]:
         outer = self.place(item)._replace(path=item.pointer)
@@ -79,5 +79,5 @@ class _Json:
             yield records
 
     @staticmethod
-    def _within(outer: Place, place: Callable[[int], Place]) -> Callable[[int], Place]:
-        return lambda index: outer._replace(within=Place(*place(index)[:2]))
+    def _within(outer: RecordPlace, place: Callable[[int], RecordPlace]) -> Callable[[int], RecordPlace]:
+        return lambda index: outer._replace(within=RecordPlace(*place(index)[:2]))

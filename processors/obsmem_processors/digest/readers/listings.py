@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from obsmem_processors.digest.readers import logs
-from obsmem_processors.digest.records import MOST_ROWS, Name, Place, Records, Rows
+from obsmem_processors.digest.records import MOST_ROWS, FieldName, RecordPlace, Records, Rows
 from obsmem_processors.digest.text import numbered
 from obsmem_processors.digest.times import time_in
 
@@ -20,7 +20,7 @@ def recognises(lines: list[str]) -> bool:
 
 
 def read(text: str) -> Iterator[Records]:
-    rows: list[dict[Name, str]] = []
+    rows: list[dict[FieldName, str]] = []
     sources: list[str] = []
     numbers: list[int] = []
     others: list[str] = []
@@ -39,17 +39,17 @@ def read(text: str) -> Iterator[Records]:
     yield from logs.read("\n".join(others))
 
 
-def _run(rows: list[dict[Name, str]], sources: list[str], numbers: list[int]) -> Rows:
+def _run(rows: list[dict[FieldName, str]], sources: list[str], numbers: list[int]) -> Rows:
     """Each path's folder is named at the depth at which there are several to tell apart, but not too many."""
     folders = [row["under",].split("/") for row in rows]
     depths = range(1, min(max(map(len, folders)), 12) + 1)
     depth = next((depth for depth in depths if len({"/".join(each[:depth]) for each in folders}) > 3), 99)
     for row, folder in zip(rows, folders, strict=True):
         row["under",] = "/".join(folder[:depth]) or "."
-    return Rows(rows, lambda index: Place(numbers[index]), "lines", "", sources=sources, is_judged=False)
+    return Rows(rows, lambda index: RecordPlace(numbers[index]), "lines", "", sources=sources, is_judged=False)
 
 
-def _fields(line: str) -> dict[Name, str] | None:
+def _fields(line: str) -> dict[FieldName, str] | None:
     found = len(line) < 2_000 and (_LISTED.fullmatch(line) or _MATCH.fullmatch(line))
     if not found or "://" in line[: found.end("path") + 3]:
         return None

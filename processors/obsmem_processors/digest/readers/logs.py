@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import compress, count
 
 from obsmem_processors.digest import traces
-from obsmem_processors.digest.records import MOST_LINES, Lines, Place
+from obsmem_processors.digest.records import MOST_LINES, Lines, RecordPlace
 from obsmem_processors.digest.severity import Severity, is_quiet, judge
 from obsmem_processors.digest.text import BREAK, windows
 from obsmem_processors.digest.times import time_in
@@ -43,7 +43,7 @@ def runs(text: str, first_line: int = 1) -> Iterator[Lines]:
 def _runs_of(texts: list[str], first_line: int, redrawn: bool) -> Iterator[Lines]:
     sizes: dict[int, int] = {}
     if not redrawn and max(map(len, texts)) <= _LINE_CHARS:
-        yield Lines(texts, lambda at: Place(first_line + at, first_line + at + sizes.get(at, 1) - 1), sizes=sizes)
+        yield Lines(texts, lambda at: RecordPlace(first_line + at, first_line + at + sizes.get(at, 1) - 1), sizes=sizes)
         return
     pieces: list[str] = []
     numbers: list[int] = []
@@ -63,7 +63,7 @@ def _runs_of(texts: list[str], first_line: int, redrawn: bool) -> Iterator[Lines
 def _pieces(pieces: list[str], numbers: list[int], is_cut: bool) -> Lines:
     sizes: dict[int, int] = {}
     noun = "pieces of lines" if is_cut else "lines"
-    return Lines(pieces, lambda at: Place(numbers[at], numbers[at + sizes.get(at, 1) - 1]), noun, sizes)
+    return Lines(pieces, lambda at: RecordPlace(numbers[at], numbers[at + sizes.get(at, 1) - 1]), noun, sizes)
 
 
 def _last_drawings(parts: list[str]) -> list[str]:

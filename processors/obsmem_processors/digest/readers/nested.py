@@ -7,8 +7,19 @@ from typing import Any, Protocol
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.readers import flattening
-from obsmem_processors.digest.readers.flattening import MANY, Flattener, Item, Node, Row, cell
-from obsmem_processors.digest.records import CHILDREN, KEY, MOST_ROWS, PARENT, TIME, VALUE, Name, Place, Records, Rows
+from obsmem_processors.digest.readers.flattening import MANY, FlatRow, Flattener, Item, Node, cell
+from obsmem_processors.digest.records import (
+    CHILDREN,
+    KEY,
+    MOST_ROWS,
+    PARENT,
+    TIME,
+    VALUE,
+    FieldName,
+    RecordPlace,
+    Records,
+    Rows,
+)
 from obsmem_processors.pointers import escape
 
 _MOST_TEXTS = 20
@@ -16,28 +27,28 @@ _HUGE_CHARS = 5_000
 _MOST_LABELS = 12
 
 
-class Document(Protocol):
+class NestedSource(Protocol):
     joint: str
 
-    def place(self, item: Item) -> Place: ...
+    def place(self, item: Item) -> RecordPlace: ...
 
     def read_text(self, item: Item) -> Iterable[Records]:
         """Reads a long string by its own shape."""
 
 
-def read(root: Any, document: Document) -> Iterator[Records]:
+def read(root: Any, document: NestedSource) -> Iterator[Records]:
     items = [Item(root, "", root, {})]
     is_collection = isinstance(root, list) or flattening.is_map(root)
     return _collection(document, items, ()) if is_collection else _records(document, items, ())
 
 
-def _records(document: Document, items: Sequence[Item], under: Name) -> Iterator[Records]:
+def _records(document: NestedSource, items: Sequence[Item], under: FieldName) -> Iterator[Records]:
     """Objects as rows. What is too large for a field is gathered from all of them, and read as a run of its own."""
     rows = [dict(item.labels) for item in items]
     flattener = Flattener()
     for row, item in zip(rows, items, strict=True):
         flattener.add(row, (), item.value, item.pointer, item.holder)
-    large: dict[Name, list[tuple[Row, Item]]] = {}
+    large: dict[FieldName, list[tuple[FlatRow, Item]]] = {}
     texts: list[str] = []
     while flattener.pending:
         name, parts = flattener.pending.popitem()
@@ -64,7 +75,7 @@ def _records(document: Document, items: Sequence[Item], under: Name) -> Iterator
         yield from _collection(document, labelled, (*under, *name))
 
 
-def _collection(document: Document, items: list[Item], under: Name) -> Iterator[Records]:
+def _collection(document: NestedSource, items: list[Item], under: FieldName) -> Iterator[Records]:
     """The parts of these lists, maps and texts, which stand at one path in look-alike records."""
     texts = sorted((item for item in items if isinstance(item.value, str)), key=lambda item: -len(item.value))
     for item in texts[:_MOST_TEXTS]:
@@ -81,8 +92,8 @@ def _collection(document: Document, items: list[Item], under: Name) -> Iterator[
         yield from _records(document, run, under)
 
 
-def _points(document: Document, series: list[Item], under: Name) -> Iterator[Rows]:
-    rows: list[Row] = []
+def _points(document: NestedSource, series: list[Item], under: FieldName) -> Iterator[Rows]:
+    rows: list[FlatRow] = []
     sources: list[tuple[Item, int]] = []
     reading = (under[-1],) if under and under[-1:] != TIME else VALUE
     for item in series:
@@ -99,7 +110,7 @@ def _points(document: Document, series: list[Item], under: Name) -> Iterator[Row
                 rows, sources = [], []
 
 
-def _part_place(document: Document, item: Item, name: Name) -> Place:
+def _part_place(document: NestedSource, item: Item, name: FieldName) -> RecordPlace:
     for key in name:
         if not isinstance(item.value, dict) or key not in item.value:
             break
@@ -108,12 +119,12 @@ def _part_place(document: Document, item: Item, name: Name) -> Place:
     return document.place(item)
 
 
-def _point_place(document: Document, sources: list[tuple[Item, int]], index: int) -> Place:
+def _point_place(document: NestedSource, sources: list[tuple[Item, int]], index: int) -> RecordPlace:
     item, number = sources[index]
     return document.place(item._replace(pointer=f"{item.pointer}/{number}"))
 
 
-def _is_large(value: Any, name: Name, *, peers: int) -> bool:
+def _is_large(value: Any, name: FieldName, *, peers: int) -> bool:
     """A record with many peers keeps more as its own fields, since they are compared with theirs."""
     if isinstance(value, str):
         return peers < MANY // 2 or len(value) > _HUGE_CHARS
@@ -150,12 +161,12 @@ def _with_descendants(root: Item, key: str) -> Iterator[Item]:
         pending += reversed(list(_members(Item(children, f"{item.pointer}/{escape(key)}", holder, parent))))
 
 
-def _labels(row: Row, part: Item) -> Row:
+def _labels(row: FlatRow, part: Item) -> FlatRow:
     """A series is known by all its labels, and any other part by its record's name."""
     return row if len(row) <= _MOST_LABELS and _is_series(part.value) else _parent(row)
 
 
-def _parent(row: Row) -> Row:
+def _parent(row: FlatRow) -> FlatRow:
     named = (value for name, value in row.items() if name[-1].lower().endswith(("name", "key", "title", "id")))
     return {PARENT: name} if (name := next(named, "")) else {}
 

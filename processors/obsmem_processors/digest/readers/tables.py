@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from obsmem_processors.digest.readers import aligned
 from obsmem_processors.digest.readers.aligned import RULE
-from obsmem_processors.digest.records import MOST_ROWS, Name, Place, Records, Rows
+from obsmem_processors.digest.records import MOST_ROWS, FieldName, RecordPlace, Records, Rows
 from obsmem_processors.digest.text import numbered
 
 _TITLE_ROWS = 8
@@ -23,13 +23,13 @@ _EMPTY = frozenset(["", "-", "<none>", "NULL", "null", "N/A"])
 Cells = Iterator[tuple[int, list[str]]]
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header_line: int
     delimiter: str = ""
     columns: aligned.Columns | None = None
 
 
-def layout(text: str) -> Layout | None:
+def layout(text: str) -> TableLayout | None:
     start = len(text) - len(text.lstrip("\n"))
     head = text[start : start + _JUDGED_CHARS]
     lines = [line.rstrip() for line in head.split("\n", _JUDGED_LINES)[:_JUDGED_LINES]]
@@ -37,10 +37,10 @@ def layout(text: str) -> Layout | None:
     if not all(_NOT_A_NAME.search(line, 0, 40) for line in lines[: _TITLE_ROWS + 1] if line):
         fits = [(*fit, each) for each in ",\t;|│" if each in top and (fit := _header(head, each))]
         if fits:
-            return Layout(start + max(fits)[1], max(fits)[2])
+            return TableLayout(start + max(fits)[1], max(fits)[2])
     for number, line in enumerate(lines[:_TITLE_ROWS], 1):
         if "  " in line and (columns := aligned.columns(line, lines[number:])):
-            return Layout(start + number, columns=columns)
+            return TableLayout(start + number, columns=columns)
     return None
 
 
@@ -92,11 +92,11 @@ def read(text: str, read_text: Callable[[str], Iterable[Records]]) -> Iterator[R
     return _runs(text, found, read_text) if (found := layout(text)) else None
 
 
-def _runs(text: str, found: Layout, read_text: Callable[[str], Iterable[Records]]) -> Iterator[Records]:
+def _runs(text: str, found: TableLayout, read_text: Callable[[str], Iterable[Records]]) -> Iterator[Records]:
     """What stands outside the table, such as a title, an error or another table, is read by its own shape."""
     header: list[str] = []
-    names: list[Name] = []
-    rows: list[dict[Name, str]] = []
+    names: list[FieldName] = []
+    rows: list[dict[FieldName, str]] = []
     numbers: list[int] = []
     taken = bytearray(text.count("\n") + 3)
     cut = _aligned(text, found.header_line, found.columns) if found.columns else _delimited(text, found.delimiter)
@@ -121,13 +121,13 @@ def _runs(text: str, found: Layout, read_text: Callable[[str], Iterable[Records]
         yield from read_text(rest)
 
 
-def _run(rows: list[dict[Name, str]], numbers: list[int]) -> Rows:
-    return Rows(rows, lambda index: Place(numbers[index]), "rows", "")
+def _run(rows: list[dict[FieldName, str]], numbers: list[int]) -> Rows:
+    return Rows(rows, lambda index: RecordPlace(numbers[index]), "rows", "")
 
 
-def _unique(names: list[str]) -> list[Name]:
+def _unique(names: list[str]) -> list[FieldName]:
     seen: Counter[str] = Counter()
-    unique: list[Name] = []
+    unique: list[FieldName] = []
     for name in (" ".join(name.split()) or "column" for name in names):
         seen[name] += 1
         unique.append((name if seen[name] == 1 else f"{name} {seen[name]}",))

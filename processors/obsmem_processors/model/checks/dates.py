@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date
 
 from obsmem_processors.model.checks.evidence import Evidence, Grounds
-from obsmem_processors.model.checks.relative_dates import Window, month_window, vague_windows, windows
-from obsmem_processors.model.checks.written_dates import Written, weekdays, written_dates
+from obsmem_processors.model.checks.relative_dates import Window, date_windows, month_window, vague_windows
+from obsmem_processors.model.checks.written_dates import WrittenDate, weekdays, written_dates
 from obsmem_schemas.observations import Period
 
 _ISO = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
@@ -35,7 +35,7 @@ def has_false_date(claim: str, lowered: str, grounds: Grounds) -> bool:
 def date_numbers(claim: str, grounds: Grounds) -> set[float]:
     """The years and days that a claim may name by a bare number."""
     years = {
-        int(year) for year in _YEAR.findall(claim) if _is_borne_out(Written(int(year), None, None), claim, grounds)
+        int(year) for year in _YEAR.findall(claim) if _is_borne_out(WrittenDate(int(year), None, None), claim, grounds)
     }
     if not any(written_dates(claim)):
         return {*years}
@@ -46,7 +46,7 @@ def referred_period(stated: str | None, words: str | None, grounds: Grounds) -> 
     """The day, month, year or range that the model gave, if the source's words bear it out."""
     try:
         ends = [
-            _window_of(Written(*(int(part) if part else None for part in parts)))
+            _window_of(WrittenDate(*(int(part) if part else None for part in parts)))
             for parts in _ISO.findall(stated or "")
         ]
     except ValueError:
@@ -76,7 +76,7 @@ def referred_period(stated: str | None, words: str | None, grounds: Grounds) -> 
     return Period(first=ends[0].first, last=ends[-1].last) if is_right else None
 
 
-def _is_borne_out(written: Written, claim: str, grounds: Grounds) -> bool:
+def _is_borne_out(written: WrittenDate, claim: str, grounds: Grounds) -> bool:
     cited, stated = _windows(grounds.cited), (each for source in grounds.whole for each in source.read(_dates_in))
     days = [source.said_on for source in grounds.cited if source.said_on]
     if any(written.may_be(each) and (each.year or not written.year) for each in stated):
@@ -109,7 +109,7 @@ def _has_false_weekday(claim: str, grounds: Grounds) -> bool:
 def _points_elsewhere(claim: str, grounds: Grounds) -> bool:
     """As "next week" does for "last week"."""
     days = {source.said_on for source in grounds.cited if source.said_on}
-    claimed = [each for day in days for each in windows(claim, day) if each.is_sure]
+    claimed = [each for day in days for each in date_windows(claim, day) if each.is_sure]
     if not claimed or not any(each.is_sure for each in _windows(grounds.cited)):
         return False
     return not any(each.meets(*window[:2]) for each in _windows(grounds.near) for window in claimed)
@@ -121,28 +121,28 @@ def _windows(sources: Sequence[Evidence]) -> list[Window]:
 
 def _windows_in(source: Evidence) -> list[Window]:
     days = [source.said_on] if source.said_on else []
-    years = {Written(int(year), None, None) for year in _YEAR.findall(source.body)}
+    years = {WrittenDate(int(year), None, None) for year in _YEAR.findall(source.body)}
     years |= {
-        Written(century + int(year), None, None)
+        WrittenDate(century + int(year), None, None)
         for year in _SHORT_YEAR.findall(source.body)
         for century in (1900, 2000)
     }
-    years -= {Written(each.year, None, None) for each in source.read(_dates_in)}
+    years -= {WrittenDate(each.year, None, None) for each in source.read(_dates_in)}
     stated = source.read(_dates_in) | years
     stated |= {each._replace(year=year.year) for each in stated if not each.year for year in years}
     written = [window for each in stated for window in _placed(each, days)]
-    return written + [each for day in days for each in windows(source.with_digits, day)]
+    return written + [each for day in days for each in date_windows(source.with_digits, day)]
 
 
-def _dates_in(source: Evidence) -> set[Written]:
+def _dates_in(source: Evidence) -> set[WrittenDate]:
     dates = {each for _, readings in written_dates(source.with_digits) for each in readings}
     # `3/14` may as well be a fraction, so it bears a date out but is never held to be one.
     pairs = [(int(a), int(b)) for a, b in re.findall(r"(?<![\d/.])(\d\d?)[/.](\d\d?)(?![\d/])", source.body)]
-    dates |= {Written(None, *day) for name, day in _FEASTS.items() if name in source.text}
-    return dates | {Written(None, month, day) for pair in pairs[:10] for month, day in (pair, pair[::-1])}
+    dates |= {WrittenDate(None, *day) for name, day in _FEASTS.items() if name in source.text}
+    return dates | {WrittenDate(None, month, day) for pair in pairs[:10] for month, day in (pair, pair[::-1])}
 
 
-def _placed(written: Written, days: Sequence[date]) -> Iterator[Window]:
+def _placed(written: WrittenDate, days: Sequence[date]) -> Iterator[Window]:
     """With no year, it is the last or the next such date."""
     for year in [written.year] if written.year else {day.year + step for day in days for step in (-1, 0, 1)}:
         with suppress(ValueError):
@@ -151,7 +151,7 @@ def _placed(written: Written, days: Sequence[date]) -> Iterator[Window]:
                 yield window
 
 
-def _window_of(written: Written) -> Window:
+def _window_of(written: WrittenDate) -> Window:
     year, month, day = written.year or 0, written.month, written.day
     if month is None:
         return Window(date(year, 1, 1), date(year, 12, 31), "year")

@@ -9,8 +9,8 @@ from obsmem_processors.model.checks.evidence import Dropped, Grounds
 from obsmem_processors.model.checks.facts import check_facts, one_line
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.observations import may_outdate
-from obsmem_processors.model.checks.written_dates import Written, without_dates, written_dates
-from obsmem_processors.model.lines import Line
+from obsmem_processors.model.checks.written_dates import WrittenDate, without_dates, written_dates
+from obsmem_processors.model.lines import NumberedLine
 from obsmem_processors.model.replies import Edit
 from obsmem_processors.observer.budget import LINE_TOKENS
 from obsmem_processors.sources import joined_sources
@@ -30,7 +30,7 @@ class Change:
     outdated_by: int | None = None
 
 
-def change_of(edit: Edit, lines: Mapping[int, Line]) -> Change:
+def change_of(edit: Edit, lines: Mapping[int, NumberedLine]) -> Change:
     """Raises `Dropped`."""
     if not edit.lines or not all(number in lines and not lines[number].pinned for number in edit.lines):
         raise Dropped("names a line that is unknown or pinned")
@@ -66,13 +66,13 @@ def must_stay(observation: Observation) -> bool:
     return observation.kind in LASTING or observation.priority == "high"
 
 
-def _outdates(newer: Line, line: Line) -> bool:
+def _outdates(newer: NumberedLine, line: NumberedLine) -> bool:
     new, old = newer.observation, line.observation
     is_entitled = may_outdate(new.actor, old.actor) or (old.kind not in LASTING and old.actor != "user")
     return newer.number > line.number and is_entitled and newer.evidence.wording.shares_a_topic(line.evidence.wording)
 
 
-def _check_meaning(new: Wording, lines: Sequence[Line]) -> None:
+def _check_meaning(new: Wording, lines: Sequence[NumberedLine]) -> None:
     old, wordings = [line.observation for line in lines], [Wording(line.observation.text) for line in lines]
     actors = {each.actor for each in old}
     if len(actors) > 1 and ("user" in actors or ("tool" in actors and any(each.kind in LASTING for each in old))):
@@ -131,7 +131,9 @@ def _states(text: str, observation: Observation) -> bool:
     """Whether the text has its date, or the first day of that."""
     first = observation.period.first if observation.period else observation.refers_to
     dates = (each for _, readings in written_dates(text.lower()) for each in readings)
-    is_written = first and any(each.day and each.may_be(Written(first.year, first.month, first.day)) for each in dates)
+    is_written = first and any(
+        each.day and each.may_be(WrittenDate(first.year, first.month, first.day)) for each in dates
+    )
     return bool(is_written) or str(date_of(observation)) in text
 
 

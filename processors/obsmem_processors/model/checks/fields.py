@@ -13,7 +13,7 @@ from obsmem_processors.model.checks.facts import check_facts
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.observations import Checker
 from obsmem_processors.model.checks.units import quantities
-from obsmem_processors.model.excerpts import Excerpt
+from obsmem_processors.model.excerpts import ShownEntry
 from obsmem_processors.model.extractor import Extractor
 from obsmem_processors.model.replies import FieldValue
 from obsmem_schemas.fields import Extracted
@@ -69,7 +69,7 @@ def _decoded(value: JsonValue) -> JsonValue:
     return value
 
 
-def _check_leaf(leaf: str, unit: str, cited: Sequence[Excerpt]) -> None:
+def _check_leaf(leaf: str, unit: str, cited: Sequence[ShownEntry]) -> None:
     """A value stands without a sentence round it, so its own entries must hold it, and most of its words."""
     check_facts(f"{leaf} {unit}".rstrip(), Grounds([each.evidence for each in cited]))
     unheld = (word for word in leaf.lower().split() if not any(each.evidence.holds(word) for each in cited))

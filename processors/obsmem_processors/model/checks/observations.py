@@ -10,9 +10,9 @@ from obsmem_processors.model.checks.evidence import Dropped, Grounds
 from obsmem_processors.model.checks.facts import check_facts, one_line
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.speakers import check_origin, speaker_of
-from obsmem_processors.model.excerpts import Excerpt
+from obsmem_processors.model.excerpts import ShownEntry
 from obsmem_processors.model.replies import Proposal
-from obsmem_processors.observer.cues import Said
+from obsmem_processors.observer.cues import CueText
 from obsmem_processors.observer.endings import order_end
 from obsmem_processors.prose.sentences import sentences
 from obsmem_processors.prose.words import words
@@ -32,15 +32,15 @@ _TRIED_SENTENCES = 3
 class Checker:
     """Judges the proposals made of one request."""
 
-    def __init__(self, excerpts: Sequence[Excerpt], background: Sequence[LogLine], prompt: str) -> None:
+    def __init__(self, excerpts: Sequence[ShownEntry], background: Sequence[LogLine], prompt: str) -> None:
         self._excerpts = excerpts
         self._background = background
         self._prompt = prompt
-        self._by_seq: dict[int, list[Excerpt]] = defaultdict(list)
+        self._by_seq: dict[int, list[ShownEntry]] = defaultdict(list)
         for excerpt in excerpts:
             self._by_seq[excerpt.entry.seq].append(excerpt)
 
-    def cited(self, seqs: Iterable[int]) -> list[Excerpt]:
+    def cited(self, seqs: Iterable[int]) -> list[ShownEntry]:
         return [excerpt for seq in sorted(seqs) for excerpt in self._by_seq.get(seq, ())]
 
     def observation(self, proposal: Proposal) -> Observation:
@@ -69,7 +69,7 @@ class Checker:
             until=last.time if last.time > first.time else None,
             refers_to=period.first if period and period.first == period.last else None,
             period=period if period and period.first != period.last else None,
-            valid_until=order_end(Said(text, words(text)), last.time) if kind == "instruction" else None,
+            valid_until=order_end(CueText(text, words(text)), last.time) if kind == "instruction" else None,
             **sourced(excerpt.entry.seq for excerpt in cited),
             spans=tuple(dict.fromkeys(excerpt.span_of(wording) for excerpt in own[:_MOST_SPANS])),
             source=first.source if len({each.entry.source for each in own}) == 1 else None,
@@ -103,7 +103,7 @@ class Checker:
             return None
         return " ".join(task.split()) if wording.share_in(*(each.evidence.wording for each in spoken)) >= 0.3 else None
 
-    def grounds(self, claim: Wording, cited: Sequence[Excerpt], *, with_tools: bool = True) -> Grounds:
+    def grounds(self, claim: Wording, cited: Sequence[ShownEntry], *, with_tools: bool = True) -> Grounds:
         seqs = {excerpt.entry.seq for excerpt in cited}
         near = {seq + step for seq in seqs for step in _NEIGHBOURS}
         others = [
@@ -136,7 +136,7 @@ def may_outdate(new: Actor, old: Actor) -> bool:
     return _TRUST.index(new) >= _TRUST.index(old)
 
 
-def _check_done(claim: Wording, kind: Kind, cited: Sequence[Excerpt]) -> None:
+def _check_done(claim: Wording, kind: Kind, cited: Sequence[ShownEntry]) -> None:
     """A claim may use all the right words and still lose a "will"."""
     if kind != "action" or claim.intends or any(excerpt.actor == "tool" for excerpt in cited):
         return

@@ -8,7 +8,7 @@ from itertools import combinations, permutations
 
 from obsmem_processors.model.checks.clocks import CLOCK, clocks_in
 from obsmem_processors.model.checks.evidence import Evidence, Grounds
-from obsmem_processors.model.checks.units import Quantity, Reading, quantities, spaced_durations
+from obsmem_processors.model.checks.units import Amount, Quantity, quantities, spaced_durations
 from obsmem_processors.model.checks.written_dates import without_dates
 
 _ROUGHLY = re.compile(
@@ -20,7 +20,7 @@ _TIMES = re.compile(r"[x×倍]|[ -]?(?:times|fold|mal|fois|veces|раз)")
 _ONE_MORE = re.compile(r"\b(?:another|one more|noch ein)")
 _COUNTED = re.compile(r"(?<![\w.])(\d{1,9}) [a-z]")
 _REPEATS = re.compile(r"(?:×|\bx)(\d{1,9})\b|\b(\d{1,9})(?:×|x\b)")
-_IMPLIED: tuple[Reading, ...] = (("time", 1e-3), ("time", 1), ("bytes", 1), ("share", 1))
+_IMPLIED: tuple[Amount, ...] = (("time", 1e-3), ("time", 1), ("bytes", 1), ("share", 1))
 """What a machine may mean by a bare number, whose unit stands in the name of its field."""
 _ROUGH_SHARE = 0.1
 _MOST_TERMS = 8
@@ -87,11 +87,11 @@ def _means(claimed: Quantity, stated: Quantity, tolerance: float) -> bool:
     return _meets(claimed.readings, implied, tolerance)
 
 
-def _bare(quantity: Quantity) -> list[Reading]:
+def _bare(quantity: Quantity) -> list[Amount]:
     return [*((None, number) for number in quantity.numbers), *(each for each in quantity.readings if not each[0])]
 
 
-def _meets(claimed: Collection[Reading], stated: Collection[Reading], tolerance: float) -> bool:
+def _meets(claimed: Collection[Amount], stated: Collection[Amount], tolerance: float) -> bool:
     return any(
         kind == other_kind and math.isclose(value, other, rel_tol=tolerance + 1e-15)
         for kind, value in claimed
@@ -121,7 +121,7 @@ def _is_derived(claimed: Quantity, claim: str, beside: Sequence[Quantity], groun
     return not claimed.numbers.isdisjoint([*totals, *(_sums(terms) if _TOTAL.search(claim) else ())])
 
 
-def _worked_out(stated: Sequence[Quantity]) -> Iterator[Reading]:
+def _worked_out(stated: Sequence[Quantity]) -> Iterator[Amount]:
     """Sums, differences, ratios and multiples of a few amounts. Of many, some would match by chance."""
     # Any "a" may have been read as 1, and would pass a number that is off by one.
     bare = [number for each in stated if not each.readings for number in each.numbers if number > 1]
@@ -148,7 +148,7 @@ def _sums(values: Sequence[float]) -> list[float]:
     return [sum(values), *some]
 
 
-def _durations(cited: Sequence[Evidence]) -> list[Reading]:
+def _durations(cited: Sequence[Evidence]) -> list[Amount]:
     times = sorted({seconds for source in cited for seconds in source.read(clocks_in)})
     return [("time", end - start) for start, end in combinations(times, 2)] if len(times) <= _MOST_TERMS else []
 

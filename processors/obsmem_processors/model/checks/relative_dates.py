@@ -62,7 +62,7 @@ class Window(NamedTuple):
         return (first - self.last).days <= slack_days and (self.first - last).days <= slack_days
 
 
-def windows(text: str, today: date) -> list[Window]:
+def date_windows(text: str, today: date) -> list[Window]:
     """For lower-case text, with its numbers in digits."""
     found: list[Window] = []
     with suppress(OverflowError, ValueError):  # Past the end of the calendar.

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from obsmem_processors.model.checks.evidence import Dropped
 from obsmem_processors.model.checks.likeness import Wording
-from obsmem_processors.model.excerpts import Excerpt
+from obsmem_processors.model.excerpts import ShownEntry
 from obsmem_schemas.observations import Actor, Kind
 
 _TOOL_KINDS = ("error", "alert", "output", "statement", "action")
@@ -22,7 +22,7 @@ _LITTLE_SHARE = 0.25
 _wording_once = lru_cache(maxsize=16)(Wording)
 
 
-def speaker_of(claim: Wording, named: Actor | None, kind: Kind, cited: Sequence[Excerpt]) -> tuple[Actor, Kind]:
+def speaker_of(claim: Wording, named: Actor | None, kind: Kind, cited: Sequence[ShownEntry]) -> tuple[Actor, Kind]:
     """The entries say who spoke. Where the model names none of them, it is the one whose words the claim has."""
     roles = {excerpt.actor for excerpt in cited}
     if named == "user" and "user" not in roles and (kind == "instruction" or "tool" in roles):
@@ -43,7 +43,7 @@ def speaker_of(claim: Wording, named: Actor | None, kind: Kind, cited: Sequence[
 
 
 def check_origin(
-    claim: Wording, actor: Actor, kind: Kind, cited: Sequence[Excerpt], request: Sequence[Excerpt], prompt: str
+    claim: Wording, actor: Actor, kind: Kind, cited: Sequence[ShownEntry], request: Sequence[ShownEntry], prompt: str
 ) -> None:
     """Citing the right entry is not enough: a planted order can tell the model which one to cite."""
     sources = [excerpt.evidence.wording for excerpt in cited]
@@ -66,7 +66,7 @@ def check_origin(
         raise Dropped("credits a tool's words to someone else")
 
 
-def _check_user(claim: Wording, kind: Kind, cited: Sequence[Excerpt], request: Sequence[Excerpt]) -> None:
+def _check_user(claim: Wording, kind: Kind, cited: Sequence[ShownEntry], request: Sequence[ShownEntry]) -> None:
     own = [each for each in cited if each.actor == "user"]
     share = claim.share_in(*(each.evidence.wording for each in own))
     if kind == "instruction" and share < 0.5:
@@ -80,7 +80,7 @@ def _check_user(claim: Wording, kind: Kind, cited: Sequence[Excerpt], request: S
         raise Dropped("credits the user with someone else's words")
 
 
-def _check_person(claim: Wording, cited: Sequence[Excerpt], request: Sequence[Excerpt]) -> None:
+def _check_person(claim: Wording, cited: Sequence[ShownEntry], request: Sequence[ShownEntry]) -> None:
     """Among named speakers, what one says of themselves must not open with another's name."""
     names = {each.speaker for each in request if each.speaker}
     subject = next((name for name in names if re.match(rf"{re.escape(name.lower())}\b(?! and\b)", claim.text)), None)

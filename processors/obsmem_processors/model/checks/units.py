@@ -63,7 +63,7 @@ _QUANTITY = re.compile(
 _COMPOUND_DURATION = re.compile(r"(?<=\d[dhm])(?=\d+(?:\.\d+)?[hms](?![a-z]))")
 _MOST_DIGITS = 30
 
-Reading = tuple[str | None, float]
+Amount = tuple[str | None, float]
 """A dimension, and a value in its base unit."""
 
 
@@ -71,7 +71,7 @@ Reading = tuple[str | None, float]
 class Quantity:
     numbers: frozenset[float]
     """Without the unit. `1.250` has two, since its dot may part thousands."""
-    readings: frozenset[Reading]
+    readings: frozenset[Amount]
     """Empty if it has no unit."""
     precision: float
     """One step of its last digit, as a share of it."""
@@ -115,5 +115,5 @@ def _values(number: str) -> list[float]:
 
 
 @lru_cache(maxsize=4_096)
-def _units(rest: str) -> tuple[Reading, ...]:
+def _units(rest: str) -> tuple[Amount, ...]:
     return tuple((kind, size) for kind, size, names in _UNITS if re.match(f"(?:{names})(?![{LETTER}])", rest))

@@ -14,20 +14,20 @@ _TO = "(?: ?[-–] ?| (?:to|bis|au|al) )"
 _YEAR = r"(?:19|20)\d\d(?!\d|:\d)"
 
 
-class Written(NamedTuple):
+class WrittenDate(NamedTuple):
     """A date with the parts that were given."""
 
     year: int | None
     month: int | None
     day: int | None
 
-    def may_be(self, other: "Written") -> bool:
+    def may_be(self, other: "WrittenDate") -> bool:
         """Whether `other` bears it out. A year may be left unsaid, but a month or a day can't be added."""
         years_agree = self.year is None or other.year in (None, self.year)
         return years_agree and self.month in (None, other.month) and self.day in (None, other.day)
 
 
-def written_dates(text: str) -> Iterator[tuple[re.Match[str], list[Written]]]:
+def written_dates(text: str) -> Iterator[tuple[re.Match[str], list[WrittenDate]]]:
     """Each date in lower-case text, with its readings: `3/4/2026` and `3-5 May` have two."""
     for found in _date_pattern().finditer(text):
         parts = {name.rstrip("_"): value for name, value in found.groupdict().items() if value}
@@ -37,10 +37,10 @@ def written_dates(text: str) -> Iterator[tuple[re.Match[str], list[Written]]]:
             year = year and (year if year > 99 else 2000 + year)
             first, second = numbers["first"], numbers["second"]
             orders = [(second, first)] if "." in found[0] else [(second, first), (first, second)]
-            yield found, [Written(year, month, day) for month, day in orders]
+            yield found, [WrittenDate(year, month, day) for month, day in orders]
         else:
             days = [numbers.get("day"), *([numbers["other"]] if "other" in numbers else [])]
-            yield found, [Written(year, numbers.get("month"), day) for day in days]
+            yield found, [WrittenDate(year, numbers.get("month"), day) for day in days]
 
 
 def without_dates(text: str) -> str:

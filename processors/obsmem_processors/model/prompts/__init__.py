@@ -22,11 +22,11 @@ def extend(prompt: str, instructions: str) -> str:
     return f"{prompt}\nGuidance for this deployment:\n{instructions.strip()}\n" if instructions.strip() else prompt
 
 
-def with_fields(prompt: str, extractors: Sequence[Extractor]) -> str:
+def with_forms(prompt: str, extractors: Sequence[Extractor]) -> str:
     forms = "".join(f"Form {each.name}: {json.dumps(each.schema, ensure_ascii=False)}\n" for each in extractors)
     return f"{prompt}\n{_FIELDS}\n{forms}" if extractors else prompt
 
 
-def inert(text: str) -> str:
+def defuse_tags(text: str) -> str:
     """Text that can neither open nor close a part of a request."""
     return _DELIMITER.sub(lambda found: "‹" if found[0] == "<" else "［", text)
