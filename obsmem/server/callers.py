@@ -42,7 +42,7 @@ class Callers:
             return Access()
         if is_tenant_token(token):
             tenant = await self._holder(token)
-            return tenant and Access(tenant)
+            return Access(tenant) if tenant else None
         return None if self.has_api_token or await self._any_tenants() else Access()
 
     async def _holder(self, token: bytes) -> Tenant | None:

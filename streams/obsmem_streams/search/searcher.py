@@ -37,7 +37,7 @@ _REMOTE_SECONDS = 2.0
 class Searcher:
     def __init__(self, settings: Settings, sessions: Sessions, archive: Archive, index: Index) -> None:
         self._index = index
-        self._in_memory = lambda: Searcher(settings, sessions, archive, SqliteIndex(None))
+        self._in_memory: Callable[[], Searcher] = lambda: Searcher(settings, sessions, archive, SqliteIndex(None))
         is_shared = bool(settings.brokers and settings.opensearch_url)
         self._keeper = Keeper(sessions, archive, index, may_lag=bool(settings.brokers), is_guest=is_shared)
         self._is_fed = is_shared
