@@ -6,6 +6,7 @@ makes the client ask the other brokers, and it hangs up on any that the cluster 
 """
 
 import asyncio
+import math
 import random
 import time
 from collections import defaultdict
@@ -47,6 +48,7 @@ def new_producer(settings: Settings) -> AIOKafkaProducer:
         **connection(settings), enable_idempotence=True, compression_type=compression, max_batch_size=MIB // 2
     )
     make_watchful(producer.client, settings)
+    producer._message_accumulator._batch_ttl = math.inf  # Or it fails once a partition has had no leader for 40 s.
     return producer
 
 
