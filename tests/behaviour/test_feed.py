@@ -110,7 +110,7 @@ def test_the_topic_serves_the_manuals_consumer_and_compacts_to_no_erased_word(pi
         return {key: value for key, value in records.items() if key.startswith(session) and value}
 
     documented = {}
-    exec(next(block for block in code_blocks("docs/topics.md", "python") if "def read_cards" in block), documented)
+    exec(code_blocks("docs/feed.md", "python")[0], documented)
     with Memory(**pipeline.settings | SMALL) as memory:
         for name in (f"{session}/a", f"{session}/b"):
             memory.add_document(name, SECRET, name="pay.txt")
