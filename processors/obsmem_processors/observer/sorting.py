@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from obsmem_processors.digest import is_document as is_prose_or_code
 from obsmem_processors.observer.calls import Call
 from obsmem_processors.observer.passages import reads_as_document
+from obsmem_processors.providers.parts import TEXT_TYPES, part_types, restore
 from obsmem_processors.subjects.senders import read_alerts, truncated_alerts
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.subjects import Alert
 
+_QUOTING_BLOCKS = ("search_result", "document")
 _LEAST_DOCUMENT_TOKENS = 400
 _PROSE_MARKS = 0.025
 _PROSE_COLUMNS = 0.1
@@ -36,6 +38,8 @@ def sort_entries(entries: Sequence[Entry]) -> Sorted:
                 parts.calls.append((unanswered, None))
             waiting[made.id] = Call(entry, made)
         if entry.role != "tool" and not entry.digested:
+            entry, quoted = _apart(entry)
+            parts.documents += [quoted] if quoted else []
             (parts.documents if reads_as_document(entry) else parts.messages).append(entry)
             continue
         call = waiting.pop(entry.call_id, None) if entry.call_id else None
@@ -52,6 +56,23 @@ def sort_entries(entries: Sequence[Entry]) -> Sorted:
             parts.calls.append((call, entry))
     parts.calls += [(call, None) for call in waiting.values()]
     return parts
+
+
+def _apart(entry: Entry) -> tuple[Entry, Entry | None]:
+    """A user's own words, and the search results or documents that came with them, which have no authority."""
+    envelope = entry.native.value if entry.native and entry.role == "user" else None
+    blocks = envelope.get("content") if isinstance(envelope, dict) else None
+    if part_types(blocks).isdisjoint(_QUOTING_BLOCKS):
+        return entry, None
+    try:
+        texts = [block["text"] for block in restore(blocks or [], entry.content) if block["type"] in TEXT_TYPES]
+    except (ValueError, KeyError, TypeError):
+        texts = []  # Any producer may write an envelope.
+    own, lines = set("\n".join(texts).split("\n")), entry.content.split("\n")
+    # Blank lines stand for the other part, so that spans stay right.
+    said = "\n".join(line if line in own else "" for line in lines)
+    quoted = "\n".join("" if line in own else line for line in lines)
+    return entry.model_copy(update={"content": said}), entry.model_copy(update={"content": quoted, "role": "tool"})
 
 
 def _is_prose(entry: Entry) -> bool:

@@ -220,3 +220,8 @@ def test_a_prompt_that_a_log_quotes_is_no_failure(quoted):
 @pytest.mark.parametrize("title", ["Job name: lint the docs", "Starting job: lint the docs", "Stage: lint the docs"])
 def test_a_build_names_its_job(title):
     assert title in digest(build_log([title, *["copied a file"] * 900, "$ make", "make: *** [all] Error 2"])).text
+
+
+def test_a_clock_that_tells_only_minutes_shows_no_pause():
+    log = "\n".join(f"08:{n // 100:02}:00 INFO GET /cart/{n} 200 in {20 + n % 30}ms" for n in range(6_000))
+    assert "[08:00:00 to 08:59:00]" in digest(log).text

@@ -136,7 +136,8 @@ def rhythm(stamps: Sequence[str], end: str) -> str:
         while last - first > 1:
             middle = (first + last) // 2
             first, last = (first, middle) if at(middle) - at(first) > at(last) - at(middle) else (middle, last)
-        if at(last) - at(first) > max(20 * usual, _BREAK_SECONDS):
+        tick = whole / len(set(stamps))  # A clock that tells only minutes leaves a gap after each.
+        if at(last) - at(first) > max(20 * usual, 3 * tick, _BREAK_SECONDS):
             before, after = (times.shown(stamps[place], after=stamps[0]) for place in (first, last))
             notes.append(f"none between {before} and {after}")
         quiet = (times.seconds(end) or 0.0) - moments[-1]
