@@ -38,7 +38,7 @@ class World:
     def __init__(self, **settings):
         self.settings = Settings(**settings)
         self.objects = Objects()
-        with patch("obsmem_streams.archive.open_objects", return_value=self.objects):
+        with patch("obsmem_streams.archive.storage.open_objects", return_value=self.objects):
             self.archive = Archive(self.settings, "test")
         self.session = Session.empty("s")
         self.now = datetime(2026, 3, 2, 9, tzinfo=UTC)
