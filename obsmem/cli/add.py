@@ -11,11 +11,12 @@ import typer
 
 from obsmem.cli.delivery import Delivery
 from obsmem.cli.options import LOCATION, SessionArgument, TagOption, opened, with_settings
-from obsmem.cli.output import complain, counted, printable, say
+from obsmem.cli.output import complain, printable, say
 from obsmem.cli.progress import bar, progress
 from obsmem.cli.text_input import STANDARD_INPUT
 from obsmem.commands import JOB_SECONDS, READ_SECONDS, checked
 from obsmem.documents import file_event, refusals
+from obsmem_processors.phrases import counted
 from obsmem_schemas.context import Usage
 from obsmem_schemas.documents import Card, CardQuery
 from obsmem_schemas.errors import InvalidEvent, InvalidRequest, Timeout

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from obsmem.cli.options import LOCATION, opened, with_settings
-from obsmem.cli.output import complain, counted, print_json, print_table, say
+from obsmem.cli.output import complain, print_json, print_table, say
 from obsmem_processors.intake.parse import parse_event
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import InvalidEvent, InvalidRequest
 from obsmem_schemas.events import DeadLetter, Event
 from obsmem_streams.backend import Backend

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from obsmem import commands
-from obsmem.cli.output import counted
+from obsmem_processors.phrases import counted
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Timeout
 from obsmem_schemas.events import Command, Event

@@ -7,7 +7,8 @@ import typer
 
 from obsmem import commands, erasing
 from obsmem.cli.options import LOCATION, SessionArgument, opened, with_settings
-from obsmem.cli.output import complain, counted, no_session
+from obsmem.cli.output import complain, no_session
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import InvalidRequest, NotFound
 from obsmem_streams.settings import Settings
 

@@ -9,11 +9,12 @@ import typer
 
 from obsmem.cli.files import EventFiles
 from obsmem.cli.options import with_settings
-from obsmem.cli.output import counted, print_json, print_table, say
+from obsmem.cli.output import print_json, print_table, say
 from obsmem.cli.progress import progress
 from obsmem.commands import checked, session_name
 from obsmem.evaluation.cost.billing import Bill
 from obsmem.evaluation.cost.terms import Assumptions
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.events import Event
 from obsmem_streams.settings import Settings

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from obsmem.cli.options import with_settings
-from obsmem.cli.output import counted, print_json, print_table, ratio, say
+from obsmem.cli.output import print_json, print_table, ratio, say
 from obsmem.cli.progress import progress
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_streams.settings import Settings
 

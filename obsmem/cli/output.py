@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from obsmem_processors.phrases import counted as counted
+
 if TYPE_CHECKING:
     from obsmem_schemas.context import Usage
 
@@ -57,10 +59,6 @@ def _width(text: str) -> int:
     from rich.cells import cell_len  # Slow to load.
 
     return cell_len(text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def ratio(tokens_in: float, tokens_out: float) -> str:

@@ -8,10 +8,11 @@ import typer
 from obsmem.cli.delivery import Delivery
 from obsmem.cli.files import EventFiles
 from obsmem.cli.options import LOCATION, opened, with_settings
-from obsmem.cli.output import complain, context_tokens, counted, printable, say, token_figures
+from obsmem.cli.output import complain, context_tokens, printable, say, token_figures
 from obsmem.cli.progress import progress
 from obsmem.cli.text_input import DEFAULT_ENCODING, Encoding
 from obsmem.commands import JOB_SECONDS, session_name
+from obsmem_processors.phrases import counted
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Timeout, Unavailable
 from obsmem_streams.backend import Backend

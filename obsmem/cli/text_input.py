@@ -12,7 +12,8 @@ from typing import Annotated, Any
 
 import typer
 
-from obsmem.cli.output import complain, counted
+from obsmem.cli.output import complain
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import InvalidEvent
 
 STANDARD_INPUT = "-"

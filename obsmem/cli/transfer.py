@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from obsmem.cli.options import LOCATION, opened, with_settings
-from obsmem.cli.output import counted, say
+from obsmem.cli.output import say
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_streams.settings import Settings
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 from obsmem_schemas.errors import NotFound
@@ -52,15 +51,6 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
             return None, stop
         else:
             return value, start + end
-
-
-def is_deeper(value: Any, levels: int) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(levels):
-        children = chain.from_iterable(parent.values() if isinstance(parent, dict) else parent for parent in level)
-        if not (level := [child for child in children if isinstance(child, (dict, list))]):
-            return False
-    return True
 
 
 def escape(key: str) -> str:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from obsmem_processors.documents.cards import has_tags
 from obsmem_processors.grep import Grep
+from obsmem_processors.phrases import counted
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from obsmem_schemas.events import Event
@@ -120,7 +121,7 @@ def with_successors(newest_first: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def expired_note(entries: int) -> str:
-    return f"The originals of {entries:,} {'entry' if entries == 1 else 'entries'} have expired, and were not searched."
+    return f"The originals of {counted(entries, 'entry', 'entries')} have expired, and were not searched."
 
 
 def page_of(text: str, page: int | None) -> Recalled:

@@ -1,7 +1,7 @@
 """obsmem's own prompts, from the real intake, `step`, jobs and renderer. Nothing is stored."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -98,7 +98,7 @@ class Pipeline:
         return run_observer(job, originals, self._settings)
 
 
-def _pieces(message: dict[str, Any]) -> Iterator[tuple[Piece, bool]]:
+def _pieces(message: Mapping[str, Any]) -> Iterator[tuple[Piece, bool]]:
     """Each with whether it is marked. They are counted as intake counts the baselines' messages."""
     yield Piece(message["role"], FRAME_TOKENS), False
     for call in message.get("tool_calls", ()):

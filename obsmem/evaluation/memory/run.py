@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from obsmem.context import Context
 from obsmem.evaluation.memory.cases import Case
@@ -56,7 +57,13 @@ def evaluate(
 def _remember(case: Case, settings: Settings) -> Context:
     """The memory gets the history and nothing else."""
     with TemporaryDirectory(prefix="obsmem-eval-") as folder:
-        apart = {"data_dir": folder, "archive": None, "brokers": None, "url": None, "expire_seconds": None}
+        apart: dict[str, Any] = {
+            "data_dir": folder,
+            "archive": None,
+            "brokers": None,
+            "url": None,
+            "expire_seconds": None,
+        }
         with Memory(**dict(settings) | apart) as memory:
             memory.append(_SESSION, *(turn.event() for turn in case.turns))
             memory.flush(_SESSION, timeout=_FLUSH_SECONDS)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from obsmem_processors.digest.choices import RankedCandidate, Ranking
 from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, TRIVIAL
+from obsmem_processors.phrases import counted
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.findings import Finding
 
@@ -107,9 +108,9 @@ def _footer(ranking: Ranking, kept: list[RankedCandidate], framed: bool) -> list
         own = [each for each in kept if each.run is run]
         left[run.noun] += run.left_out(own)
         failures += run.failures_left_out(own)
-    told = [f"{count:,} {noun.removesuffix('s') if count == 1 else noun}" for noun, count in left.items() if count]
+    told = [counted(count, noun.removesuffix("s"), noun) for noun, count in left.items() if count]
     if failures:
-        told.append(f"{failures:,} {'failure' if failures == 1 else 'failures'}")
+        told.append(counted(failures, "failure"))
     if not told:
         return []
     chosen = set(kept)

@@ -17,6 +17,7 @@ from obsmem_processors.documents.wording import summary
 from obsmem_processors.intake.files import with_text
 from obsmem_processors.intake.native import readable, redact_envelope
 from obsmem_processors.intake.settings import IntakeSettings
+from obsmem_processors.json_data import compact
 from obsmem_processors.providers.attachments import binary_bytes, count_placeholders
 from obsmem_processors.redaction import Redactor
 from obsmem_processors.tokens import clip, count_tokens
@@ -189,7 +190,7 @@ def _storable(best_first: Sequence[Finding]) -> tuple[Finding, ...]:
 
 
 def _as_text(content: Any) -> str:
-    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+    return content if isinstance(content, str) else compact(content)
 
 
 def _count_calls(calls: tuple[ToolCall, ...] | None) -> int:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from obsmem_processors.json_data import compact
 from obsmem_processors.providers.attachments import is_attachment, is_link
 from obsmem_processors.providers.opaque import is_opaque
 
@@ -12,7 +13,7 @@ _HOLE = "\ufff9"  # Stands before the number of a value that was set aside.
 
 def readable(value: Any) -> str:
     """The envelope as JSON, without its signatures, ids and binary data."""
-    return json.dumps(_set_aside(value, None, []), ensure_ascii=False, separators=(",", ":"))
+    return compact(_set_aside(value, None, []))
 
 
 def redact_envelope(value: Any, redact: Callable[[str], str]) -> Any:

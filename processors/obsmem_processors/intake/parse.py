@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from obsmem_processors.pointers import is_deeper
+from obsmem_processors.json_data import is_deeper
 from obsmem_schemas.errors import EventTooLarge, InvalidEvent, explain
 from obsmem_schemas.events import Event
 from obsmem_schemas.limits import CONTENT_BYTES, NESTING_LEVELS

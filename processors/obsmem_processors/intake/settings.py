@@ -1,3 +1,5 @@
+"""The settings that intake follows."""
+
 import re
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from obsmem_processors.digest import without_times
+from obsmem_processors.json_data import leaves
 from obsmem_processors.prose.words import shorten
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import ToolCall
@@ -66,7 +67,7 @@ class Call:
         share = max(_ARGUMENTS_CHARS // len(arguments), 60)
         parts = []
         for name, value in arguments.items():
-            text = value if isinstance(value, str) else ", ".join(_leaves(value))
+            text = value if isinstance(value, str) else ", ".join(_leaf_texts(value))
             text = shorten(" ".join(text[: 4 * share].split()), share if isinstance(value, str) else min(share, 80))
             parts.append(f"{name}=[{text}]" if isinstance(value, list | dict) else f"{name}={text}")
         return shorten(", ".join(parts), 2 * _ARGUMENTS_CHARS)
@@ -75,27 +76,27 @@ class Call:
     def look(self) -> str:
         """Equal for calls that differ only in the time that they ask about."""
         arguments = self._arguments if isinstance(self._arguments, dict) else {"": self._arguments}
-        given = ((name, _WINDOW_FLAG.sub("", "\0".join(_leaves(value)))) for name, value in arguments.items())
+        given = ((name, _WINDOW_FLAG.sub("", "\0".join(_leaf_texts(value)))) for name, value in arguments.items())
         return hashed(self.call.name, sorted(pair for pair in given if not _names_a_time(*pair)))
 
     @cached_property
     def changes_something(self) -> bool:
         """Told by its SQL, or else by the first verb of the tool's name or of its command."""
         arguments = self._arguments if isinstance(self._arguments, dict) else {}
-        if any(_CHANGING_SQL.match(leaf) for name in _SQL_NAMES for leaf in _leaves(arguments.get(name, ""))):
+        if any(_CHANGING_SQL.match(leaf) for name in _SQL_NAMES for leaf in _leaf_texts(arguments.get(name, ""))):
             return True
-        command = " ".join(leaf[:80] for name in _COMMAND_NAMES for leaf in _leaves(arguments.get(name, "")))
+        command = " ".join(leaf[:80] for name in _COMMAND_NAMES for leaf in _leaf_texts(arguments.get(name, "")))
         said = [*_NAME_PARTS.findall(self.call.name), *command.split()[:6]]
         return next((word in _CHANGING for word in map(str.lower, said) if word in _CHANGING | _READING), False)
 
     @cached_property
     def values(self) -> frozenset[str]:
-        return frozenset(_leaves(self._arguments))
+        return frozenset(_leaf_texts(self._arguments))
 
     def is_echo(self, text: str) -> bool:
         """Many tools repeat their arguments."""
         rest = text
-        for value in islice(_leaves(self._arguments), _ECHOED_ARGUMENTS):
+        for value in islice(_leaf_texts(self._arguments), _ECHOED_ARGUMENTS):
             if len(value) > 3:
                 rest = rest.replace(value[:_ARGUMENTS_CHARS], "")
         return 2 * len(rest) < len(text)
@@ -137,11 +138,5 @@ def _names_a_time(name: str, value: str) -> bool:
     return bool(is_amount or _WINDOW_VALUE.fullmatch(without_times(value).strip(" <>*")))
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict | list):
-            pending += reversed(list(value.values()) if isinstance(value, dict) else value)
-        else:
-            yield value if isinstance(value, str) else json.dumps(value)
+def _leaf_texts(value: Any) -> Iterator[str]:
+    return (leaf if isinstance(leaf, str) else json.dumps(leaf) for leaf in leaves(value))

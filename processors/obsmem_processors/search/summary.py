@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from obsmem_processors.digest import findings
+from obsmem_processors.phrases import counted
 from obsmem_processors.recall import describe_entry, hit_lines
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.entries import Entry
@@ -56,9 +57,9 @@ def grep_summary(originals: Iterable[tuple[Entry, str]], wanted: str) -> str:
         return ""
     total = sum(count for _, count in entries) - repeats
     digested = [line for run in reversed(runs) for line in run]
-    report = [f"{_counted(total, 'hit')} for {wanted!r} in {_counted(len(entries), 'entry', 'entries')}."]
+    report = [f"{counted(total, 'hit')} for {wanted!r} in {counted(len(entries), 'entry', 'entries')}."]
     if repeats:
-        report[0] += f" Not counted: {_counted(repeats, 'hit')} that a later entry repeats, with the same time."
+        report[0] += f" Not counted: {counted(repeats, 'hit')} that a later entry repeats, with the same time."
     report += (f"{count:,} in {name}" for name, count in entries[:_NAMED_ENTRIES])
     if older := entries[_NAMED_ENTRIES:]:
         report.append(f"{sum(count for _, count in older):,} in {len(older):,} earlier, from {older[-1][0]}")
@@ -77,9 +78,5 @@ def _kinds(lines: list[_Line]) -> list[str]:
         if (tokens := tokens + count_tokens(shown[-1])) > _SUMMARY_TOKENS:
             break
     if len(found) > len(shown):
-        shown.append(f"[{_counted(len(found) - len(shown), 'more kind')} of line. Narrow the search to see them.]")
+        shown.append(f"[{counted(len(found) - len(shown), 'more kind')} of line. Narrow the search to see them.]")
     return shown
-
-
-def _counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or f'{one}s'}"

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from obsmem_processors.phrases import counted
 from obsmem_schemas.findings import Span
 from obsmem_schemas.search import Excerpt, Hit
 
@@ -71,7 +72,7 @@ def entry_rows(head: EntryLabel, own: list[str], before: EntryLabel | None) -> s
 
 
 def more_note(more: int, is_exact: bool) -> str:
-    count = f"{more:,} more hit{'s' * (more != 1)}"
+    count = counted(more, "more hit")
     return f"{count if is_exact else f'At least {count}'}. Narrow the search, or allow more tokens."
 
 

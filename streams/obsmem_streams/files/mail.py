@@ -9,10 +9,11 @@ from mimetypes import guess_extension
 from typing import Any
 
 from obsmem_processors.documents.reading import FileText, Section
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import formats, limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import counted, flat, joined
+from obsmem_streams.files.markdown import flat, joined
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _RAW_PART = re.compile(rb"(?im)^Content-Transfer-Encoding:\s*binary")

@@ -22,10 +22,6 @@ def heading(text: str, level: int = 1) -> str:
     return f"{'#' * min(level, 6)} {flat(text)}" if text.strip() else ""
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def table(rows: Iterable[Sequence[str]], *, has_header: bool = False) -> str:
     """Without empty rows and columns. Titles above it become paragraphs, and a rule follows a header."""
     filled = [cells for row in rows if any(cells := [flat(cell) for cell in row])]

@@ -8,10 +8,11 @@ import pypdfium2
 from pypdfium2 import raw
 
 from obsmem_processors.documents.reading import FileText, Section
+from obsmem_processors.phrases import counted, first_few
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import images, limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import counted, flat
+from obsmem_streams.files.markdown import flat
 from obsmem_streams.files.pdf_layout import PageLine, laid_out
 from obsmem_streams.files.pdf_words import Word, words_by_line
 
@@ -107,8 +108,7 @@ def _picture(page: pypdfium2.PdfPage) -> str:
 
 def _unread_pages(numbers: list[int]) -> Iterator[str]:
     if numbers:
-        more = f" and {len(numbers) - _PAGES_NAMED:,} more" * (len(numbers) > _PAGES_NAMED)
-        yield f"page{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_PAGES_NAMED]))}{more}: a scan or a picture"
+        yield f"page{'s' * (len(numbers) > 1)} {first_few([*map(str, numbers)], _PAGES_NAMED)}: a scan or a picture"
 
 
 def _unread_attachments(pdf: pypdfium2.PdfDocument) -> Iterator[str]:

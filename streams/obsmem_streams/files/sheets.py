@@ -7,10 +7,11 @@ from itertools import groupby
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from obsmem_processors.documents.reading import FileText, Section
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import counted, joined, table
+from obsmem_streams.files.markdown import joined, table
 
 
 def read(name: str, data: bytes, options: Options) -> FileText:

@@ -10,9 +10,10 @@ from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
 from obsmem_processors.documents.reading import FileText, Section
+from obsmem_processors.phrases import counted
 from obsmem_streams.files import limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import counted, flat, heading, joined, table
+from obsmem_streams.files.markdown import flat, heading, joined, table
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 

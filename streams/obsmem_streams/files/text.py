@@ -8,10 +8,11 @@ from collections import Counter
 from itertools import islice
 
 from obsmem_processors.documents.reading import FileText, Section
+from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import counted, table
+from obsmem_streams.files.markdown import table
 
 _ROWS_JUDGED = 50
 _DELIMITER_LINE = re.compile(r"\Asep=.\n")  # Excel's.

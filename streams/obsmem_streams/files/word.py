@@ -10,8 +10,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from obsmem_processors.documents.reading import FileText, Section
+from obsmem_processors.phrases import counted
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import counted, flat, heading, joined, table
+from obsmem_streams.files.markdown import flat, heading, joined, table
 from obsmem_streams.files.word_styles import Styles, value_of
 
 _PARAGRAPH, _TABLE, _ROW, _CELL, _BOX = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:txbxContent"))

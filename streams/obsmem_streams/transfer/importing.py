@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import IO, Literal, Protocol
 from uuid import uuid4
 
+from obsmem_processors.phrases import first_few
 from obsmem_schemas.context import Imported, Snapshot, Usage
 from obsmem_schemas.errors import Conflict, Forbidden, Timeout, Unavailable
 from obsmem_schemas.events import Command, Reservation
@@ -97,5 +98,4 @@ class Importer:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + more
+    return first_few([*map(repr, names)], _MOST_NAMED)

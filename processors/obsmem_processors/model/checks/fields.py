@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from obsmem_processors.json_data import leaves
 from obsmem_processors.model.checks.evidence import Dropped, Grounds
 from obsmem_processors.model.checks.facts import check_facts
 from obsmem_processors.model.checks.likeness import Wording
@@ -38,7 +39,7 @@ def extracted(given: FieldValue, extractors: Sequence[Extractor], checker: Check
     choices = set(_choices(extractor.schema))
     # A field such as `term_months` gives its number a unit.
     unit = next((word for word in re.findall("[a-z]{2,}", field.lower()) if next(quantities(f"1 {word}")).readings), "")
-    for leaf in _leaves(value):
+    for leaf in _checkable(value):
         if leaf not in choices:
             _check_leaf(leaf, unit if isinstance(value, int | float) else "", cited)
     return Extracted(
@@ -79,13 +80,9 @@ def _check_leaf(leaf: str, unit: str, cited: Sequence[ShownEntry]) -> None:
         raise Dropped("says something else than its entry")
 
 
-def _leaves(value: JsonValue) -> Iterator[str]:
-    """A yes or a no has only its quote to go by."""
-    if isinstance(value, list | dict):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(part)
-    elif value not in (None, "") and not isinstance(value, bool):
-        yield str(value)
+def _checkable(value: JsonValue) -> Iterator[str]:
+    """The strings and numbers in a value. True and false are left out, since no source spells them so."""
+    return (str(leaf) for leaf in leaves(value) if leaf not in (None, "") and not isinstance(leaf, bool))
 
 
 def _choices(schema: Any) -> Iterator[str]:
@@ -93,7 +90,7 @@ def _choices(schema: Any) -> Iterator[str]:
     for key, part in (
         schema.items() if isinstance(schema, dict) else enumerate(schema if isinstance(schema, list) else ())
     ):
-        yield from _leaves(part) if key in ("enum", "const") else _choices(part)
+        yield from _checkable(part) if key in ("enum", "const") else _choices(part)
 
 
 def _letters(text: str) -> str:
