@@ -7,10 +7,11 @@ from itertools import count
 
 from obsmem import commands
 from obsmem.cli.options import LOCATION, given, opened, with_settings
-from obsmem.cli.output import context_tokens, counted, print_table, printable, token_figures
+from obsmem.cli.output import context_tokens, print_table, printable, token_figures
 from obsmem.cli.progress import progress
 from obsmem.commands import JOB_SECONDS, READ_SECONDS
 from obsmem.demo import incident
+from obsmem_processors.phrases import counted
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.events import Event
 from obsmem_schemas.observations import Observation
