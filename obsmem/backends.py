@@ -23,7 +23,7 @@ def open_backend(settings: Settings, *, serving: bool = False) -> Backend:
 
 
 def open_reader(settings: Settings) -> SessionReader:
-    """For a command that reads and ends. Embedded, most of a backend's start would be spent on what only writes."""
+    """A backend for a command that only reads. In embedded mode it starts much faster than a whole one."""
     if not (settings.url or settings.brokers or settings.originals_seconds):
         from obsmem_streams.embedded.reader import BriefReader
 

@@ -1,4 +1,4 @@
-"""Orders to a session, each of which returns once it has taken effect."""
+"""Commands to a session, such as flush and forget. Each returns once it has taken effect."""
 
 import re
 import time
@@ -38,7 +38,7 @@ def session_name(session: str) -> str:
 
 
 def flush(backend: Backend, sessions: str | Iterable[str], timeout: float = JOB_SECONDS) -> None:
-    """All are asked before any is waited for."""
+    """Sends every session its command before it waits for any, so that they work in parallel."""
     deadline = time.monotonic() + timeout
     names = sessions if isinstance(sessions, Iterable) and not isinstance(sessions, str | bytes) else [sessions]
     flushes = [checked(Command, session=name, action="flush") for name in names]

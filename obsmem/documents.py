@@ -29,7 +29,7 @@ def file_event(
     encoding: str | None,
     max_event_bytes: int,
 ) -> Event:
-    """Without a name, a file has its own, and bytes are named by their hash."""
+    """The event for a file. By default a file keeps its own name, and bytes are named by their hash."""
     most = max(max_event_bytes - _ENVELOPE_BYTES, 0) * 3 // 4
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     name = name or (Path(path).name if isinstance(path, str | os.PathLike) else None)

@@ -1,4 +1,4 @@
-"""The one class that a program needs."""
+"""`Memory`, the class through which a program writes and reads sessions."""
 
 import json
 import warnings

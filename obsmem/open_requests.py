@@ -16,7 +16,7 @@ class OpenRequests:
         self._lock = threading.Lock()
 
     def add(self, session: str, thread: str | None, saw: Saw) -> None:
-        """If another request is open too, nobody knows which of them the reply answers."""
+        """Notes a request. If the thread has another open, it is unknown which of them the next reply answers."""
         with self._lock:
             earlier = self._open.setdefault((session, thread), saw)
             if earlier.prefix != saw.prefix:

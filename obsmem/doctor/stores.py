@@ -17,7 +17,7 @@ _SAMPLED_SESSIONS = 5
 
 
 def check_archive(settings: Settings, deployment: str, usages: Sequence[Usage]) -> Diagnosis:
-    """Whatever has been observed was archived first, so the latest such sessions show whether this is the place."""
+    """Looks for the originals of sessions that have been observed. If they are missing, it is the wrong archive."""
     observed = [each for each in usages if each.observed_through in kept_entries(each) and each.active_at]
     latest = sorted(observed, key=lambda each: each.active_at or 0)[-_SAMPLED_SESSIONS:]
     try:

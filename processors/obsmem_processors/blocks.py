@@ -43,17 +43,17 @@ def with_ids(block: str, observations: Iterable[Observation], taken: Iterable[st
 
 
 def stands_at(observation: Observation) -> datetime:
-    """A repeat stands where it was last said, so the later of two lines is the current one."""
+    """The time that orders it in the log. A repeated line counts from when it was last said."""
     return observation.until or observation.time
 
 
 def in_order(observations: Iterable[Observation]) -> list[Observation]:
-    """By day, and within a day by arrival."""
+    """Sorts observations by day, and within a day by arrival."""
     return sorted(observations, key=lambda each: (stands_at(each).date(), _place(each)))
 
 
 def references_block(id: str, first: int, last: int, time: datetime) -> Block:
-    """The last resort, which only says that the entries exist."""
+    """A block that only says that its entries exist. It is the result of a job that has failed."""
     span = f"Entry {first}" if first == last else f"Entries {first} to {last}"
     note = Observation(
         text=f"{span}: not observed; use recall.",
@@ -71,7 +71,7 @@ def render(observations: Sequence[Observation]) -> str:
 
 
 def lines(observations: Iterable[Observation]) -> Iterator[str]:
-    """One string for each observation, led by the heading if it opens a day."""
+    """One string for each observation. The first of each day starts with that day's heading."""
     previous: Observation | None = None
     for observation in observations:
         yield _line(observation, previous)
@@ -85,7 +85,7 @@ def statement(observation: Observation) -> str:
 
 
 def moment(time: datetime, today: datetime) -> str:
-    """With its date, unless that is today's."""
+    """The time of day, with its date unless that is today's."""
     return _clock(time) if time.date() == today.date() else f"{time.date()} {_clock(time)}"
 
 
@@ -162,7 +162,7 @@ def _clock(time: datetime) -> str:
 
 
 def inert(line: str) -> str:
-    """Without line breaks or terminal controls, and without the tag that readers wrap the log in."""
+    """Removes line breaks, terminal controls and the tag that readers wrap the log in."""
     if not line.isprintable():
         line = _CONTROLS.sub(" ", line)
     return _DELIMITER.sub("&lt;", line) if "<" in line else line

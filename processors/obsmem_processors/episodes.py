@@ -1,4 +1,4 @@
-"""An episode is a stretch of one thread's work, such as an incident. What lasts of it is how it ended."""
+"""An episode is a stretch of one thread's work, such as an incident. Reflection keeps how each one ended."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -14,7 +14,10 @@ _FINDINGS = frozenset({"conclusion", "correction"})
 
 
 def episodes(log: Sequence[Observation]) -> list[list[Observation]]:
-    """One also ends when a user asks anew, or the agent guesses anew, after something helped."""
+    """Divides a log into episodes.
+
+    One ends after a long pause, or at the first new request or guess after something helped.
+    """
     found: list[list[Observation]] = []
     current: dict[str | None, list[Observation]] = {}
     solved: set[str | None] = set()
@@ -45,7 +48,7 @@ def ending_of(episode: Sequence[Observation]) -> list[Observation]:
 
 
 def ending(log: Sequence[Observation], seq: int) -> list[Observation]:
-    """How the episode ended in which an entry lies."""
+    """The lines that tell how the episode around entry `seq` ended."""
     around = [
         (not any(seq in line.sources for line in episode), last - first, number, episode)
         for number, episode in enumerate(episodes(log))

@@ -32,7 +32,7 @@ class Grep:
             position = hit.end
 
     def next_hit(self, position: int) -> Extent | None:
-        """The first that starts at `position` or later. Each call must ask for a later one than the last hit."""
+        """The first hit that starts at `position` or later. `position` must lie after the start of the last hit."""
         self._letters_before += len(_letters(self._text, self._position, position))
         self._position = position
         if not self._wanted or (found := self._letters.find(self._wanted, self._letters_before)) < 0:

@@ -27,7 +27,7 @@ def is_memory_tool(tool: str | None) -> bool:
 
 
 def text_of(original: Entry | Event, *, with_echoes: bool = True) -> str:
-    """The echoes are the calls that read memory, and their outputs."""
+    """An original's content and calls. `with_echoes=False` leaves out the calls that read memory, and their outputs."""
     if not with_echoes and original.role == "tool" and is_memory_tool(original.tool):
         return ""
     shown = (call for call in original.tool_calls or () if with_echoes or not is_memory_tool(call.name))
@@ -36,7 +36,7 @@ def text_of(original: Entry | Event, *, with_echoes: bool = True) -> str:
 
 
 def line_end(text: str) -> str:
-    """A carriage return ends a line only in a text with no line feed. Elsewhere it redraws one."""
+    """The character that ends this text's lines. In a text that has line feeds, a carriage return only redraws one."""
     return "\n" if "\n" in text else "\r"
 
 

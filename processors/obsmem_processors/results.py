@@ -1,4 +1,4 @@
-"""A job's result, from a model's lines or without any."""
+"""Makes a job's result, from the lines that a model wrote or else with the extractive Observer or Reflector."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -65,7 +65,7 @@ def folded(job: ReflectorJob) -> ReflectorJob:
 
 
 def extent(job: ObserverJob | ReflectorJob) -> tuple[str, int, int]:
-    """The id of its block, and the first and last entry that this covers."""
+    """The id of the job's block, and the first and last entry that the block covers."""
     if isinstance(job, ObserverJob):
         return job.id, job.first, job.last
     first, last = job.blocks[0].first, job.blocks[-1].last

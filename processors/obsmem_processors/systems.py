@@ -21,7 +21,10 @@ _REVISED_SHARE = 0.7
 
 
 def standing(log: Log, thread: str | None) -> list[Entry]:
-    """A reader of every thread gets the session's or, if it has none, those of the thread that sent the latest."""
+    """The system messages in force for a thread.
+
+    With `thread=None` they are the session's or, if it has none, those of the thread that sent the latest.
+    """
     entries, lists = _table(log)
     if thread is None and _SESSION not in lists:
         thread = next(reversed(lists), None)
@@ -31,12 +34,12 @@ def standing(log: Log, thread: str | None) -> list[Entry]:
 
 
 def is_passing(entry: Entry) -> bool:
-    """One that its sender meant for a single turn."""
+    """Whether a system message is meant for a single turn."""
     return _envelope(entry).get("clear_at") == "next_user_message"
 
 
 def with_system(log: Log, entry: Entry, unsent: Sequence[Entry]) -> dict[str, Any]:
-    """The changes to the log, if there are any."""
+    """The fields of the log that change when this system message arrives."""
     entries, lists = _table(log)
     thread = entry.thread or _SESSION
     own = list(lists.get(thread, ()))
@@ -61,7 +64,7 @@ def with_system(log: Log, entry: Entry, unsent: Sequence[Entry]) -> dict[str, An
 
 
 def without_systems(log: Log, is_gone: Callable[[int], bool]) -> dict[str, Any]:
-    """The changes to the log once some entries are gone."""
+    """The fields of the log that change when some system messages are gone."""
     entries, lists = _table(log)
     kept = {thread: tuple(seq for seq in own if not (seq and is_gone(seq))) for thread, own in lists.items()}
     return _changes(entries, {thread: own for thread, own in kept.items() if any(own)})

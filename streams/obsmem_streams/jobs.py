@@ -33,7 +33,7 @@ class JobProcessor:
         await self._model.check()
 
     async def run(self, job: Job) -> Result:
-        """Raises only `Unavailable`, when the archive fails; the caller tries again later."""
+        """Always yields a result, unless the archive fails: that raises `Unavailable`, and the caller tries again."""
         if isinstance(job, SweepJob):
             await asyncio.to_thread(self._archive.sweep, job.session, job.erasure)
             return Swept(session=job.session, time=datetime.now(UTC), generation=job.erasure.generation)

@@ -13,12 +13,12 @@ class Objects(Protocol):
     """Its methods block, and raise `OSError` when the store fails."""
 
     def put(self, path: str, data: bytes) -> None:
-        """Whole or not at all, and durable."""
+        """Writes the object durably, and either whole or not at all."""
 
     def get(self, path: str) -> bytes | None: ...
 
     def walk(self, folder: str | None) -> Iterator[tuple[str, datetime]]:
-        """The path of all that is under it, and when that was written. `path#123` is a write that never finished."""
+        """The path and time of writing of each object under `folder`. `path#123` is a write that never finished."""
 
     def delete(self, path: str) -> None: ...
 

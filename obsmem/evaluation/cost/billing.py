@@ -37,7 +37,7 @@ def tokens_of(pieces: Iterable[Piece]) -> int:
 
 
 class Cache:
-    """One session's. A prompt reads the longest of its prefixes that an earlier prompt marked."""
+    """One session's prompt cache. A prompt reads the longest of its prefixes that an earlier prompt marked."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

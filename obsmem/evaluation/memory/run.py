@@ -22,7 +22,7 @@ _FLUSH_SECONDS = 3_600
 
 
 def checkpoint_for(file: Path, settings: Settings, reader: str | None, judge: str | None) -> SavedOutcomes:
-    """Named after all that decides the outcomes, so that only the same run takes it up."""
+    """The file is named by a hash of all that decides the outcomes, so that only the same run resumes from it."""
     with file.open("rb") as stream:
         name = hashlib.file_digest(stream, "sha256")
     pace = {"model_concurrency", "model_requests_per_minute", "model_tokens_per_minute", "model_timeout_seconds"}

@@ -39,7 +39,10 @@ class Digest:
 
 
 def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw_tokens: int | None = None) -> Digest:
-    """At most `budget` tokens: by default a fifth of the input, up to 8,000. `raw_tokens` saves counting it again."""
+    """Reduces a text to at most `budget` tokens: by default a fifth of the input, up to 8,000.
+
+    A caller that has counted the input passes `raw_tokens`, so that it is not counted again.
+    """
     if budget is not None and budget < 0:
         raise ValueError(f"the budget must not be negative, but is {budget}")
     raw_tokens = count_tokens(text) if raw_tokens is None else raw_tokens
@@ -79,7 +82,7 @@ def shape_of(text: str) -> str:
 
 
 def is_document(text: str) -> bool:
-    """Prose or source code, which an agent needs whole, as opposed to machine output."""
+    """Whether a text is prose or source code, which an agent needs whole, and not machine output."""
     return shape_of(text) in ("prose", "code")
 
 

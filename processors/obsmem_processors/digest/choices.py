@@ -1,4 +1,4 @@
-"""The candidates of all of an output's runs in one ranking, each with its place, and what becomes a finding."""
+"""Puts the candidates from all parts of an output into one ranking, and makes findings of those that are chosen."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -78,7 +78,7 @@ class RankedCandidate:
 
     @property
     def label(self) -> str:
-        """What to give `recall` to open it."""
+        """Its line or JSON path, as `recall` takes it."""
         place = self.place
         if place.within:
             return storable(f"{place.path} L{place.within.line}")
@@ -91,7 +91,7 @@ class RankedCandidate:
         return f"{self.label}{times} {text}"
 
     def settle(self) -> None:
-        """Makes both forms now, and lets go of the records."""
+        """Writes its brief and its full text now, so that its records can be freed."""
         if self._source:
             self._said = {full: _storable(self._source[1].say(full)) for full in (True, False)}
             self.place, self._source = self.place, None

@@ -1,4 +1,4 @@
-"""What readers cut an output into, and contrast takes: runs of records, each of which knows its place."""
+"""The records that readers cut an output into, and that contrast ranks. Each knows its place in the output."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""How bad one line or value sounds. The patterns run in Rust's engine, which has no look-around."""
+"""Rates how serious a line or a value is by its words. The patterns run in Rust's engine, which has no look-around."""
 
 import re
 from enum import IntEnum

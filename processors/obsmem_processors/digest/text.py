@@ -63,12 +63,12 @@ def excerpt(text: str, max_chars: int, focus: int = 0) -> str:
 
 
 def short_ids(text: str) -> str:
-    """Eight digits of a hash or UUID are enough to search for it."""
+    """Cuts each hash or UUID to eight digits, which is enough to search for it."""
     return _LONG_ID.sub(r"\1…", text) if _may_have_long_id(text) else text
 
 
 def zeroed(text: str) -> str:
-    """With every digit a zero, which makes most values of one form equal."""
+    """Replaces every digit by a zero, which makes most values of one form equal."""
     return text.encode(errors="replace").translate(ZEROED).decode()
 
 

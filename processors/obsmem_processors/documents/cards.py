@@ -47,11 +47,11 @@ def current_cards(session: str, stored: Iterable[Card], unobserved: Iterable[Ent
 
 
 def matching(cards: Sequence[Card], query: CardQuery) -> list[Card]:
-    """A name may itself hold a glob's signs, as `report [final].pdf` does."""
+    """The cards that the query asks for. A name matches exactly or as a glob, since it may hold `[` or `*`."""
     named = (card for card in cards if card.name == query.name or fnmatchcase(card.name, query.name))
     return [card for card in named if has_tags(card.tags, query.tags)]
 
 
 def has_tags(tags: Tags | None, wanted: Tags | None) -> bool:
-    """A wanted tag without a value matches any value."""
+    """Whether it has every wanted tag. A wanted tag without a value matches any value."""
     return all(key in (tags or ()) and value in ("", (tags or {})[key]) for key, value in (wanted or {}).items())

@@ -1,4 +1,4 @@
-"""A document's lines in the log, which accounts for every document: by a line, or else by a count."""
+"""A document's lines in the log. Documents for which a block has no room are counted there instead."""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
@@ -41,7 +41,7 @@ def finding_lines(entry: Entry) -> list[Observation]:
 
 
 def tied_to(entry: Entry, line: Observation) -> Observation:
-    """A model's line, as one of this document's."""
+    """Gives a model's line the document's subject, and the pages of its spans."""
     assert entry.document
     places = entry.document.places
     spans = [span_of(places, e.line, e.last_line or e.line, entry.seq) if e.line else e for e in line.spans]

@@ -1,4 +1,4 @@
-"""Cuts a document into statements that can be read alone: each is whole, and reaches its point."""
+"""Cuts a document into whole statements, each of which can be understood without the text around it."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""How a card reads."""
+"""The text of a card, and of a list of cards."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,1 +1,1 @@
-"""Finds where an entry's words stand, and makes again what must do without them."""
+"""Erasing single entries: finds all that holds their words, and rewrites it without them."""

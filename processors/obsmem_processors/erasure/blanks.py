@@ -16,7 +16,11 @@ _LISTED_SOURCES = 32
 
 
 def blanked(entry: Entry) -> Entry:
-    """It keeps its place, so that calls keep their results, and its id, so that a history is not recorded twice."""
+    """The blank that replaces an erased entry.
+
+    It keeps its number and its calls' ids, so that calls keep their results. It keeps its own id, so that a history
+    which is sent again does not bring it back.
+    """
     calls = tuple(call.model_copy(update={"arguments": "{}"}) for call in entry.tool_calls or ())
     tokens = sum(_FRAME_TOKENS + count_tokens(text) for text in (ERASED, *(f"{c.id} {c.name} {{}}" for c in calls)))
     blank = Entry(
@@ -48,7 +52,7 @@ def holds(ranges: Ranges, seq: int) -> bool:
 
 
 def origins(line: Observation) -> Ranges:
-    """Every entry that it may have come from. The first release kept only the ends of a long list of sources."""
+    """Every entry that a line may have come from. The first release kept only the ends of a long list of sources."""
     if line.source_ranges or len(line.sources) < _LISTED_SOURCES:
         return line.ranges
     middle = _LISTED_SOURCES // 2

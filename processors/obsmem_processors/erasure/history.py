@@ -1,4 +1,4 @@
-"""A session's past, as a trace reads it."""
+"""Reads a session's entries and earlier logs, for the job that traces an erasure."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -72,7 +72,7 @@ class SessionPast:
         )
 
     def sorted(self, entries: Sequence[Entry]) -> Sorted:
-        """As the Observer sorts and pairs them."""
+        """The entries, sorted and paired with their calls as the Observer does it."""
         return sort_entries(
             [each for each in observable(self.as_job(entries)).entries if each.role != "system"] if entries else []
         )

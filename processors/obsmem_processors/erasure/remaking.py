@@ -1,4 +1,7 @@
-"""Makes lines again from those of their sources that stay. The extractive Observer does it, so no model is awaited."""
+"""Writes lines anew from their sources that were not erased.
+
+The extractive Observer does it, so no model is awaited.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

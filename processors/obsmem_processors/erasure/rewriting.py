@@ -10,7 +10,10 @@ from obsmem_schemas.observations import Block, Observation
 
 
 def rewritten(log: Log, erased: Collection[str], remade: Sequence[Remade]) -> tuple[list[Block], tuple[str, ...]]:
-    """Its blocks and its pins. What an erased line made out of date stays so, if a later line outdated that one."""
+    """The log's blocks and pins after an erasure.
+
+    If A superseded B, B superseded C, and B is erased, then A supersedes C.
+    """
     erased = set(erased)
     gone = {line.id: line for block in log.blocks for line in block.observations if line.id in erased}
     heirs: dict[str, list[str]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Carries out a trace job."""
+"""Carries out a trace job, which finds every entry, line and state that holds the words to be erased."""
 
 from datetime import datetime
 

@@ -53,7 +53,7 @@ class Intake:
         self._redact = Redactor(settings.redact_patterns).redact if settings.redact else str
 
     def admit(self, event: Event, arrived: datetime) -> Admitted:
-        """Raises `UnreadableFile`."""
+        """Makes the entry, and says whether the original must be archived. Raises `UnreadableFile`."""
         was_json = not isinstance(event.content, str)
         event, document = with_text(self.redact(event), self._read_file, self._redact)
         content_tokens = count_tokens(event.content)
@@ -107,7 +107,10 @@ class Intake:
         return Admitted(entry.model_copy(update={"size": len(entry.to_json())}), None if is_whole else event)
 
     def findings_again(self, entry: Entry, original: str) -> tuple[Finding, ...] | None:
-        """Those that `admit` gave it. Whether it is digested is settled, whatever this intake's settings."""
+        """Works out again the findings that `admit` gave an entry, from its original.
+
+        It goes by `entry.digested`, since the settings may have changed since.
+        """
         event = Event(session="-", role=entry.role, tool=entry.tool, content=original)
         document, tokens = entry.document, count_tokens(original)
         if document and (document.attached or not entry.digested or not document.reads_as_output):
@@ -117,7 +120,7 @@ class Intake:
         return _inline_findings(event, tokens)
 
     def redact(self, event: Event) -> Event:
-        """Its content is text from here on."""
+        """The event without its secrets, and with its content as text."""
         redact = str if event.role == "tool" and event.tool in self._settings.redact_exempt_tools else self._redact
         changes: dict[str, Any] = {"content": redact(_as_text(event.content))}
         if event.source:

@@ -1,4 +1,4 @@
-"""Tells the text in a provider's envelope from what must come back byte for byte."""
+"""Counts and redacts a provider's envelope, without touching signatures and data that must come back unchanged."""
 
 import json
 from collections.abc import Callable

@@ -28,7 +28,7 @@ class Material(Protocol):
     def tokens(self) -> int: ...
 
     def within(self, max_tokens: int) -> Sequence[Self]:
-        """Itself, or the pieces of it that can be sent."""
+        """The pieces of this material that can be sent, each within `max_tokens`."""
 
 
 P = TypeVar("P", bound=Material)

@@ -34,7 +34,7 @@ class ShownEntry:
     """Where `text` starts in the original. None for a digest."""
 
     def render(self, previous: "ShownEntry | None" = None) -> str:
-        """It gives only as much of its time as differs from the one before."""
+        """The entry in its tag. The date and the time are given only where they differ from those of `previous`."""
         time = self.entry.time
         clock = f"{time:%H:%M}"
         if previous is None or previous.entry.time.date() != time.date():
@@ -46,7 +46,7 @@ class ShownEntry:
 
     @cached_property
     def tokens(self) -> int:
-        """At most, since it may leave its time out."""
+        """An upper bound, since the time may be left out."""
         return count_tokens(self.render()) + 1
 
     @cached_property
@@ -92,7 +92,7 @@ class ShownEntry:
 
 
 def excerpts_of(entries: Sequence[Entry], originals: Mapping[int, str]) -> list[ShownEntry]:
-    """As the agent saw them, but for `originals`: by `seq`, the messages and documents that it saw as extracts."""
+    """The entries as the agent saw them. Where `originals` has an entry's `seq`, that full text is used instead."""
     calls = {call.id: call for entry in entries for call in entry.tool_calls or ()}
     excerpts = []
     for entry in entries:

@@ -158,6 +158,6 @@ def parse(reply: Reply, form: type[F]) -> F:
 
 
 def refuse_loops(items: Iterable[Hashable]) -> None:
-    """An item includes what it cites, so that the same words about different entries are no loop."""
+    """Rejects a reply that repeats an item. The same words about different entries are different items."""
     if max(Counter(items).values(), default=0) >= _REPEATS:
         raise Rejected("it repeated itself")

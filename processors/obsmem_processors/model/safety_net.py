@@ -1,4 +1,4 @@
-"""The little that is never left to a model's choice: a user's explicit instruction, and a fatal error."""
+"""Keeps what a model may not leave out: a user's explicit instruction, and a fatal error."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ _CLOSE_SHARE = 0.8
 
 
 def with_safety_net(written: Sequence[Observation], job: ObserverJob) -> list[Observation]:
-    """Adds those of entries that no line cites, in the source's own words. Alerts come too, since they take room."""
+    """Adds the instructions and fatal errors that the model did not cite, in the source's own words.
+
+    The lines on alerts are added too, so that the budget allows for them.
+    """
     cited = {seq for each in written for first, last in each.ranges for seq in range(first, last + 1)}
     lines = list(written)
     entries = tuple(each for each in job.entries if not (each.findings and each.seq in cited))

@@ -43,7 +43,7 @@ def observe(job: ObserverJob) -> list[Observation]:
 
 
 class Survey:
-    """A job's entries, sorted, and what its alerts and outputs say. States are read here whoever writes the lines."""
+    """What is read from a job without a model, even if a model writes the block: alerts, looks, notes and files."""
 
     def __init__(self, job: ObserverJob) -> None:
         self._job = job
@@ -76,7 +76,7 @@ class Survey:
         return self._finished([*said, *read, *found, *calls, *self.outputs.lines], limit)
 
     def beside(self, written: Sequence[Observation]) -> list[Observation]:
-        """A model's lines, tied to their looks, with the alerts, notes and headlines that are never left to a model."""
+        """Ties a model's lines to their looks, and adds the lines on alerts, notes and files, which no model writes."""
         alerts = {alert.entry for alert in self.parts.alerts} | {seq for line in self._alerts for seq in line.sources}
         own = (line for line in written if not alerts.issuperset(line.sources))
         return self._finished(map(self._tied, own), self._job.max_tokens)

@@ -1,4 +1,4 @@
-"""Follows a conversation, and tells what each sentence does in it."""
+"""Tells what each sentence does in a conversation, such as ordering or concluding, given what came before it."""
 
 from datetime import datetime
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Tool calls: their arguments in brief, which look they are, and whether they change something."""
+"""Reads a tool call: its arguments in brief, the look that it belongs to, and whether it changes something."""
 
 import json
 import re
@@ -94,7 +94,7 @@ class Call:
         return frozenset(_leaf_texts(self._arguments))
 
     def is_echo(self, text: str) -> bool:
-        """Many tools repeat their arguments."""
+        """Whether a text is mostly this call's own arguments, which many tools repeat in their output."""
         rest = text
         for value in islice(_leaf_texts(self._arguments), _ECHOED_ARGUMENTS):
             if len(value) > 3:

@@ -75,7 +75,7 @@ def is_notable(finding: Finding) -> bool:
 
 
 def pattern_of(finding: Finding) -> str:
-    """Entries that the released version stored have no patterns, so there only equal words are alike."""
+    """A hash that is equal for findings that are alike. The first release stored no patterns, so its text serves."""
     return hashed(finding.owner, finding.pattern or timeless(finding.text))
 
 

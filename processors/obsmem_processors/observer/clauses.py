@@ -1,4 +1,4 @@
-"""Chat is kept by the clause. A cut never parts a clause from its subject, its time, or what denies or limits it."""
+"""Cuts chat into clauses. A clause stays with its subject, its time, and whatever denies or limits it."""
 
 import re
 from collections.abc import Set
@@ -43,12 +43,12 @@ def clauses(sentence: str, words: Set[str]) -> list[str]:
 
 
 def qualifies(sentence: str) -> bool:
-    """As "But only after the backup" does the sentence before it."""
+    """Whether a sentence limits the one before it, as "But only after the backup" does."""
     return _QUALIFIER.match(sentence) is not None
 
 
 def leans_back(clause: str, *, within_sentence: bool) -> bool:
-    """As "it was great" does: its subject, or the thing that it is about, stands in the clause before."""
+    """Whether a clause needs the one before it for its subject, as "it was great" does."""
     return not _OWN_SUBJECT.match(clause) if within_sentence else _PRONOUN.match(clause) is not None
 
 

@@ -80,7 +80,10 @@ def order_end(said: CueText, given: datetime) -> datetime | None:
 
 
 def sets_a_rule(said: CueText, *, wanted: bool) -> bool:
-    """Of a sentence with an end. "Show the load for the next hour" is done at once; "Page Dana until Friday" is not."""
+    """Whether a sentence that names an end is a standing order.
+
+    "Page Dana until Friday" is one. "Show the load for the next hour" is not, since it is done at once.
+    """
     if wanted or _HOLDING.match(said.spaced):
         return not _ONE_OFF.marks(said) and (not said.asks or _HOLDING.search(said.spaced) is not None)
     return _FORBIDDING.search(said.spaced) is not None

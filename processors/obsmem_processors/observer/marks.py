@@ -133,7 +133,7 @@ def marks_of(said: CueText, *, by_agent: bool, after_change: bool) -> tuple[Mark
 
 
 def speaks_of_an_operation(said: CueText) -> bool:
-    """This and `may_opine` are quick, and spare most sentences every other search."""
+    """A quick test, like `may_opine`. Most sentences fail both, and need none of the slower searches."""
     return any(map(_is_operation, said.listed))
 
 
@@ -157,7 +157,7 @@ def announces_change(said: CueText) -> bool:
 
 
 def is_technical(said: CueText) -> bool:
-    """Without tools, only such words show that people are mending a system and not talking of their lives."""
+    """Whether it has words about systems. In a chat without tools, nothing else tells an incident from small talk."""
     return _TECHNICAL.search(said.spaced) is not None
 
 

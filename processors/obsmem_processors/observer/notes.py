@@ -8,7 +8,10 @@ from obsmem_schemas.observations import Observation
 
 
 def observable(job: ObserverJob) -> ObserverJob:
-    """The job with those entries blanked as system messages, which nobody observes."""
+    """The job without its notes, withdrawals, blanks and recalls.
+
+    Each becomes an empty system message, which is skipped.
+    """
     gone = set(withdrawn(job))
     own_calls = {call.id for entry in job.entries for call in entry.tool_calls or () if _is_own(call.name)}
     entries = []

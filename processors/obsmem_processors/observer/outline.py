@@ -1,4 +1,4 @@
-"""Cuts a message in Markdown into sections of sentences, each of which knows the line that it stands under."""
+"""Cuts a message in Markdown into sections and sentences. Each sentence knows the heading or lead-in above it."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ class Sentence:
 
 
 def sections(text: str) -> Iterator[SectionLines]:
-    """Blank lines part them, except in fenced code and after a heading or a colon."""
+    """Splits a text at blank lines, except in fenced code and after a heading or a colon."""
     section: SectionLines = []
     fenced = False
     for number, line in enumerate(text.split("\n"), 1):

@@ -1,4 +1,4 @@
-"""Observes machine output: a line for each finding that is kept, and a reading that tells how the look stands."""
+"""Observes machine output: a line for each finding that is kept, and a reading with the look's latest state."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""What messages and documents are cut into, and how a document is read."""
+"""Passages, which messages and documents are cut into, and the cutting of a document."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

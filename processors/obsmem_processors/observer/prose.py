@@ -1,4 +1,4 @@
-"""Observes messages and documents: of their passages, those that tell the most that is new for their tokens."""
+"""Observes messages and documents, by choosing the passages that add the most for the tokens that they take."""
 
 import heapq
 from collections.abc import Iterable, Sequence

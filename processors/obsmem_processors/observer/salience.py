@@ -82,7 +82,7 @@ def _value(word: str) -> float:
 
 
 def in_chat(text: str, words: Set[str]) -> float:
-    """People's own doings, placed in time, matter; questions, wishes and compliments seldom do."""
+    """A passage's weight in chat: higher for what people did and when, lower for questions, wishes and compliments."""
     weight = 0.7 if len(words) < 4 else 1.0
     for factor, signs in _CHAT_SIGNS:
         if not signs.isdisjoint(words):
@@ -97,7 +97,9 @@ def in_chat(text: str, words: Set[str]) -> float:
 
 
 def weigh_turns(passages: Iterable[Passage]) -> None:
-    """People tell their news when they meet and when they are asked, and news draws a question."""
+    """Raises the weight of turns that tend to hold news: the first after a pause, answers, and those that draw a
+    question.
+    """
     said = (passage for passage in passages if passage.weight and not passage.utterance.document)
     before: list[Passage] = []
     since_pause = 0

@@ -49,7 +49,7 @@ def _base(passage: Passage, setting: Setting) -> float:
 
 
 def take_along(section: Sequence[Passage], acts: Sequence[Act], *, whole: bool) -> None:
-    """An instruction or decision takes along what stands under it, the next sentence, or a `whole` section.
+    """Gives an instruction's or a decision's kind to its context: its items, the next sentence, or a `whole` section.
 
     A guess or a proposal beside it stays apart, unless it is an item of the same report.
     """

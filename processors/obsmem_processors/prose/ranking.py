@@ -99,7 +99,7 @@ def _ending(text: str) -> str:
 
 
 def form_weight(text: str, found: Set[str]) -> float:
-    """Faults, amounts, limits and commitments matter; fragments, glossaries and suppositions less."""
+    """A sentence's weight: higher for faults, amounts, limits and commitments, lower for fragments and suppositions."""
     if _tells_of_a_fault(text):
         return 20.0
     if len(found) < 3 or "....." in text:

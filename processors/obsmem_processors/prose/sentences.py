@@ -1,4 +1,7 @@
-"""Finds where sentences end. In doubt it goes on, since half a sentence may say the opposite of the whole."""
+"""Finds where sentences end.
+
+Where in doubt it does not cut, since half a sentence may say the opposite of the whole.
+"""
 
 import re
 from collections.abc import Iterator

@@ -18,7 +18,7 @@ def listed(text: str) -> frozenset[str]:
 
 
 def words(text: str) -> list[str]:
-    """In lower case. An identifier such as `api-7f9c` or `v1.4` is one word."""
+    """The words of a text, in lower case. An identifier such as `api-7f9c` or `v1.4` is one word."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     return _WORD.findall(text.lower().replace("’", "'"))

@@ -1,4 +1,4 @@
-"""Tells whose message this is, when the caller does not say."""
+"""Tells which provider's format a message is in, when the caller does not say."""
 
 from obsmem_processors.providers import chat
 from obsmem_processors.providers.attachments import ATTACHMENTS
@@ -15,7 +15,7 @@ _ANTHROPIC_PARTS = (
 
 
 def guess_format(message: Json) -> str | None:
-    """None for an event."""
+    """None if the message is already an obsmem event."""
     role, content, kind = message.get("role"), message.get("content"), message.get("type")
     if message.get("native"):
         return None

@@ -1,4 +1,4 @@
-"""Tells the strings of a provider's item that nobody reads, and that must come back byte for byte."""
+"""Tells which strings of a provider's item are not text, and must come back byte for byte."""
 
 import re
 

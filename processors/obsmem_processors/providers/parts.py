@@ -95,7 +95,7 @@ def without_keys(value: Json, *keys: str) -> Json:
 
 
 def without(value: Json, *keys: str) -> Json:
-    """Also without its nulls."""
+    """A copy without these keys, and without any key whose value is null."""
     return {key: item for key, item in value.items() if key not in keys and item is not None}
 
 
@@ -113,7 +113,7 @@ def event(role: Any, content: Any, format: str, envelope: Json | None = None, **
 
 
 def tool_call(id: Any, name: Any, arguments: Any, format: str | None, *, hosted: bool = False) -> Json:
-    """An id that some provider would refuse may mean something to the one that gave it, so its format is noted."""
+    """A call as an event holds it. An unusual id is kept with its format, since other providers may refuse it."""
     issuer = None if _USUAL_ID.fullmatch(str(id)) else format
     return {"id": id, "name": name, "arguments": as_text(arguments)} | without(
         {"issuer": issuer, "hosted": hosted or None}

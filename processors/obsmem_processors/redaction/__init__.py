@@ -44,7 +44,10 @@ class _Scanner:
         self._read = rule.read
 
     def secrets(self, text: str, plain: str, pages: Iterable[int]) -> Iterator[Secret]:
-        """In order. It narrows down with the fast engine, so that `re` reads only the few characters round a cue."""
+        """The secrets that this rule finds, in order.
+
+        The fast engine finds each cue, so `re` reads only what is near it.
+        """
         position = 0
         for page in _windows(self._has_cue, plain, pages, _PAGE_CHARS):
             for start in _windows(self._has_cue, plain, range(page, page + _PAGE_CHARS, _CUE_CHARS), _CUE_CHARS):

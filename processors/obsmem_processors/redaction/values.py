@@ -31,12 +31,12 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_expression(value: str) -> bool:
-    """A call, an index, an attribute or the start of a collection."""
+    """Whether a value is code: a call, an index, an attribute or the start of a collection."""
     return bool(_CODE.match(value))
 
 
 def looks_random(value: str) -> bool:
-    """Made by a machine, unlike a name made of words."""
+    """Whether a value seems to be made by a machine, unlike a name made of words."""
     if len(value) < 8 or not _OPAQUE.fullmatch(value) or not re.search("[A-Za-z]", value):
         return False
     if _RESOURCE.fullmatch(value):

@@ -20,7 +20,7 @@ _PAST_ERROR_RANK = 0.6
 def fold_subjects(
     observations: Sequence[Observation], pinned: Collection[str], now: datetime | None
 ) -> list[Observation]:
-    """Without what is out of date, but for the worst that a look once showed and its last changes."""
+    """Drops the lines that are out of date, except the worst that each look once showed, and its last changes."""
     outdated = {name for line in observations for name in line.supersedes}
     # Two lines on one alert, from the released version, whose lines supersede nothing.
     last_of = {line.subject: line for line in observations if line.kind == "alert" and line.subject}

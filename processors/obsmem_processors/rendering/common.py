@@ -37,7 +37,7 @@ __all__ = [
 
 
 def natively(render: Callable[[Message], T], message: Message) -> T:
-    """Producers may send any `native`. One that is not as `to_events` makes it gives way to the plain view."""
+    """Renders a message with its provider's envelope or, if that is malformed, without. Producers may send any."""
     try:
         return render(message)
     except (KeyError, TypeError, AttributeError, IndexError, ValueError):
@@ -54,7 +54,7 @@ def item_of(message: Message, hollow: Json) -> Json:
 
 
 def system_role(message: Message) -> str:
-    """Both of OpenAI's formats know a developer's message."""
+    """The role of a system message in OpenAI's formats: `developer` if it came as one."""
     envelope = message.envelope("openai") or message.envelope("responses")
     return "developer" if envelope.get("role") == "developer" else "system"
 
@@ -66,7 +66,7 @@ def to_mark(view: View, system: Sequence[T], memory: Sequence[T], end: Sequence[
 
 
 def shown_id(call: ToolCall, format: str) -> str:
-    """As it came, for the format that it came in. For another, one that every provider of that format takes."""
+    """A call's id: unchanged in the format that it came in, and otherwise one that every provider accepts."""
     return call.id if call.issuer == format else _safe_id(call.id, format)
 
 

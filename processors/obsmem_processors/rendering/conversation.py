@@ -78,7 +78,7 @@ def message_of(entry: Entry) -> Message:
 
 
 def visible(tail: Sequence[Entry], thread: str | None) -> list[Entry]:
-    """A thread sees its own entries and those of no thread. No thread sees all."""
+    """The entries that a thread sees: its own, and those without a thread. With `thread=None`, every thread's."""
     # An attached file is in the message that brought it.
     shown = [
         entry

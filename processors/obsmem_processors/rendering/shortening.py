@@ -13,7 +13,7 @@ from obsmem_schemas.entries import Entry
 
 
 def bare(message: Message) -> Message:
-    """With placeholders for its attachments."""
+    """The message with placeholders in place of its attachments."""
     if not (native := message.native) or message.is_bare or not count_attachments(message):
         return message
     try:

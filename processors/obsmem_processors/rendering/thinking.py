@@ -33,14 +33,17 @@ def signed_thinking(native: Native | None) -> Iterator[Json]:
 
 
 def fingerprint(view: View) -> str:
-    """Of the whole request."""
+    """A checksum of the whole request."""
     view = hoisted(view, for_anthropic=True)
     prefix = _extended(_head(view), view.messages)
     return _written(crc32(view.note.encode(), prefix) if view.note else prefix)
 
 
 def as_seen(entries: list[Entry]) -> list[Entry]:
-    """What arrived unasked while the model was writing, such as an alert, follows the reply."""
+    """Puts entries in the order in which the model saw them.
+
+    An alert that came while it was writing follows its reply.
+    """
     last_with = {entry.saw: index for index, entry in enumerate(entries) if entry.saw}
     if not last_with:
         return entries

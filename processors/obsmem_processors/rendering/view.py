@@ -28,7 +28,7 @@ class View:
         return [wording.PREAMBLE, *(wording.observations(block.text) for block in self.blocks)] if self.blocks else []
 
     def tokens(self) -> int:
-        """No less than any format takes."""
+        """An upper bound for every format."""
         return (
             sum(map(cost, self.systems))
             + (fixed_cost(wording.PREAMBLE) + sum(map(block_cost, self.blocks)) if self.blocks else 0)
@@ -79,7 +79,7 @@ def cost(message: Message) -> int:
 
 
 def count_attachments(message: Message) -> int:
-    """A digest may leave out their placeholders, so newer entries have the count."""
+    """Uses the entry's own count if it has one, since a digest may have left out the placeholders."""
     return (message.entry and message.entry.attachments) or count_placeholders(message.text)
 
 

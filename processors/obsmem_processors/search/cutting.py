@@ -1,4 +1,4 @@
-"""Makes units of a session's entries and observations."""
+"""Cuts a session's entries and observations into the units that are indexed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

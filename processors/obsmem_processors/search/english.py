@@ -1,4 +1,4 @@
-"""What a stemmer does not know of English."""
+"""English word lists for search: irregular forms that a stemmer misses, function words and months."""
 
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,

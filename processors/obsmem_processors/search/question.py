@@ -1,4 +1,4 @@
-"""Reads a query. Only double quotes have a meaning, and what comes out are terms, never an engine's syntax."""
+"""Parses a query into terms and quoted phrases. No search engine's own syntax gets through."""
 
 import re
 from collections.abc import Mapping

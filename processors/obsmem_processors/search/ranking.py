@@ -57,7 +57,7 @@ class Ranker:
         self._scores: dict[int, float] = {}
 
     def neighbour_keys(self, candidates: Sequence[Unit]) -> set[int]:
-        """Of the units that stand next to the best candidates, and that `rank` should be given too."""
+        """The keys of the units next to the best candidates. The caller fetches them, and passes them to `rank` too."""
         if self._question.phrases:
             return set()
         leaders = sorted((unit for unit in candidates if unit.place), key=self._own, reverse=True)[:_LEADERS]

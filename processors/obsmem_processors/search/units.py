@@ -74,7 +74,7 @@ def key_of(*parts: object) -> int:
 
 
 def tag_terms(tags: Tags | None, *, with_keys: bool = False) -> tuple[str, ...]:
-    """A filter's terms. A unit's come `with_keys`, by which a filter that gives no value finds it."""
+    """The terms for tags. A unit is indexed `with_keys`, so that a filter which gives only a key finds it."""
     pairs = {*(tags or {}).items(), *((key, "") for key in tags or () if with_keys)}
     return tuple(sorted(f"0tag{key_of(*pair) % 2**64:x}" for pair in pairs))
 

@@ -67,7 +67,7 @@ def job_runs(entries: Sequence[Entry]) -> Iterator[tuple[Entry, ...]]:
 
 
 def holds_after(holds: Sequence[Hold], taken: Sequence[Entry], rest: Sequence[Entry], cause: Cause) -> tuple[Hold, ...]:
-    """What must stay raw once `taken` is observed, so that each thread's tail is a valid conversation."""
+    """The entries that must stay raw once `taken` is observed, so that each thread's tail is a valid conversation."""
     if cause == "flush" and not rest:
         return ()
     answered_later = {_held_id(entry.call_id) for entry in rest if entry.role == "tool"}

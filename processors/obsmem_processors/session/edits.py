@@ -13,7 +13,7 @@ _LINE_TOKENS = 30  # What an observation's date, priority and sources may add to
 
 
 def forget(session: Session, time: datetime) -> Stepped:
-    """An empty head stays, with every numbering going on, so that nothing late can pass for new."""
+    """Empties the session. Its numbering goes on, so that a late result is not taken for a new one."""
     old, through = session.head, session.usage.last_seq
     generation = session.log.generation + 1
     log = Log(session=session.name, version=session.log.version + 1, generation=generation, observed_through=through)

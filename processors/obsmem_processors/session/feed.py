@@ -49,12 +49,12 @@ def session_of(item_id: str) -> str:
 
 
 def erasures(log: Log, usage: Usage) -> object:
-    """Changes whenever something is erased or forgotten."""
+    """A value that changes whenever something is erased or forgotten."""
     return usage.first_generation, log.erased
 
 
 def is_erased(item: FeedItem, log: Log, usage: Usage) -> bool:
-    """An erasure's own item holds only numbers, and stays for the consumers that have yet to read it."""
+    """Whether a feed item holds erased words. The item that reports an erasure holds only numbers, so it stays."""
     if item.type == "erasure" or item.generation > log.generation:
         return False
     if item.generation < usage.first_generation or any(overlaps(log.erased, *run) for run in item.entries):

@@ -59,7 +59,7 @@ def fold(before: Session, records: Iterable[tuple[int, JournalRecord]]) -> Folde
 
 
 def whole_context(session: Session, held: list[Entry]) -> list[Row]:
-    """For a context topic that has lost them."""
+    """All of a session's context records, to refill a context topic that was deleted."""
     rows = _context_rows(Session.empty(session.name), session, [*held, *session.unsent], set())
     return [row for row in rows if row.value]
 

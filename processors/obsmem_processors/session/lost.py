@@ -1,4 +1,4 @@
-"""Makes again the jobs that a session waits for, when they or their results were lost with a topic."""
+"""Sends again the jobs that a session waits for, when they or their results were lost with a deleted topic."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -63,7 +63,7 @@ def latest(filings: Iterable[Filing], known: Mapping[str, Filing] | None = None)
 
 
 def carded(session: Session) -> set[int]:
-    """The entries whose cards stand: of each document, the latest version that has been observed."""
+    """The entries that have a current card: of each document, the latest version that has been observed."""
     observed = session.log.observed_through
     settled = (each for each in session.filings if each.entry <= observed or not each.version)
     return {each.entry for each in latest(settled).values() if not holds(session.log.erased, each.entry)}

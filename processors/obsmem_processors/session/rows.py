@@ -1,7 +1,7 @@
-"""A session as numbered rows, for a table.
+"""Stores a session as numbered rows of a table.
 
-A row is written once and its number is never used again. So whoever writes last, even a worker that
-has been replaced, cannot overwrite newer state: the highest head wins, and names the rows that count.
+A row is written once, and its number is never used again. So not even a worker that has been replaced can overwrite
+newer state. The head is the row that lists the others, and the head with the highest number is the current one.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ def is_superseded(kind: str, number: int, log: Log, usage_version: int) -> bool:
 
 
 def new_rows(before: Session, after: Session) -> list[Row]:
-    """What to write, in order: the head comes after all that it names, and before what is deleted."""
+    """The rows to write, in order. The head comes after the rows that it lists, and before any deletion."""
     old, new = before.head, after.head
     parts: list[tuple[RowKind, int, Record]] = []
     if new.log_version != old.log_version:
@@ -62,12 +62,12 @@ def new_rows(before: Session, after: Session) -> list[Row]:
 
 
 def was_imported(before: Session, after: Session) -> bool:
-    """An import is the one step after which entries' numbers may be in use again."""
+    """Whether this step was an import, the only step after which entries' numbers may be used again."""
     return after.log.imported not in (None, before.log.imported)
 
 
 def floors(head: Head) -> dict[str, int]:
-    """Rows numbered below these will never be needed again."""
+    """For each kind of row, the number below which none will be needed again."""
     return {
         "head": head.usage.version,
         "log": head.log_version,

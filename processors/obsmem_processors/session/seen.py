@@ -1,4 +1,4 @@
-"""The ids of a session's last events, as pages of short hashes that are written once each."""
+"""Remembers the ids of a session's last events, so that a repeat is dropped. They are stored as pages of hashes."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping

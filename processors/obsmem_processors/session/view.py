@@ -1,4 +1,4 @@
-"""A reader's copy of one session, built from context records in any number of repeats."""
+"""A reader's copy of one session, built from the records of the context topic. A record may come more than once."""
 
 from obsmem_processors.documents.cards import current_cards
 from obsmem_processors.erasure.blanks import holds
@@ -9,7 +9,7 @@ from obsmem_schemas.entries import Entry
 
 
 class SessionReplica:
-    """Never goes backwards. Records are decoded only when asked for, as most sessions never are."""
+    """It ignores records older than those it has, and decodes one only when the session is read."""
 
     def __init__(self, name: str) -> None:
         self._log = Log(session=name)
@@ -52,7 +52,7 @@ class SessionReplica:
         return self._usage
 
     def snapshot(self) -> Snapshot | None:
-        """None while records are missing, as when compaction overtook the reader; later ones mend that."""
+        """None while records are missing, as when compaction has overtaken the reader. Later records fill the gap."""
         if unread := self._unread.pop("memory", None):
             self._log = Log.model_validate_json(unread)
             self._entries = {seq: entry for seq, entry in self._entries.items() if not self._is_observed(seq)}
@@ -68,7 +68,7 @@ class SessionReplica:
         return Snapshot.model_construct(log=log, tail=tail, usage=usage)
 
     def cards(self) -> list[Card] | None:
-        """Of the latest version of each document, by name. None while records are missing."""
+        """The card of each document's latest version, by name. None while records are missing."""
         if (snapshot := self.snapshot()) is None:
             return None
         log, usage = snapshot.log, snapshot.usage

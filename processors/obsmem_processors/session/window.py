@@ -8,7 +8,7 @@ Minutes = tuple[Minute, ...]
 
 
 def add(minutes: Minutes, time: datetime, *, raw: int = 0, context: int = 0, model: int = 0) -> Minutes:
-    """A time before the newest minute counts towards that minute: workers' clocks differ."""
+    """Adds tokens to the minute of `time`. An earlier time counts towards the newest minute, since clocks differ."""
     now = _minute_of(time)
     if minutes and minutes[-1].minute >= now:
         earlier, current = minutes[:-1], minutes[-1]

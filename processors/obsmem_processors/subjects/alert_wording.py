@@ -1,4 +1,4 @@
-"""How the alerts of one subject stand, in words."""
+"""The line that says how the alerts of one subject stand."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Makes a job's result true of the log that it joins.
+"""Compares a job's result with the log that it joins, so that its block holds only what is news.
 
 Jobs run in parallel, and each knows only its own entries. So states are compared here, where results come in order.
 """

@@ -1,4 +1,4 @@
-"""Says once what was said many times. Counts are added only where they count different things."""
+"""Merges repeated lines into one. Their counts are added only where they count different records."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence

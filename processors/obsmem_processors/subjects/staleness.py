@@ -1,4 +1,4 @@
-"""Promise 9: whoever drops lines from a log never keeps an older state of a thing without the newer one."""
+"""Keeps memory current: when lines are dropped from a log, no older state of a thing stays without the newer one."""
 
 import re
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def successors(log: Sequence[Observation]) -> list[list[int]]:
 
 
 def with_successors(worth: Sequence[float], needed: Sequence[Sequence[int]]) -> list[float]:
-    """A newer state is worth more than any older one, whichever is the worse news."""
+    """Raises the worth of each newer state above that of its older ones, even if they were worse news."""
     raised = list(worth)
     for place, later in enumerate(needed):
         for each in later:

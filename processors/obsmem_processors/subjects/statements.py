@@ -33,7 +33,7 @@ class Statements:
         self._lines.append((_plain(new.text), new))
 
     def hold(self, new: Observation) -> bool:
-        """Whether a line says this already, and none has said anything else on it since."""
+        """Whether a line of the log says this already, and no later line has said anything else on the matter."""
         text = _plain(new.text)
         # A second restart is another event, and a second "yes" answers another question.
         if new.supersedes or _EVENTS.intersection(new.marks) or (len(text) < _LEAST_CHARS and not topic_of(text)):

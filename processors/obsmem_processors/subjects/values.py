@@ -17,17 +17,17 @@ _NEAR = 0.1
 
 
 def timeless(text: str) -> str:
-    """Without what changes only because time passes, or jitters: durations under 200 ms."""
+    """The text without times, running counters and durations under 200 ms, which change although nothing happened."""
     return without_times(_COUNTER.sub(r"\1", _MOMENT.sub("", text) if "ms" in text else text))
 
 
 def split_words(line: Observation) -> list[str]:
-    """The words of its latest text, and between them what parts them."""
+    """The line's latest text, split into words and the separators between them."""
     return _BETWEEN_WORDS.split(line.state.latest if line.state and line.state.latest else line.text)
 
 
 def frame_of(text: str) -> str:
-    """With a mark for each word that has a digit. Lines are merged only if this agrees."""
+    """The text with each word that has a digit masked. Only lines with the same frame are merged."""
     words = _BETWEEN_WORDS.split(text)
     return "".join([word if word.isalpha() or not _DIGIT.search(word) else "\0" for word in words])
 

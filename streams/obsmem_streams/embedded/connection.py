@@ -34,7 +34,10 @@ class Connection:
 
     @contextmanager
     def held(self) -> Iterator[sqlite3.Connection]:
-        """For this thread alone, which may nest it. A failure of SQLite or of the disk becomes `Unavailable`."""
+        """Locks the connection for this thread; calls may nest.
+
+        A failure of SQLite or of the disk becomes `Unavailable`.
+        """
         with self._lock:
             is_exclusive = False
             try:

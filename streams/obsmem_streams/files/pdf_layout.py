@@ -44,7 +44,10 @@ def laid_out(pages: Sequence[Sequence[PageLine]]) -> Iterator[str]:
     usual_size = max(sizes, key=sizes.__getitem__, default=0)
 
     def mended(word: re.Match[str]) -> str:
-        """A hyphen at a line's end stays if the document has the word so elsewhere, or it joins names or numbers."""
+        """Joins a word that was broken at a line's end.
+
+        The hyphen stays in a name, a number, or a word spelt so elsewhere.
+        """
         start, end = word[1], word[2]
         stays = f"{start}-{end}".lower() in spellings or not (start[-1:].islower() and end[:1].islower())
         return f"{start}-{end}" if stays else start + end

@@ -14,7 +14,7 @@ _SUCCESSORS = 20
 
 
 class Aftermath:
-    """Serves one search."""
+    """Make a new one for each search."""
 
     def __init__(self, index: Index, *, with_endings: bool) -> None:
         self._index = index

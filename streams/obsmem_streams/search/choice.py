@@ -1,4 +1,4 @@
-"""Chooses the index."""
+"""Opens the index that the settings name."""
 
 from importlib.util import find_spec
 from pathlib import Path

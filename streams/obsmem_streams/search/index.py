@@ -100,7 +100,10 @@ class Index(Protocol):
         """Does nothing, and returns False, if the session's checkpoint is no longer `update.before`."""
 
     def remove(self, session: str, before: int | None = None) -> None:
-        """Its checkpoint and units. What came from entry `before` on may be spared: another writer may be adding it."""
+        """Removes a session's checkpoint and units.
+
+        Those from entry `before` on may stay: another writer may be at work.
+        """
 
     def settle(self) -> None:
         """Makes what was applied visible, and what was removed unreadable as far as the engine can."""
@@ -108,16 +111,16 @@ class Index(Protocol):
     def candidates(self, question: ParsedQuery, scope: Scope, limit: int) -> Candidates: ...
 
     def listing(self, scope: Scope, limit: int) -> Candidates:
-        """The units that stand for their entries: the oldest if `since` is given, or else the newest, first."""
+        """One unit for each entry in the scope: oldest first if `since` is given, or else newest first."""
 
     def units(self, keys: Collection[int]) -> list[Unit]: ...
 
     def observations(self, session: str, entries: range) -> list[Unit]:
-        """Those whose span is in these entries."""
+        """The observations whose span is in these entries."""
 
     def vectors(self, model: str, keys: Collection[int]) -> dict[int, bytes]: ...
 
     def keep_vectors(self, model: str, vectors: Mapping[int, bytes]) -> None:
-        """A vector goes when its unit does."""
+        """Stores the embeddings of units. Each is deleted with its unit."""
 
     def close(self) -> None: ...

@@ -32,7 +32,7 @@ def is_current(checkpoint: Checkpoint | None, usage: Usage, expired_at: datetime
 
 
 def removals(snapshot: Snapshot) -> tuple[int, int]:
-    """Changes whenever something that was indexed must go."""
+    """A value that changes whenever something that was indexed must be removed."""
     return kept_entries(snapshot.usage).start, key_of(snapshot.log.struck) if snapshot.log.struck else 0
 
 

@@ -55,12 +55,15 @@ class Searcher:
                 return spare._search(query, deadline, progress)
 
     def follow(self) -> None:
-        """For a server. It takes a thirteenth of the time at most while events arrive."""
+        """Keeps the index up to date in the background, for a server. It works a thirteenth of the time at most."""
         if not self._is_fed:
             self._follower = IndexUpdater(self._keeper, self._index, rest=_SERVER_REST)
 
     def erase(self, session: str, before: int | None = None) -> None:
-        """Takes a session out of the index now, unless workers see to that. What it still holds comes back."""
+        """Takes a session out of the index, unless workers keep the index.
+
+        What was not erased is indexed again later.
+        """
         if not self._is_fed:
             self._remove(lambda: self._index.remove(session, before))
 

@@ -36,7 +36,7 @@ class Importer:
         self._id = uuid4().hex
 
     def run(self, file: IO[bytes], request: ImportRequest) -> list[Transferred]:
-        """`file` is read twice."""
+        """Checks the whole file, then reads it again to import it."""
         replace, within = request.replace, request.within
         # 1. Read all of it, and refuse it before anything has changed.
         sessions = check(file, self._line_bytes)

@@ -1,4 +1,4 @@
-"""`step` does no I/O, so the state that a `restore` command names is fetched for it."""
+"""Fetches from the archive the state that a `restore` command names, since `step` does no I/O."""
 
 from obsmem_schemas.events import Command
 from obsmem_schemas.journal import Arrival, JournalRecord
@@ -7,7 +7,7 @@ from obsmem_streams.archive import Archive
 
 
 def import_id(record: JournalRecord | Command) -> str | None:
-    """Of the import that it restores, if it is or carries such a command."""
+    """The id of the import that this record restores, if it is or carries a `restore` command."""
     command = record.command if isinstance(record, Arrival) else record
     return (
         command.reservation.id

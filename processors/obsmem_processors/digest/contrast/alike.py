@@ -1,4 +1,4 @@
-"""Lines of one kind, or some of them, and the words that stand for them."""
+"""A set of lines of one kind, and the single line that sums them up."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class Alike:
             self.rhythm = changes.rhythm(stamps, next(ending, ""))
 
     def say(self, full: bool, focus: str = "") -> CandidateText:
-        """A long line is cut around `focus`, or else around its word of failure."""
+        """Sums the lines up. A long line is cut around `focus`, or else around the word that tells of a failure."""
         chars = _FULL_CHARS if full else _MATTERING_CHARS if self.matters else _BRIEF_CHARS
         owner, owners = self._owners()
         if len(self.members) > 1:

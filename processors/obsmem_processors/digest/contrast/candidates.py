@@ -1,4 +1,4 @@
-"""What contrast yields: ranked candidates, whose words are made only if the digest may have room for them."""
+"""A candidate is a possible finding, with a rank. Its text is written only if the digest may have room for it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -50,17 +50,17 @@ class Candidate:
 
 
 def odd_rank(strength: float) -> float:
-    """The oddest record ranks just under a failure."""
+    """The rank of an odd record. The oddest ranks just under a failure."""
     return ORDINARY + (FAILURE - ORDINARY - 0.01) * strength
 
 
 def note(*words: str) -> str:
-    """What the digest adds to the source's words stands in square brackets."""
+    """Puts the digest's own remark in square brackets, to tell it from the source's words."""
     text = " ".join(filter(None, words)).replace("[", "(").replace("]", ")")
     return text and f"  [{text}]"
 
 
 def fade(candidates: Sequence[Candidate], *, after: int, step: float, floor: float) -> None:
-    """Where many things stand out in one way, none does: each further one ranks lower."""
+    """Lowers the rank of all but the `after` best, each by a further `step`. What is common does not stand out."""
     for place, candidate in enumerate(sorted(candidates, key=lambda each: -each.rank)[after:], 1):
         candidate.rank = max(candidate.rank - step * place, min(floor, candidate.rank))

@@ -42,7 +42,7 @@ _LINE_CHARS = 240
 
 
 def rank_in_build(lines: Lines, members: Sequence[int], severity: Severity, unusual: float) -> float:
-    """What ends a build counts most."""
+    """The rank of a kind of line in a build's output. Errors near the end rank highest."""
     text, lateness = lines.texts[members[0]], members[-1] / len(lines.texts)
     if members[0] in lines.quoted:
         return 0.0
@@ -60,7 +60,7 @@ def rank_in_build(lines: Lines, members: Sequence[int], severity: Severity, unus
 
 
 def explained(lines: Lines, found: list[Candidate], leaders: list[Candidate]) -> list[Candidate]:
-    """`found`, with the surroundings of the leading failures. A build that has none is explained by its end."""
+    """Adds to `found` the lines around the leading failures or, for a build that has none, its last lines."""
     build = lines.layout == "build"
     if build and (marked := [each for each in leaders if each.rank > FAILURE + 0.07]):
         # Beside real errors, a crowd of lines that only sound like them are the names of tests, or their chatter.

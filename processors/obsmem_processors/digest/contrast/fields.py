@@ -85,7 +85,7 @@ def role_of(name: FieldName) -> FieldRole:
 
 @lru_cache(maxsize=8_192)
 def is_setting(name: FieldName) -> bool:
-    """It says what should happen, perhaps on a failure, and not what did."""
+    """Whether a field is configuration. One such as `restartPolicy: OnFailure` reports no failure."""
     return any(_SETTINGS.fullmatch(_plain(part)) for part in name)
 
 
@@ -103,7 +103,7 @@ def is_warning(row: dict[FieldName, str]) -> bool:
 
 
 def severities(name: FieldName, values: Collection[str], *, in_rule: bool) -> dict[str, Severity]:
-    """For those of a field's distinct values that tell of a failure."""
+    """The severity of each of a field's distinct values that tells of a failure."""
     role, leaf = role_of(name), _plain(name[-1])
     if (
         is_setting(name)
@@ -149,7 +149,7 @@ def _severity(role: FieldRole, leaf: str, subject: str, value: str, *, named_for
 
 
 def distinct(row: dict[FieldName, str], names: Iterable[FieldName]) -> list[FieldName]:
-    """Without the fields that repeat the value of an earlier one."""
+    """Leaves out each field that repeats the value of an earlier one."""
     firsts: dict[object, FieldName] = {}
     for name in names:
         value = row.get(name, "")

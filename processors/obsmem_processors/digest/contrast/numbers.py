@@ -1,4 +1,4 @@
-"""The sizes of a column's values, in one unit. Where that cannot be told for sure there are none."""
+"""Reads a column's values as numbers in one unit, where that can be done with certainty."""
 
 import re
 from collections.abc import Collection
@@ -23,7 +23,7 @@ _OTHERS_SHARE = 0.1
 
 
 def sizes(values: Collection[str]) -> dict[str, float]:
-    """For those of these distinct values that are numbers. Empty unless nearly all of them are."""
+    """The number that each value stands for. Empty unless nearly all the values are numbers."""
     joined = "\n".join(values)
     if not joined.strip("0123456789.-\n") and max(map(len, values)) < 25 and not _may_be_thousands(joined, values):
         with suppress(ValueError):

@@ -79,7 +79,7 @@ def _far_numbers(column: Column) -> Iterator[Oddity]:
 
 
 def highest(column: Column) -> list[str]:
-    """The greatest values, if they are many times the middle one. A long tail has no gap to set them apart."""
+    """The greatest values, if they are many times the median. This finds a long tail, which no gap sets apart."""
     if column.is_time or len(column.sizes) < LEAST_PEERS or column.label.lower() == "age":
         return []
     ordered = sorted(filter(column.sizes.__contains__, column.values), key=column.sizes.__getitem__)

@@ -1,4 +1,4 @@
-"""Parts records of named fields into groups of peers, within which they are compared."""
+"""Divides records into groups of peers: records of one type and message, which it makes sense to compare."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _SORTS = frozenset({"kind", "type", "level", "severity", "event", "op"})
 
 
 def groups(table: Table) -> tuple[list[FieldName], list[Sequence[int]]]:
-    """Records of different sorts, or with different messages, are no peers. Also gives the fields that tell."""
+    """The fields that divide the records, and the groups of peers that result."""
     rows = table.rows
     sorts: list[FieldName] = [name for name in table.names if len(name) == 1 and name[0].lower() in _SORTS]
     split_by = [name for name in sorts if 1 < len(table.columns[name].counts) <= 12][:2]

@@ -1,4 +1,4 @@
-"""Single lines that stand out among their like: the odd, the slowest and the last."""
+"""Single lines that stand out among those of their kind: the odd, the slowest and the last."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -49,7 +49,10 @@ def _say_odd(odd: Alike, column: Column, oddity: Oddity, full: bool) -> Candidat
 
 
 def slowest(kind: Alike, pattern: object, others: Sequence[Alike]) -> Iterator[Candidate]:
-    """If every call takes seconds, none is an outlier. A line before it that comes as often tells what it did."""
+    """The slowest line of a kind whose lines are all slow, so that none is an outlier.
+
+    It comes with the line before it that says what was being done, if there is one.
+    """
     are_slow = all(is_slow(kind.lines.texts[index]) for index in kind.members[:3])
     if are_slow and (column := next((each for each in kind.template.columns if each.is_measure), None)):
         worst = kind.members[column.values.index(max(column.sizes, key=column.sizes.__getitem__))]
@@ -60,7 +63,7 @@ def slowest(kind: Alike, pattern: object, others: Sequence[Alike]) -> Iterator[C
 
 
 def slowest_leaf(lines: Lines) -> Iterator[Candidate]:
-    """A parent's time includes its children's, so it is a leaf that tells where the time went."""
+    """The slowest leaf of a tree. A parent's time includes its children's, so only a leaf shows where it went."""
     timed = [
         (max(numbers.seconds_of(*each) for each in found), index)
         for index in lines.leaves
@@ -84,7 +87,7 @@ def _say_run(lines: Lines, run: Sequence[int], remark: str, full: bool) -> Candi
 
 
 def last_failure(kind: Alike, pattern: object) -> Iterator[Candidate]:
-    """Where a failure names too many paths to list, the last is often the one that was given up on."""
+    """The last line of a failure that names too many paths to list. It often names the one that mattered."""
     if any(len(each.counts) > 3 * FEW and "/" in each.values[-1] for each in kind.template.columns):
         last = kind.some(kind.members[-1:])
         yield Candidate(NOTABLE - 0.02, "rare", last.members, last.say, (pattern, "last"))

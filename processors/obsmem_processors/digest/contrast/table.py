@@ -1,4 +1,4 @@
-"""Records of named fields seen as columns, and the words for any set of them."""
+"""Records of named fields, seen as columns, and the text that sums up any set of those records."""
 
 import re
 from collections import Counter
@@ -55,7 +55,7 @@ class Table:
         return name in self.columns and 2 * self.columns[name].counts[value] > len(self.rows) > 1
 
     def stamps(self, members: Sequence[int]) -> list[str]:
-        """Empty unless each of them has a time."""
+        """The times of these records. Empty unless each has one."""
         stamps = self.column(self.time, members).values if self.time else []
         return stamps if all(stamps) else []
 
@@ -102,7 +102,7 @@ class Table:
 
     @cached_property
     def labels(self) -> dict[FieldName, str]:
-        """What most names are shown as. Those beyond these are shown whole."""
+        """Short labels for the commonest fields. Any other field is shown by its whole path."""
         return fields.short_names([name for name, _ in self.holders.most_common(3 * _MOST_COLUMNS)])
 
     @property

@@ -1,4 +1,4 @@
-"""The lines of one kind as one: the words that all of them have, and a column for each part that varies."""
+"""The template of a kind of line: the words that all its lines have, and a column for each part that varies."""
 
 import re
 from collections.abc import Sequence

@@ -88,7 +88,7 @@ def sample(text: str) -> str:
 
 @lru_cache(maxsize=4)  # Intake asks for the shape of an output, and then reads it.
 def detect(text: str) -> str:
-    """`text` is a sample."""
+    """Names the shape of an output. `text` is a sample of it."""
     for shape, reader in (("json", json_values), ("html", html), ("xml", xml_elements)):
         if reader.recognises(text):
             return shape

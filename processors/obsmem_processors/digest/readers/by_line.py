@@ -42,7 +42,7 @@ def node(line: int) -> Node:
 
 
 def add(parent: Node, key: str, value: object) -> None:
-    """A key that comes again makes a list."""
+    """Sets a key of `parent`. The values of a key that comes again are gathered in a list."""
     if key not in parent:
         parent[key] = value
     elif isinstance(parent[key], list):

@@ -190,7 +190,7 @@ class _Reader:
             (self._added if mark == "+" else self._removed).append(change)
 
     def end_run(self) -> None:
-        """A removed line and an added one that start with the same word are one edit."""
+        """Records the pending lines as edits. A removed and an added line that start with the same word are one."""
         if not (self._removed or self._added):
             return
         start, added = len(self.edits.texts), self._added[::-1]

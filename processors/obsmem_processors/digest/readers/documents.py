@@ -1,4 +1,4 @@
-"""Tells what people wrote, prose or source code, from what programs print."""
+"""Tells prose and source code, which people write, from the output of programs."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""One nested value as a row of fields, and which of its parts are too large for that."""
+"""Flattens a nested value into a row of fields, and sets aside the parts that are too large for that."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -103,7 +103,7 @@ def is_flat(parts: list[Any]) -> bool:
 
 
 def is_map(value: dict[str, Any]) -> bool:
-    """An object whose keys are data, such as the names of packages."""
+    """Whether an object's keys are data, such as the names of packages, and not the names of fields."""
     if len(value) <= MANY:
         return False
     objects = [part for part in value.values() if isinstance(part, dict)]

@@ -1,4 +1,4 @@
-"""Makes a change of the log out of a model's edit, or says why it is dropped."""
+"""Turns a model's edit into a change of the log, or says why the edit is dropped."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ class Change:
 
 
 def change_of(edit: Edit, lines: Mapping[int, NumberedLine]) -> Change:
-    """Raises `Dropped`."""
+    """Raises `Dropped` if the edit fails a check."""
     if not edit.lines or not all(number in lines and not lines[number].pinned for number in edit.lines):
         raise Dropped("names a line that is unknown or pinned")
     named = [lines[number] for number in edit.lines]

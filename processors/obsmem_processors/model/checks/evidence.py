@@ -45,7 +45,7 @@ class Evidence:
         return reading
 
     def holds(self, token: str) -> bool:
-        """As a whole: `v1.4` is not in `v1.42` or `v1.4.2`."""
+        """Whether the text has `token` as a whole word: `v1.4` is not in `v1.42` or `v1.4.2`."""
         start = -1
         while (start := self.text.find(token, start + 1)) >= 0:
             before, after = self.text[max(0, start - 2) : start], self.text[start + len(token) : start + len(token) + 2]
@@ -57,7 +57,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Grounds:
-    """All of a request counts, but a large one holds nearly every small number, so some count only from nearby."""
+    """The evidence for one claim, by how near it is to what the claim cites.
+
+    A large request holds nearly every small number somewhere, so some checks accept only what is near.
+    """
 
     cited: Sequence[Evidence]
     beside: Sequence[Evidence] = ()

@@ -1,4 +1,4 @@
-"""Every check of a text against what it was made from."""
+"""Runs every check of a claim against the text that it was made from."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _STUTTER = re.compile(r"(\S.{3,80}?)\1{4}")
 
 
 def one_line(text: str, sources: Sequence[Evidence]) -> str:
-    """Raises `Dropped` if it is no usable text."""
+    """The text on one line. Raises `Dropped` if it is empty, too long or repeats itself."""
     if len(text) > _TEXT_CHARS or not any(map(str.isalnum, text)):
         raise Dropped("is empty or too long")
     # Logs repeat themselves too, so only a repetition that the source lacks counts.
@@ -29,7 +29,7 @@ def one_line(text: str, sources: Sequence[Evidence]) -> str:
 
 
 def check_facts(claim: str, grounds: Grounds, *, is_order: bool = False) -> None:
-    """Raises `Dropped`."""
+    """Raises `Dropped` if the claim has a fact that its grounds lack, or reverses what they say."""
     lowered = claim.lower()
     quoted = [source.text for source in grounds.cited if source.holds(lowered)]
     language = language_of(" ".join([claim, *(source.body[:300] for source in grounds.cited[:3])]))

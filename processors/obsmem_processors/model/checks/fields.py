@@ -25,7 +25,7 @@ _MOST_NEW_SHARE = 0.5
 
 
 def extracted(given: FieldValue, extractors: Sequence[Extractor], checker: Checker) -> Extracted:
-    """Raises `Dropped`."""
+    """Raises `Dropped` if the value does not fit its schema, or its entries do not bear it out."""
     name, _, field = given.field.partition(".")
     extractor = next((each for each in extractors if each.name == name and field in each.fields), None)
     if extractor is None:

@@ -30,7 +30,7 @@ def has_false_identifier(claim: str, grounds: Grounds) -> bool:
 
 
 def without_identifiers(claim: str) -> str:
-    """In lower case."""
+    """The claim in lower case, with its identifiers taken out."""
     return _STATUS_CLASS.sub(
         " ", _TOKEN.sub(lambda found: " ; " if _is_identifier(found[0]) else found[0], claim).lower()
     )

@@ -18,7 +18,7 @@ _UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
 
 
 def stem(word: str) -> str:
-    """Its start, so that "restarted" meets "restart". An identifier stays whole."""
+    """The start of a word, so that "restarted" matches "restart". An identifier stays whole."""
     word = word.removesuffix("'s")
     return _ENDING.sub("", word)[:_STEM_CHARS] if word.isalpha() else word
 
@@ -33,7 +33,7 @@ class Wording:
 
     @cached_property
     def stems(self) -> set[str]:
-        """Of its telling words."""
+        """The stems of its words, less the commonest."""
         telling = (word for word in set(self._words) - SMALL_WORDS if len(word) > 2 and rarity(word) >= _LEAST_RARITY)
         stems = set(map(stem, telling))
         return stems if self.text.isascii() else stems | set(_UNSPACED.findall(self.text))
@@ -44,7 +44,7 @@ class Wording:
 
     @cached_property
     def runs(self) -> set[str]:
-        """Its runs of a few words. Texts seldom share one by chance."""
+        """Every run of a few neighbouring words. Two texts seldom share one by chance."""
         return {" ".join(self._words[n : n + _RUN_WORDS]) for n in range(len(self._words) - _RUN_WORDS + 1)}
 
     @cached_property

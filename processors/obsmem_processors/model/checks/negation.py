@@ -87,7 +87,10 @@ class Clause:
 
 
 def reverses(claim: str, sources: Sequence[Evidence], language: str, *, is_order: bool = False) -> bool:
-    """An order is held to more: one that is nearly its source's words must keep the "not", whatever it stood by."""
+    """Whether the claim denies what its sources affirm, or the reverse.
+
+    The check is stricter for an order: one that is nearly in its source's words must keep any "not".
+    """
     for claimed in _clauses(claim, language):
         if len(claimed.terms) == 0 or (claimed.is_unsure and not claimed.denies):
             continue

@@ -44,7 +44,7 @@ class Checker:
         return [excerpt for seq in sorted(seqs) for excerpt in self._by_seq.get(seq, ())]
 
     def observation(self, proposal: Proposal) -> Observation:
-        """Raises `Dropped`."""
+        """The observation that a proposal amounts to. Raises `Dropped` if it fails a check."""
         if not (cited := self.cited(proposal.sources)):
             raise Dropped("cites no entry of the request")
         text = one_line(proposal.text, [excerpt.evidence for excerpt in cited])
@@ -80,7 +80,7 @@ class Checker:
         )
 
     def sound_start(self, proposal: Proposal) -> Observation | None:
-        """Of a proposal that was dropped, the sentences before the one at fault."""
+        """Saves what it can of a dropped proposal: its first sentences, if they pass the checks by themselves."""
         ends = [end for _, end, _ in sentences(proposal.text[:_TRIED_CHARS])]
         for end in reversed(ends[:-1][:_TRIED_SENTENCES]):
             with suppress(Dropped):
@@ -90,7 +90,7 @@ class Checker:
         return None
 
     def task(self, task: str | None) -> str | None:
-        """Only what the conversation supports: an agent takes it for its goal."""
+        """The task that the model named, if the conversation supports it. An agent will take it as its goal."""
         spoken = [excerpt for excerpt in self._excerpts if excerpt.actor != "tool"]
         if not task or len(task) > _TASK_CHARS or not (wording := Wording(task)).stems:
             return None

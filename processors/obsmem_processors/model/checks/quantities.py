@@ -51,7 +51,7 @@ def has_false_quantity(claim: str, grounds: Grounds, known: Collection[float]) -
 
 
 def amounts_in(source: Evidence) -> list[Quantity]:
-    """A timestamp's digits are no quantities."""
+    """The quantities that a source states, apart from its dates and times."""
     text = spaced_durations(CLOCK.sub(" ", without_dates(source.with_digits)))
     # `3,4,5` may be a list and `200 512` two columns, and `17.0.2` is of version 17.
     parted = " ; ".join(re.findall(r"(?<![\d.])\d++(?=(?:[,.]\d+){2}| \d{3}\b)|(?<=\d[, ])\d+(?![.\d])", text))

@@ -23,7 +23,7 @@ _wording_once = lru_cache(maxsize=16)(Wording)
 
 
 def speaker_of(claim: Wording, named: Actor | None, kind: Kind, cited: Sequence[ShownEntry]) -> tuple[Actor, Kind]:
-    """The entries say who spoke. Where the model names none of them, it is the one whose words the claim has."""
+    """Who said it, by the roles of the cited entries. If the model named another, the closest wording decides."""
     roles = {excerpt.actor for excerpt in cited}
     if named == "user" and "user" not in roles and (kind == "instruction" or "tool" in roles):
         raise Dropped("credits the user with someone else's words")
@@ -45,7 +45,10 @@ def speaker_of(claim: Wording, named: Actor | None, kind: Kind, cited: Sequence[
 def check_origin(
     claim: Wording, actor: Actor, kind: Kind, cited: Sequence[ShownEntry], request: Sequence[ShownEntry], prompt: str
 ) -> None:
-    """Citing the right entry is not enough: a planted order can tell the model which one to cite."""
+    """Raises `Dropped` if the claim's words come from the prompt, or from someone other than its speaker.
+
+    Citing the right entry is not enough: an order planted in a tool's output can tell the model which one to cite.
+    """
     sources = [excerpt.evidence.wording for excerpt in cited]
     new_runs = [run for run in claim.runs if not any(source.has_run(run) for source in sources)]
     if sum(map(_wording_once(prompt).has_run, new_runs)) > len(claim.runs) / 3:

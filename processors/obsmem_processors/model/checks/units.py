@@ -81,7 +81,7 @@ class Quantity:
 
 
 def quantities(text: str) -> Iterator[Quantity]:
-    """Those of lower-case text, in which `spaced_durations` has parted `1h30m`."""
+    """The quantities in lower-case text. Pass it through `spaced_durations` first, to split such as `1h30m`."""
     for found in _QUANTITY.finditer(text):
         scale = (
             next((size for size, names in _SCALES.items() if re.match(names, text[found.start("scale") :][:20])), 1)
