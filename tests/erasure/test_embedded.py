@@ -1,12 +1,7 @@
 """Erasure with real files: the released version's, a model's jobs in flight, and an archive that is damaged."""
 
-import json
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-import cramjam
 import pytest
 
 from obsmem import Memory, ObsmemError, Timeout
@@ -14,9 +9,8 @@ from obsmem_streams.archive import Archive
 from obsmem_streams.settings import Settings
 from tests.cluster import wait_for
 from tests.erasure.support import files_holding
+from tests.formats.samples import unpack_embedded
 from tests.scripted_model import HANG, ScriptedModel
-
-RELEASED = Path(__file__).parents[1] / "formats/v1"
 
 
 def said(*texts):
@@ -32,12 +26,7 @@ def model(monkeypatch):
 
 
 def test_a_session_of_the_released_version(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "obsmem.sqlite")) as database:
-        database.executescript((RELEASED / "embedded.sql").read_text())
-    for stored in map(json.loads, (RELEASED / "archive.jsonl").read_text().splitlines()):
-        file = tmp_path / "archives" / stored["path"]
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(bytes(cramjam.zstd.compress(json.dumps(stored["record"]).encode())))
+    unpack_embedded("v1", tmp_path)
     with Memory(data_dir=tmp_path) as memory:
         assert memory.search('"ERROR ledger lost"').hits and files_holding(tmp_path, "error ledger lost")
         memory.erase("s", entry=3)

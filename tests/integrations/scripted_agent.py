@@ -1,9 +1,10 @@
 """A loopback server that plays an agent's model by a script, in OpenAI's two protocols and Anthropic's."""
 
 import json
-import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import Loopback
 
 FAIL = object()
 
@@ -14,7 +15,7 @@ class Call:
     arguments: dict = field(default_factory=dict)
 
 
-class ScriptedAgent:
+class ScriptedAgent(Loopback):
     """Each step answers one request: text, a Call, a list of them, FAIL, or a function from the request to one."""
 
     def __init__(self):
@@ -34,17 +35,8 @@ class ScriptedAgent:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(ThreadingHTTPServer, Handler)
         self.url = f"{self.origin}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def _answer(self, path, request):
         self.requests.append(request)

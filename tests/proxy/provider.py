@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, pairwise
 
 from tests.integrations.scripted_agent import Call
+from tests.loopback import Loopback
 from tests.proxy import wire
 from tests.rendering.validity import as_cached, check_anthropic, check_openai, check_responses, count_markers
 
@@ -33,7 +34,7 @@ class Stalled:
     was_hung_up_on: threading.Event = field(default_factory=threading.Event)
 
 
-class Provider:
+class Provider(Loopback):
     """A step answers one request: text, a Call, a list of those, Status, Stalled, or a function of the request."""
 
     def __init__(self):
@@ -60,20 +61,11 @@ class Provider:
             def handle_error(self, *_):
                 pass
 
-        self._server = Server(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(Server, Handler)
         self.settings = {"proxy_openai_url": f"{self.origin}/v1", "proxy_anthropic_url": self.origin}
 
     def reset(self):
         self.steps, self.requests, self.bodies, self.calls, self.faults = [], [], [], [], []
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def _answer(self, http, body):
         self.calls.append((http.path, http.headers))

@@ -1,20 +1,19 @@
 """The SQLite index as a file: what leaves it, and how it comes back."""
 
-import json
 import os
 import shutil
 import sqlite3
 import threading
 from contextlib import closing
 
-import cramjam
 import pytest
 
 from obsmem import Memory
 from obsmem_streams.search import indexer
 from obsmem_streams.search.database import unpacked
 from obsmem_streams.search.sqlite import SqliteIndex
-from tests.cluster import ROOT, wait_for
+from tests.cluster import wait_for
+from tests.formats.samples import unpack_embedded
 from tests.samples import incident, service_log
 from tests.search.support import held_in, look, texts, user
 from tests.server.serving import serving
@@ -113,13 +112,7 @@ def test_a_struck_observation_stays_out_of_every_generation_and_of_a_rebuilt_ind
 
 
 def test_what_the_released_version_stored_is_found_with_no_command(tmp_path):
-    sample = ROOT / "tests/formats/v1"
-    with closing(sqlite3.connect(tmp_path / "obsmem.sqlite")) as database:
-        database.executescript((sample / "embedded.sql").read_text())
-    for stored in map(json.loads, (sample / "archive.jsonl").read_text().splitlines()):
-        file = tmp_path / "archives" / stored["path"]
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(bytes(cramjam.zstd.compress(json.dumps(stored["record"]).encode())))
+    unpack_embedded("v1", tmp_path)
     with Memory(data_dir=tmp_path) as memory:
         assert memory.search("losing leases").hits[0].span.entry == 3
         assert texts(memory.search("fixed"))[0] == "Is it fixed?"
