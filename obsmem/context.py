@@ -10,7 +10,7 @@ from typing import Any, Literal, cast, get_args
 from obsmem.results import AnthropicRequest, ChatMessage, ContextDict, ResponsesItem
 from obsmem_processors.rendering import anthropic, chat, responses, text, vercel, wording
 from obsmem_processors.rendering.beside import Beside
-from obsmem_processors.rendering.fitting import ContextTooLarge, fit
+from obsmem_processors.rendering.fitting import ContextTooLarge, fit_view
 from obsmem_processors.rendering.reading import whole_view
 from obsmem_processors.rendering.thinking import fingerprint, judged
 from obsmem_processors.rendering.view import View, hoisted
@@ -57,7 +57,7 @@ class Context:
         if note and max_tokens is not None and view.tokens() + view.beside.tokens > max_tokens:
             # The log says what is open too, and must not give way to a repeat of itself.
             view = replace(view, note=wording.note(blocks, log.task, now))
-        self._view = fit(view, max_tokens)
+        self._view = fit_view(view, max_tokens)
 
     @property
     def session(self) -> str:

@@ -18,7 +18,7 @@ from obsmem.context import Context
 from obsmem.documents import Source, TagsArgument, add_and_wait, file_event
 from obsmem.feed import feed_batches, feed_query, until_closed
 from obsmem.open_requests import OpenRequests
-from obsmem.transfer import File, export_to, import_from
+from obsmem.transfer import PathOrStream, export_to, import_from
 from obsmem_processors.fields import fields_by_name
 from obsmem_processors.intake.parse import parse_event
 from obsmem_processors.providers import ToolNames, to_events
@@ -308,14 +308,14 @@ class Memory:
         """
         return (item for items in self._feed(sessions, after, follow) for item in items)
 
-    def export(self, sessions: str, file: File, *, timeout: float = JOB_SECONDS) -> list[Transferred]:
+    def export(self, sessions: str, file: PathOrStream, *, timeout: float = JOB_SECONDS) -> list[Transferred]:
         """Writes the sessions that a glob names, whole, to a path or a binary file.
 
         >>> written = memory.export("check*", "backup.jsonl.gz")
         """
         return export_to(self._backend, sessions, file, timeout)
 
-    def import_(self, file: File, *, replace: bool = False, timeout: float = JOB_SECONDS) -> list[Transferred]:
+    def import_(self, file: PathOrStream, *, replace: bool = False, timeout: float = JOB_SECONDS) -> list[Transferred]:
         """Brings in an export's sessions. If one exists it raises `Conflict`, or with `replace` erases it first.
 
         >>> written = memory.export("checkout", "backup.jsonl.gz")

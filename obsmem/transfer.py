@@ -15,13 +15,13 @@ from obsmem_schemas.feed import Selection
 from obsmem_schemas.transfer import ImportRequest, Transferred
 from obsmem_streams.backend import Backend
 
-File = str | os.PathLike[str] | IO[bytes]
+PathOrStream = str | os.PathLike[str] | IO[bytes]
 
 _LINE_BYTES = 2**40
 """What is exported is as large as the archive has it."""
 
 
-def export_to(backend: Backend, sessions: str, file: File, timeout: float = JOB_SECONDS) -> list[Transferred]:
+def export_to(backend: Backend, sessions: str, file: PathOrStream, timeout: float = JOB_SECONDS) -> list[Transferred]:
     """What is written is read back as it goes, with an import's own checks."""
     from obsmem_streams.transfer.checking import check
 
@@ -37,7 +37,7 @@ def export_to(backend: Backend, sessions: str, file: File, timeout: float = JOB_
     return exported
 
 
-def import_from(backend: Backend, file: File, replace: bool, timeout: float = JOB_SECONDS) -> list[Transferred]:
+def import_from(backend: Backend, file: PathOrStream, replace: bool, timeout: float = JOB_SECONDS) -> list[Transferred]:
     with ExitStack() as opened:
         source: IO[bytes] = (
             opened.enter_context(Path(file).expanduser().open("rb")) if isinstance(file, str | os.PathLike) else file
@@ -50,7 +50,7 @@ def import_from(backend: Backend, file: File, replace: bool, timeout: float = JO
 
 
 @contextmanager
-def _writing(file: File) -> Iterator[IO[bytes]]:
+def _writing(file: PathOrStream) -> Iterator[IO[bytes]]:
     """A failure leaves the last backup as it was. Only its owner may read the new one."""
     if not isinstance(file, str | os.PathLike):
         yield file

@@ -16,7 +16,7 @@ from obsmem_schemas.errors import InvalidRequest
 from obsmem_streams.backend import Backend, SessionReader
 from obsmem_streams.settings import Settings, load_settings
 
-Command = Callable[..., None]
+CommandFunction = Callable[..., None]
 
 SessionArgument = Annotated[str, typer.Argument(metavar="SESSION", callback=session_name, show_default=False)]
 TagOption = Annotated[list[str] | None, typer.Option("--tag", metavar="K=V", help="A tag. It may be repeated.")]
@@ -30,10 +30,10 @@ FLAGS = {
 }
 
 
-def with_settings(*shown: str) -> Callable[[Command], Command]:
+def with_settings(*shown: str) -> Callable[[CommandFunction], CommandFunction]:
     """Fills a command's `settings` argument. Every flag works, but its help lists only those `shown`."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: CommandFunction) -> CommandFunction:
         own = dict(inspect.signature(command).parameters)
         del own["settings"]
         names = [name for name in dict.fromkeys([*shown, *FLAGS]) if name not in own]

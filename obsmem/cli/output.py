@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from obsmem_processors.phrases import counted as counted
-
 if TYPE_CHECKING:
     from obsmem_schemas.context import Usage
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from obsmem.context import Context
 from obsmem.integrations.tool import Tool
-from obsmem.proxy.api import Api, Call, Relay
+from obsmem.proxy.api import Api, Relay, ReplyCall
 from obsmem_processors.providers.parts import Json, without
 
 _GROWING = ("text", "thinking", "partial_json")
@@ -104,9 +104,9 @@ class Anthropic(Api):
     def messages(self, request: Json, reply: Json) -> list[Json]:
         return [{"role": "assistant", "content": reply["content"]}]
 
-    def calls(self, reply: Json) -> list[Call]:
+    def calls(self, reply: Json) -> list[ReplyCall]:
         return [
-            Call(block["id"], None if block.get("toolset_name") else block["name"], block["input"])
+            ReplyCall(block["id"], None if block.get("toolset_name") else block["name"], block["input"])
             for block in reply["content"]
             if block["type"] == "tool_use"
         ]

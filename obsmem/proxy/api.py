@@ -12,7 +12,7 @@ from obsmem_processors.providers.parts import Json
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ReplyCall:
     id: str
     name: str | None
     arguments: str | Json
@@ -88,7 +88,7 @@ class Api(ABC):
         """A reply as it stands in a history."""
 
     @abstractmethod
-    def calls(self, reply: Json) -> list[Call]:
+    def calls(self, reply: Json) -> list[ReplyCall]:
         """All that waits for an answer."""
 
     @abstractmethod

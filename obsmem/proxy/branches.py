@@ -23,7 +23,7 @@ _TELLING_CHARS = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Continuation:
     thread: str
     known: int = 0
     """How many of the history's messages the thread is known to have."""
@@ -77,7 +77,7 @@ def root_of(system: bytes, first_name: str) -> str:
     return f"{PREFIX}{crc32(first_name.encode(), crc32(system)):08x}"
 
 
-def locate(names: Sequence[str], root: str, snapshot: Snapshot, within: str | None = None) -> Place:
+def locate(names: Sequence[str], root: str, snapshot: Snapshot, within: str | None = None) -> Continuation:
     """`names` are those of the history's messages. `within` is its thread, if an earlier call has found that."""
     lineages, observed = Lineages(snapshot.tail), snapshot.log.observed_through
     threads = [within] if within else lineages.threads_with(set(names))
@@ -85,7 +85,7 @@ def locate(names: Sequence[str], root: str, snapshot: Snapshot, within: str | No
     fits = [fit for fit in fits if within or fit.thread.startswith(root) or fit.is_window() or fit.is_telling()]
     if not fits:
         is_used = any(entry.thread == root for entry in snapshot.tail)
-        return Place(within or (f"{root}-{snapshot.usage.last_seq}" if is_used else root))
+        return Continuation(within or (f"{root}-{snapshot.usage.last_seq}" if is_used else root))
     fit = max(fits, key=lambda fit: (len(fit.pairs), fit.thread.startswith(root), -len(fit.messages)))
     kept, known = _agreed(fit, observed)
     shared, left = fit.messages[:kept], fit.messages[kept:]
@@ -95,9 +95,9 @@ def locate(names: Sequence[str], root: str, snapshot: Snapshot, within: str | No
     # A history that brings back what was withdrawn shows that two conversations share this thread.
     is_own = (fit.thread.startswith(root) or fit.is_telling()) and lineages.withdrawn.isdisjoint(names[known:-1])
     if not left or (is_own and _may_withdraw(fit.thread, shared, left, set(names[known:]))):
-        return Place(fit.thread, known, anew, [entry for message in left for entry in message.entries], lineage)
+        return Continuation(fit.thread, known, anew, [entry for message in left for entry in message.entries], lineage)
     branch = f"{root}-{snapshot.usage.last_seq}" + (f"@{lineage[-1].seq}" if lineage else "")
-    return Place(branch, known, anew, (), lineage)
+    return Continuation(branch, known, anew, (), lineage)
 
 
 class Lineages:

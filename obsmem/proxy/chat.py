@@ -4,7 +4,7 @@ from typing import Any
 
 from obsmem.context import Context
 from obsmem.integrations.tool import Tool
-from obsmem.proxy.api import Api, Call, Relay, split_system
+from obsmem.proxy.api import Api, Relay, ReplyCall, split_system
 from obsmem_processors.providers.parts import Json, without
 
 _SAID_ONCE = ("role", "id", "type", "name", "format")
@@ -95,7 +95,7 @@ class Chat(Api):
     def messages(self, request: Json, reply: Json) -> list[Json]:
         return [{"role": "assistant"} | reply["choices"][0]["message"]]
 
-    def calls(self, reply: Json) -> list[Call]:
+    def calls(self, reply: Json) -> list[ReplyCall]:
         return list(map(_call, reply["choices"][0]["message"].get("tool_calls") or ()))
 
     def shown(self, request: Json, reply: Json, hidden: str) -> Json:
@@ -110,9 +110,9 @@ class Chat(Api):
         return reply | {"choices": [choice | {"message": message, "finish_reason": finish}]}
 
 
-def _call(call: Json) -> Call:
+def _call(call: Json) -> ReplyCall:
     function = call.get("function") or {}
-    return Call(call.get("id", ""), function.get("name"), function.get("arguments") or "{}")
+    return ReplyCall(call.get("id", ""), function.get("name"), function.get("arguments") or "{}")
 
 
 def _finished(chunk: Json, reason: str | None) -> Json:

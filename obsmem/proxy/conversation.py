@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from obsmem.integrations.history import Recorder, Said, name_in, newest_start, next_id
 from obsmem.integrations.resent import read_history
-from obsmem.proxy.branches import Place, locate, root_of
+from obsmem.proxy.branches import Continuation, locate, root_of
 from obsmem_processors.intake.admit import Intake
 from obsmem_processors.providers.parts import Json
 from obsmem_schemas.context import Snapshot
@@ -83,7 +83,7 @@ class Conversation:
         tail = [_in_thread(entry, place.thread) for entry in after.tail if entry.seq in shared or entry.thread is None]
         return self._with_request(after, tail)
 
-    def _write(self, place: Place, newest: int, before: Snapshot) -> Snapshot:
+    def _write(self, place: Continuation, newest: int, before: Snapshot) -> Snapshot:
         recorder = replace(self._recorder, thread=place.thread)
         anew = max(place.known, newest if place.anew is None else min(newest, place.anew))
         start = anew if self._has_written or (place.known < anew and self._was_answered(anew, before)) else place.known

@@ -11,7 +11,7 @@ DONE = b"[DONE]"
 _LINE_END = re.compile(rb"\r\n|\n")
 
 
-async def read_events(pieces: AsyncIterator[bytes]) -> AsyncIterator[list[tuple[bytes, bytes]]]:
+async def read_server_events(pieces: AsyncIterator[bytes]) -> AsyncIterator[list[tuple[bytes, bytes]]]:
     """For each piece, the events that it completes: each as it was written, and its data."""
     lines: list[bytes] = []
     rest = bytearray()

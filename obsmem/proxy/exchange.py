@@ -16,7 +16,7 @@ from obsmem.commands import READ_SECONDS
 from obsmem.context import ContextTooLarge
 from obsmem.proxy.api import Api, total
 from obsmem.proxy.client import Client
-from obsmem.proxy.events import DONE, encode, read_events, write_event
+from obsmem.proxy.events import DONE, encode, read_server_events, write_event
 from obsmem.proxy.rounds import Rounds
 from obsmem.proxy.upstream import Ask, pieces
 from obsmem_processors.providers.parts import Json
@@ -98,7 +98,7 @@ class Exchange:
             await client.begin(answer, self._headers())
         self._relay.begin()
         has_failed = False
-        async for events in read_events(pieces(answer)):
+        async for events in read_server_events(pieces(answer)):
             shown = []
             for written, data in events:
                 if data == DONE:

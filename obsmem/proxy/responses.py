@@ -4,7 +4,7 @@ from typing import Any
 
 from obsmem.context import Context
 from obsmem.integrations.tool import Tool
-from obsmem.proxy.api import Api, Call, Relay, split_system
+from obsmem.proxy.api import Api, Relay, ReplyCall, split_system
 from obsmem_processors.providers.parts import Json, without
 
 _ENDS = ("response.completed", "response.incomplete")
@@ -104,12 +104,12 @@ class Responses(Api):
         kept = [item for item in items if item not in lost]
         return [without(item, "id") if item["type"] in ("message", "function_call") else item for item in kept]
 
-    def calls(self, reply: Json) -> list[Call]:
+    def calls(self, reply: Json) -> list[ReplyCall]:
         answered = {item.get("call_id") for item in reply["output"] if item["type"].endswith("_output")}
         return [
-            Call(item["call_id"], item["name"], item.get("arguments") or "{}")
+            ReplyCall(item["call_id"], item["name"], item.get("arguments") or "{}")
             if item["type"] == "function_call" and not item.get("namespace")
-            else Call("", None, "")
+            else ReplyCall("", None, "")
             for item in reply["output"]
             if item.get("call_id") not in (None, *answered) or item["type"] == "mcp_approval_request"
         ]

@@ -12,7 +12,7 @@ from obsmem.integrations import RecallTool
 from obsmem.integrations.common import takes_note
 from obsmem.integrations.history import Recorder, Said, having_seen
 from obsmem.integrations.resent import events_of, reply_identity
-from obsmem.proxy.api import Api, Call
+from obsmem.proxy.api import Api, ReplyCall
 from obsmem.proxy.conversation import Conversation
 from obsmem.proxy.events import encode
 from obsmem_processors.intake.admit import RECALL_TOOL, Intake
@@ -72,7 +72,7 @@ class Rounds:
         events += [self._answer(call, index) for index, call in enumerate(recalls)]
         return self.conversation.add(Said("assistant", identity, lambda: events), is_final=is_final)
 
-    def _answer(self, call: Call, index: int) -> Json:
+    def _answer(self, call: ReplyCall, index: int) -> Json:
         may_recall = self._count <= RECALL_ROUNDS and index < RECALLS_PER_ROUND
         _RECALLS.inc(may_recall)
         content = self.tool(call.arguments) if may_recall else _NO_MORE

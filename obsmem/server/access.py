@@ -36,7 +36,7 @@ class Access:
 
 
 def for_tenants(need: Need) -> Callable[[_Route], _Route]:
-    """Opens a route to tenants. It must reach data only through `Sessions`, or after asking its `Caller`."""
+    """Opens a route to tenants. It must reach data only through `CallersBackend`, or after asking its `Caller`."""
 
     def mark(route: _Route) -> _Route:
         route.tenants_need = need  # type: ignore[attr-defined]

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
 
 from obsmem.server.access import Access, for_tenants
-from obsmem.server.parameters import Caller, Name
+from obsmem.server.parameters import Caller, NameParameter
 from obsmem_schemas.context import Usage
 from obsmem_schemas.errors import Unavailable
 from obsmem_schemas.http import Overloaded
@@ -106,7 +106,7 @@ class Changes:
         self._listening = True
 
 
-async def _subscriber(request: Request, caller: Caller, session: Name = None) -> AsyncIterator[Subscriber]:
+async def _subscriber(request: Request, caller: Caller, session: NameParameter = None) -> AsyncIterator[Subscriber]:
     if session:
         caller.check(session)
     source: Changes = request.app.state.changes

@@ -7,7 +7,15 @@ from fastapi import APIRouter, Header, Query
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.documents import add_and_wait, file_event
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import SESSION_PATH, Body, Name, Seconds, Session, Sessions, Tags
+from obsmem.server.parameters import (
+    SESSION_PATH,
+    Body,
+    CallersBackend,
+    NameParameter,
+    Seconds,
+    SessionName,
+    TagParameters,
+)
 from obsmem_processors.documents.wording import cards_text
 from obsmem_processors.recall import page_of
 from obsmem_schemas.documents import Card, CardQuery
@@ -24,10 +32,10 @@ def document_routes(settings: Settings) -> APIRouter:
     @router.get(f"{SESSION_PATH}/documents", response_model_exclude_none=True)
     @for_tenants("read")
     def documents(
-        backend: Sessions,
-        session: Session,
+        backend: CallersBackend,
+        session: SessionName,
         name: Annotated[str, Query(description="A document's name, or a glob.")] = "*",
-        tag: Tags = None,
+        tag: TagParameters = None,
         timeout: Seconds = READ_SECONDS,
     ) -> list[Card]:
         """The card of each document's latest version, by name."""
@@ -36,10 +44,10 @@ def document_routes(settings: Settings) -> APIRouter:
     @router.get(f"{SESSION_PATH}/cards")
     @for_tenants("read")
     def cards(
-        backend: Sessions,
-        session: Session,
+        backend: CallersBackend,
+        session: SessionName,
         name: str = "*",
-        tag: Tags = None,
+        tag: TagParameters = None,
         page: Annotated[int, Query(ge=1)] = 1,
         timeout: Seconds = READ_SECONDS,
     ) -> Recalled:
@@ -49,12 +57,12 @@ def document_routes(settings: Settings) -> APIRouter:
     @router.post(f"{SESSION_PATH}/documents", status_code=204, openapi_extra={"requestBody": _FILE})
     @for_tenants("write")
     def add_document(
-        backend: Sessions,
-        session: Session,
+        backend: CallersBackend,
+        session: SessionName,
         body: Body,
-        name: Name = None,
-        tag: Tags = None,
-        encoding: Name = None,
+        name: NameParameter = None,
+        tag: TagParameters = None,
+        encoding: NameParameter = None,
         wait: Annotated[bool, Query(description="If false, answers as soon as the file is durable.")] = True,
         timeout: Seconds = READ_SECONDS,
         content_type: Annotated[str, Header(include_in_schema=False)] = "",

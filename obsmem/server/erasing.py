@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from obsmem import erasing
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions
+from obsmem.server.parameters import SESSION_PATH, CallersBackend, Seconds, SessionName
 from obsmem_schemas.events import Command
 
 router = APIRouter()
@@ -16,8 +16,8 @@ router = APIRouter()
 @router.post(f"{SESSION_PATH}/erase", status_code=204)
 @for_tenants("write")
 def erase(
-    backend: Sessions,
-    session: Session,
+    backend: CallersBackend,
+    session: SessionName,
     document: Annotated[str | None, Query(description="A name. Every version of it goes.")] = None,
     entry: Annotated[int | None, Query(ge=1)] = None,
     wait: Annotated[bool, Query(description="If false, answers as soon as the order is durable.")] = True,

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import Seconds, Sessions
+from obsmem.server.parameters import CallersBackend, Seconds
 from obsmem_schemas.feed import PAGE_ITEMS, FeedPage, FeedQuery
 
 router = APIRouter()
@@ -17,7 +17,7 @@ Glob = Annotated[str, Query(description="A session's name, or a glob such as `pr
 @router.get("/feed", response_model_exclude_none=True)
 @for_tenants("read")
 def feed(
-    backend: Sessions,
+    backend: CallersBackend,
     sessions: Glob = "*",
     after: Annotated[str | None, Query(description="The `cursor` of a page or an item.")] = None,
     limit: Annotated[int, Query(ge=1, le=PAGE_ITEMS)] = PAGE_ITEMS,

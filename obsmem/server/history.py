@@ -13,7 +13,7 @@ from obsmem.integrations.history import Recorder
 from obsmem.integrations.resent import read_vercel, spell_as_javascript
 from obsmem.memory import Memory
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import SESSION_PATH, Body, Name, Session, Sessions
+from obsmem.server.parameters import SESSION_PATH, Body, CallersBackend, NameParameter, SessionName
 from obsmem_processors.intake.parse import load_json
 from obsmem_processors.rendering import vercel
 from obsmem_schemas.errors import InvalidRequest, explain
@@ -43,7 +43,7 @@ def history_routes(settings: Settings) -> APIRouter:
 
     @router.post(f"{SESSION_PATH}/history", openapi_extra=takes, responses={204: {"description": "A reply was taken."}})
     @for_tenants("write")
-    def history(backend: Sessions, session: Session, body: Body, thread: Name = None) -> Response:
+    def history(backend: CallersBackend, session: SessionName, body: Body, thread: NameParameter = None) -> Response:
         """Records what is new in a history, and answers with the `prompt` to send in its place and with `saw`."""
         try:
             given = History.model_validate(load_json(body))

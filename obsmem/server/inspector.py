@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from obsmem.commands import READ_SECONDS, checked, session_name
 from obsmem.server import source_pages
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import Caller, Sessions
+from obsmem.server.parameters import Caller, CallersBackend
 from obsmem.server.sessions import recalling
 from obsmem.server.timelines import Timeline, timelines
 from obsmem_schemas.base import Value
@@ -65,7 +65,7 @@ async def tenant(caller: Caller) -> Tenant | None:
 
 @_router.get("/overview", response_model_exclude_none=True)
 @for_tenants("read")
-def overview(backend: Sessions, session: str) -> Overview:
+def overview(backend: CallersBackend, session: str) -> Overview:
     snapshot = backend.snapshot(session_name(session), READ_SECONDS)
     log = snapshot.log
     lines = [line for block in log.blocks for line in block.observations]
@@ -83,7 +83,7 @@ def overview(backend: Sessions, session: str) -> Overview:
 
 @_router.get("/names")
 @for_tenants("read")
-def names(backend: Sessions, session: str) -> Names:
+def names(backend: CallersBackend, session: str) -> Names:
     """From the search index, which also has the threads and tools of which the log kept no line."""
     listing = SearchQuery(sessions=glob.escape(session_name(session)), max_tokens=_LISTING_TOKENS)
     return _names_in(backend.search(listing, READ_SECONDS).hits)
@@ -97,7 +97,7 @@ def _names_in(items: Sequence[Observation | Entry | Hit]) -> Names:
 
 @_router.get("/occurrences")
 @for_tenants("read")
-def occurrences(backend: Sessions, session: str, grep: str, tool: str | None = None) -> Occurrences:
+def occurrences(backend: CallersBackend, session: str, grep: str, tool: str | None = None) -> Occurrences:
     with recalling:
         found = backend.recall(session_name(session), checked(OccurrenceQuery, grep=grep, tool=tool), READ_SECONDS)
     assert isinstance(found, Occurrences)

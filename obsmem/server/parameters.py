@@ -27,8 +27,8 @@ register_url_convertor("obsmem_session", _AnyText())
 SESSION_PATH = "/sessions/{id:obsmem_session}"
 """An id may hold slashes. No path is ambiguous as long as each method's routes differ in their last segment."""
 
-Name = Annotated[str | None, Query(min_length=1, max_length=NAME_CHARS)]
-Tags = Annotated[list[str] | None, Query(description="`key=value`, or a bare key. It may be repeated.")]
+NameParameter = Annotated[str | None, Query(min_length=1, max_length=NAME_CHARS)]
+TagParameters = Annotated[list[str] | None, Query(description="`key=value`, or a bare key. It may be repeated.")]
 Seconds = Annotated[float, Query(ge=0, le=JOB_SECONDS, description="How many seconds to wait, before a 504.")]
 
 
@@ -84,7 +84,7 @@ async def _body(request: Request, raw: RawBody) -> bytes:
     return body.getvalue()
 
 
-Sessions = Annotated[Backend, Depends(_backend)]
+CallersBackend = Annotated[Backend, Depends(_backend)]
 """The backend, limited to the caller's sessions."""
-Session = Annotated[str, Depends(_session)]
+SessionName = Annotated[str, Depends(_session)]
 Body = Annotated[bytes, Depends(_body)]

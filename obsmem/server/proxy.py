@@ -23,7 +23,7 @@ from obsmem.proxy.rounds import Rounds
 from obsmem.proxy.upstream import Ask, Upstreams
 from obsmem.server.access import for_tenants
 from obsmem.server.load import MOST_PROXIED
-from obsmem.server.parameters import Body, Caller, Sessions
+from obsmem.server.parameters import Body, Caller, CallersBackend
 from obsmem_processors.intake.admit import Intake
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.events import Event
@@ -49,7 +49,7 @@ def proxy_routes(settings: Settings) -> APIRouter:
 
     @router.api_route("/proxy/{address:obsmem_session}", methods=["GET", "POST", "DELETE"])
     @for_tenants("write")
-    async def proxy(request: Request, caller: Caller, backend: Sessions, body: Body) -> Response:
+    async def proxy(request: Request, caller: Caller, backend: CallersBackend, body: Body) -> Response:
         session, _, path = request.path_params["address"].rpartition("/v1/")
         api = _REMEMBERED.get(path) or (_ANTHROPIC if "anthropic-version" in request.headers else _CHAT)
         is_passed = (request.method, path) in _PASSED

@@ -10,7 +10,7 @@ from obsmem import commands
 from obsmem.commands import READ_SECONDS, checked
 from obsmem.context import Context, Format
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import SESSION_PATH, Seconds, Session, Sessions, Tags
+from obsmem.server.parameters import SESSION_PATH, CallersBackend, Seconds, SessionName, TagParameters
 from obsmem_processors.fields import fields_by_name
 from obsmem_schemas.context import Snapshot, Usage
 from obsmem_schemas.events import Command, DeadLetter
@@ -30,7 +30,7 @@ _Time = Annotated[str | None, Query(description="ISO 8601; UTC if it names no zo
 
 @router.get("/sessions")
 @for_tenants("read")
-def sessions(backend: Sessions, erased: bool = False, timeout: Seconds = READ_SECONDS) -> list[Usage]:
+def sessions(backend: CallersBackend, erased: bool = False, timeout: Seconds = READ_SECONDS) -> list[Usage]:
     """The counts of every session, by name. `erased` adds those that hold nothing."""
     return sorted((each for each in backend.usages(timeout) if each.events or erased), key=lambda each: each.session)
 
@@ -38,7 +38,7 @@ def sessions(backend: Sessions, erased: bool = False, timeout: Seconds = READ_SE
 @router.get("/search", response_model_exclude_none=True)
 @for_tenants("read")
 def search(
-    backend: Sessions,
+    backend: CallersBackend,
     query: Annotated[str, Query(description="Plain words, with double quotes around a phrase.")] = "",
     sessions: Annotated[str, Query(description="A session's name, or a glob such as `prod/*`.")] = "*",
     max_tokens: Annotated[int, Query(ge=1, le=MOST_RESULT_TOKENS)] = RESULT_TOKENS,
@@ -47,7 +47,7 @@ def search(
     tool: str | None = None,
     thread: str | None = None,
     source: str | None = None,
-    tag: Tags = None,
+    tag: TagParameters = None,
     timeout: Seconds = READ_SECONDS,
 ) -> SearchResults:
     """The best hits that fit `max_tokens`. With filters and no words, the entries that pass them."""
@@ -60,8 +60,8 @@ def search(
 @router.get(f"{SESSION_PATH}/context", responses={200: {"content": {"text/plain": {}}}})
 @for_tenants("read")
 def context(
-    backend: Sessions,
-    session: Session,
+    backend: CallersBackend,
+    session: SessionName,
     format: Format = "json",
     thread: Annotated[str | None, Query(description="Only this thread's part of the tail.")] = None,
     max_tokens: Annotated[int | None, Query(ge=1)] = None,
@@ -80,20 +80,20 @@ def context(
 
 @router.get(f"{SESSION_PATH}/snapshot", response_model_exclude_none=True)
 @for_tenants("read")
-def snapshot(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Snapshot:
+def snapshot(backend: CallersBackend, session: SessionName, timeout: Seconds = READ_SECONDS) -> Snapshot:
     """The log, the tail and the counts, for clients that render a context themselves."""
     return backend.snapshot(session, timeout)
 
 
 @router.get(f"{SESSION_PATH}/stats")
 @for_tenants("read")
-def stats(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Usage:
+def stats(backend: CallersBackend, session: SessionName, timeout: Seconds = READ_SECONDS) -> Usage:
     return backend.usage(session, timeout)
 
 
 @router.get(f"{SESSION_PATH}/fields")
 @for_tenants("read")
-def fields(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS) -> Fields:
+def fields(backend: CallersBackend, session: SessionName, timeout: Seconds = READ_SECONDS) -> Fields:
     """The latest value of each extracted field, by extractor and field."""
     return fields_by_name(backend.snapshot(session, timeout).log.fields)
 
@@ -101,8 +101,8 @@ def fields(backend: Sessions, session: Session, timeout: Seconds = READ_SECONDS)
 @router.get(f"{SESSION_PATH}/recall")
 @for_tenants("read")
 def recall(
-    backend: Sessions,
-    session: Session,
+    backend: CallersBackend,
+    session: SessionName,
     entry: Annotated[int | None, Query(ge=1)] = None,
     lines: Annotated[str | None, Query(description="`A:B`, from 1 and both included.")] = None,
     path: Annotated[str | None, Query(description="A JSON pointer. `lines` then counts within its string.")] = None,
@@ -113,7 +113,7 @@ def recall(
     tool: str | None = None,
     thread: str | None = None,
     source: str | None = None,
-    tag: Tags = None,
+    tag: TagParameters = None,
     page: Annotated[int | None, Query(ge=1, description="Without a page, the whole text is returned.")] = None,
     timeout: Seconds = READ_SECONDS,
 ) -> Recalled:
@@ -126,7 +126,7 @@ def recall(
 
 @router.post(f"{SESSION_PATH}/flush", status_code=204)
 @for_tenants("write")
-def flush(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
+def flush(backend: CallersBackend, session: SessionName, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
     """Observes the whole tail."""
     if wait:
         commands.flush(backend, session, timeout)
@@ -136,14 +136,14 @@ def flush(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seco
 
 @router.post(f"{SESSION_PATH}/remember", status_code=204)
 @for_tenants("write")
-def remember(backend: Sessions, session: Session, note: NewNote) -> None:
+def remember(backend: CallersBackend, session: SessionName, note: NewNote) -> None:
     """Keeps a note word for word."""
     commands.remember(backend, session, note.text, note.replaces, note.until, note.by)
 
 
 @router.delete(SESSION_PATH, status_code=204)
 @for_tenants("write")
-def forget(backend: Sessions, session: Session, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
+def forget(backend: CallersBackend, session: SessionName, wait: _Wait = True, timeout: Seconds = READ_SECONDS) -> None:
     """Erases the session's state, context and archive."""
     if wait:
         commands.forget(backend, session, timeout)
@@ -154,7 +154,11 @@ def forget(backend: Sessions, session: Session, wait: _Wait = True, timeout: Sec
 @router.post(f"{SESSION_PATH}/{{action}}", status_code=204)
 @for_tenants("write")
 def edit(
-    backend: Sessions, session: Session, action: Literal["strike", "pin", "unpin"], observation: str, wait: _Wait = True
+    backend: CallersBackend,
+    session: SessionName,
+    action: Literal["strike", "pin", "unpin"],
+    observation: str,
+    wait: _Wait = True,
 ) -> None:
     """Strikes a wrong observation, or pins one so that reflection keeps it. `observation` is its id."""
     if wait:
@@ -165,6 +169,6 @@ def edit(
 
 @router.get("/dead-letters")
 @for_tenants("read")
-def dead_letters(backend: Sessions) -> list[DeadLetter]:
+def dead_letters(backend: CallersBackend) -> list[DeadLetter]:
     """The records that Kafka's intake could not take."""
     return backend.dead_letters()

@@ -8,7 +8,7 @@ from pydantic import Field, Json
 from obsmem.commands import READ_SECONDS, checked, session_name
 from obsmem.server import sources
 from obsmem.server.access import for_tenants
-from obsmem.server.parameters import Sessions
+from obsmem.server.parameters import CallersBackend
 from obsmem.server.sessions import recalling
 from obsmem_schemas.base import Value
 from obsmem_schemas.findings import Span
@@ -47,7 +47,7 @@ class Page(Value):
 @router.get("/original")
 @for_tenants("read")
 def original(
-    backend: Sessions,
+    backend: CallersBackend,
     session: str,
     entry: Annotated[int, Query(ge=1)],
     spans: Annotated[str, Query(max_length=20_000)] = "[]",
@@ -75,7 +75,7 @@ def original(
                 matches = list(dict.fromkeys([*matches, *sources.repeats(text, matches[0])]))
         else:
             text = sources.with_line_feeds(recalled.text)
-            matches = sources.occurrences(text, grep) if grep.strip() else sources.matching_lines(text, find)
+            matches = sources.extents_of(text, grep) if grep.strip() else sources.matching_lines(text, find)
         if line:
             matches = [sources.line_extent(text, line)]
     focus = None

@@ -97,7 +97,7 @@ def repeats(text: str, sample: Extent) -> list[Extent]:
     return [each.span() for each in islice(pattern.finditer(text), _MOST_MARKS) if each.span() != sample]
 
 
-def occurrences(text: str, wanted: str) -> list[Extent]:
+def extents_of(text: str, wanted: str) -> list[Extent]:
     return list(islice(Grep(text, wanted), _MOST_MARKS))
 
 

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from obsmem.commands import JOB_SECONDS, checked
 from obsmem.server.access import for_tenants
 from obsmem.server.feed import Glob
-from obsmem.server.parameters import Seconds, Sessions
+from obsmem.server.parameters import CallersBackend, Seconds
 from obsmem_schemas.errors import InvalidRequest, Unavailable
 from obsmem_schemas.feed import Selection
 from obsmem_schemas.transfer import ImportRequest, Transferred
@@ -39,7 +39,7 @@ async def _spooled(request: Request) -> AsyncIterator[IO[bytes]]:
 
 @router.get("/export", response_class=StreamingResponse, responses={200: _FILE})
 @for_tenants("read")
-def export(backend: Sessions, sessions: Glob = "*", timeout: Seconds = JOB_SECONDS) -> StreamingResponse:
+def export(backend: CallersBackend, sessions: Glob = "*", timeout: Seconds = JOB_SECONDS) -> StreamingResponse:
     """Whole sessions as one file. A failure on the way ends it early, and an import refuses such a file."""
     chunks = backend.export(checked(Selection, sessions=sessions), timeout)
     headers = {"Content-Disposition": 'attachment; filename="obsmem.jsonl.gz"', "X-Accel-Buffering": "no"}
@@ -49,7 +49,7 @@ def export(backend: Sessions, sessions: Glob = "*", timeout: Seconds = JOB_SECON
 @router.post("/import", name="import", openapi_extra={"requestBody": {"required": True, **_FILE}})
 @for_tenants("write")
 def import_(
-    backend: Sessions,
+    backend: CallersBackend,
     file: Annotated[IO[bytes], Depends(_spooled)],
     replace: Annotated[bool, Query(description="Erase the sessions that have the same names.")] = False,
     timeout: Seconds = JOB_SECONDS,

@@ -10,7 +10,7 @@ from starlette.datastructures import Headers
 
 from obsmem.server.access import for_tenants
 from obsmem.server.bodies import ALERT_SESSION, alert_feed_events, as_event, webhook_content
-from obsmem.server.parameters import Body, Caller, Name, Sessions
+from obsmem.server.parameters import Body, Caller, CallersBackend, NameParameter
 from obsmem.server.signatures import check_signature
 from obsmem.server.writing import store, takes
 from obsmem_processors.intake.parse import check_size
@@ -36,7 +36,7 @@ def webhook_routes(settings: Settings) -> APIRouter:
     @router.post("/grafana", name="grafana", openapi_extra=takes(_ALERTS))
     @router.post("/alertmanager", openapi_extra=takes(_ALERTS))
     @for_tenants("write")
-    def alertmanager(backend: Sessions, body: Body, session: Name = None) -> Accepted:
+    def alertmanager(backend: CallersBackend, body: Body, session: NameParameter = None) -> Accepted:
         """Makes one event of each alert, and drops resends that say nothing new.
 
         Without `session`, `alert_session_labels` choose one.
@@ -48,11 +48,11 @@ def webhook_routes(settings: Settings) -> APIRouter:
     @for_tenants("write")
     def webhook(
         request: Request,
-        backend: Sessions,
+        backend: CallersBackend,
         caller: Caller,
         body: Body,
         tool: Annotated[str, Path(max_length=NAME_CHARS, description="Any name for the sender, such as `sentry`.")],
-        session: Name = ALERT_SESSION,
+        session: NameParameter = ALERT_SESSION,
         idempotency_key: Annotated[str | None, Header(description="The event's id, to drop resends by.")] = None,
     ) -> Accepted:
         """Takes any JSON as one tool output."""

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 
 from obsmem.server.access import for_tenants
 from obsmem.server.bodies import message_events
-from obsmem.server.parameters import Body, Caller, Name, Sessions
+from obsmem.server.parameters import Body, Caller, CallersBackend, NameParameter
 from obsmem_processors.providers import ToolNames
 from obsmem_schemas.events import Event
 from obsmem_schemas.http import Accepted
@@ -35,11 +35,11 @@ def writing_routes(settings: Settings) -> APIRouter:
     @router.post("/events", openapi_extra=takes(_MESSAGES))
     @for_tenants("write")
     def append(
-        backend: Sessions,
+        backend: CallersBackend,
         caller: Caller,
         body: Body,
-        session: Name = None,
-        thread: Name = None,
+        session: NameParameter = None,
+        thread: NameParameter = None,
         format: Annotated[_Format | None, Query(description="Otherwise told from each message.")] = None,
     ) -> Accepted:
         """Takes one event or provider's message, a JSON array of them, or JSON Lines. If one is refused, all are.

@@ -20,7 +20,7 @@ _REVISED_WORDS = 20
 _REVISED_SHARE = 0.7
 
 
-def standing(log: Log, thread: str | None) -> list[Entry]:
+def systems_in_force(log: Log, thread: str | None) -> list[Entry]:
     """The system messages in force for a thread.
 
     With `thread=None` they are the session's or, if it has none, those of the thread that sent the latest.

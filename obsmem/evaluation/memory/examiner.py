@@ -32,7 +32,7 @@ _REPLY_TOKENS = 4_000
 _ATTEMPTS = 2
 _VERDICT = re.compile(r"\W*(?:json\W*)?(?:correct\W*?:\W*)?(true|yes|false|no)\b", re.IGNORECASE)
 
-Report = Callable[[int, str, bool | None], None]
+OnAnswer = Callable[[int, str, bool | None], None]
 """Takes a question's position, the reader's answer, and the verdict if there is one."""
 
 
@@ -45,7 +45,7 @@ class Examiner:
         self._reader = reader
         self._judge = judge
 
-    def examine(self, context: Context, questions: Sequence[Question], report: Report) -> None:
+    def examine(self, context: Context, questions: Sequence[Question], report: OnAnswer) -> None:
         """Reports each question as it ends. Raises `Unavailable` if a model can't be reached."""
         # Without the note, which counts ages from the real today and not from the day of the question.
         memory = context.text().removesuffix(context.note or "").rstrip()
@@ -55,7 +55,7 @@ class Examiner:
         self._runner.run(self._endpoint.close())
         self._runner.close()
 
-    async def _examine(self, memory: str, questions: Sequence[Question], report: Report) -> None:
+    async def _examine(self, memory: str, questions: Sequence[Question], report: OnAnswer) -> None:
         waiting = enumerate(questions)
 
         async def work() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic_core import to_json
 
 from obsmem_processors.blocks import lines, render
-from obsmem_processors.subjects.staleness import successors, with_successors
+from obsmem_processors.subjects.staleness import favour_newer, successors
 from obsmem_processors.tokens import count_tokens
 from obsmem_schemas.limits import BLOCK_BYTES
 from obsmem_schemas.observations import Observation
@@ -25,7 +25,7 @@ def fit_block(
     `worth` is by default their rank; of equals the later one stays.
     """
     needed = successors(observations)
-    worth = with_successors(worth or [observation.rank for observation in observations], needed)
+    worth = favour_newer(worth or [observation.rank for observation in observations], needed)
     best = sorted(range(len(observations)), key=lambda n: (worth[n], n), reverse=True)
     rendered = list(lines(observations))
     sizes = [

@@ -9,7 +9,7 @@ from obsmem_processors.rendering.conversation import Message
 from obsmem_processors.rendering.shortening import as_extract, as_reference, bare
 from obsmem_processors.rendering.ties import tied_places, untied
 from obsmem_processors.rendering.view import View, block_cost, cost, count_attachments
-from obsmem_processors.subjects.staleness import successors, with_successors
+from obsmem_processors.subjects.staleness import favour_newer, successors
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.observations import Block
 
@@ -25,7 +25,7 @@ class ContextTooLarge(InvalidRequest):
     """The system messages, the tools and the newest turn are over the reader's limit, even as extracts."""
 
 
-def fit(view: View, max_tokens: int | None) -> View:
+def fit_view(view: View, max_tokens: int | None) -> View:
     """Gives up the oldest tool outputs, then older messages, then the oldest blocks, and the note last.
 
     The tail is freed in large steps, so that as it grows the prefix changes once a step.
@@ -156,7 +156,7 @@ def _drop_blocks(view: View, excess: int, step: int) -> View:
 def _best_of(block: Block, room: int) -> tuple[Block, ...]:
     """The block with as many of its highest-ranked observations as fit, if any do."""
     lines = block.observations
-    worth = with_successors([line.rank for line in lines], successors(lines))
+    worth = favour_newer([line.rank for line in lines], successors(lines))
     ranked = sorted(range(len(lines)), key=lambda index: -worth[index])
     while room > 0 and (ranked := ranked[: len(ranked) * room * 19 // (block_cost(block) * 20)]):
         block = make_block(block.id, block.first, block.last, [lines[n] for n in sorted(ranked)], block.author)

@@ -4,14 +4,14 @@ from obsmem_processors.rendering.beside import Beside
 from obsmem_processors.rendering.conversation import arrange, message_of, visible
 from obsmem_processors.rendering.thinking import as_seen
 from obsmem_processors.rendering.view import View
-from obsmem_processors.systems import is_passing, standing
+from obsmem_processors.systems import is_passing, systems_in_force
 from obsmem_schemas.context import Snapshot
 
 
 def whole_view(snapshot: Snapshot, thread: str | None, beside: Beside) -> View:
     """A system message in mid-conversation keeps its place until it is observed, and then moves to the top."""
     log, tail = snapshot.log, visible(snapshot.tail, thread)
-    systems = standing(log, thread)
+    systems = systems_in_force(log, thread)
     changed_at = max(log.changed_at, log.observed_through, *(entry.seq for entry in systems))
     if beside.has_prompt:
         # The agent's own prompt stands in for the session's, but not for what came among its messages.

@@ -54,7 +54,7 @@ def successors(log: Sequence[Observation]) -> list[list[int]]:
     return [[n for n in later if _entry(log[n]) != _entry(log[place])] for place, later in enumerate(found)]
 
 
-def with_successors(worth: Sequence[float], needed: Sequence[Sequence[int]]) -> list[float]:
+def favour_newer(worth: Sequence[float], needed: Sequence[Sequence[int]]) -> list[float]:
     """Raises the worth of each newer state above that of its older ones, even if they were worse news."""
     raised = list(worth)
     for place, later in enumerate(needed):

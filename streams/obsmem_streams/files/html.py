@@ -9,7 +9,7 @@ from lxml import html
 from obsmem_processors.documents.reading import FileText, Section
 from obsmem_streams.files import limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import flat, heading, joined, table
+from obsmem_streams.files.markdown import flat, heading, join_blocks, table
 from obsmem_streams.files.text import decoded
 
 _CHARSET = re.compile(rb"(?i)<(?:meta[^>]{0,200}charset|\?xml[^>]{0,50}encoding)\s*=\s*[\"']?([\w-]+)")
@@ -30,16 +30,16 @@ def read(name: str, data: bytes, options: Options) -> FileText:
     declared = _CHARSET.search(data, 0, 4_096) if not data.startswith(b"\xef\xbb\xbf") else None
     page = _parsed(decoded(data, options.encoding or (declared[1].decode() if declared else None)))
     title = flat(page.findtext("head/title") or "")
-    text = joined(_blocks(page))
+    text = join_blocks(_blocks(page))
     return FileText(
         format="html",
-        sections=(Section(text=text if title in text else joined([heading(title), text])),),
+        sections=(Section(text=text if title in text else join_blocks([heading(title), text])),),
         title=title or None,
     )
 
 
 def text_of(markup: str) -> str:
-    return joined(_blocks(_parsed(markup)))
+    return join_blocks(_blocks(_parsed(markup)))
 
 
 def _parsed(markup: str) -> Any:
@@ -83,7 +83,7 @@ def _element(element: Any) -> Iterator[str]:
     ):  # Else it only lays out a page.
         captions = [flat(each.text_content()) for each in element.findall("caption")]
         has_header = bool(element.xpath("(.//tr)[1][th and not(td[normalize-space()])]"))
-        yield _END + joined([*captions, table(_rows(element), has_header=has_header)]) + _END
+        yield _END + join_blocks([*captions, table(_rows(element), has_header=has_header)]) + _END
     else:
         yield from (_END, *_content(element), _END)
 

@@ -13,7 +13,7 @@ from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import formats, limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import flat, joined
+from obsmem_streams.files.markdown import flat, join_blocks
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _RAW_PART = re.compile(rb"(?im)^Content-Transfer-Encoding:\s*binary")
@@ -35,7 +35,7 @@ def _read(message: EmailMessage, options: Options) -> FileText:
     attached = [part for part in parts if not _is_body(part)]
     limits.check(len(attached), limits.ATTACHMENTS, "attachments")
     headers = "\n".join(f"{name}: {value}" for name in _HEADERS if (value := _header(message, name)))
-    sections = [Section(text=joined([headers, *(_text(part) for part in parts if _is_body(part))]))]
+    sections = [Section(text=join_blocks([headers, *(_text(part) for part in parts if _is_body(part))]))]
     unread: list[str] = []
     for number, part in enumerate(attached, 1):
         unnamed = f"unnamed-{number}{guess_extension(part.get_content_type()) or ''}"

@@ -14,7 +14,7 @@ def flat(text: str) -> str:
     return " ".join(text.split())
 
 
-def joined(blocks: Iterable[str]) -> str:
+def join_blocks(blocks: Iterable[str]) -> str:
     return "\n\n".join(block for block in blocks if block.strip())
 
 
@@ -34,7 +34,7 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool = False) -> str:
     lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in body]
     if header_rows := _header_rows(body) or int(has_header and len(body) > 1):
         lines.insert(header_rows, "|" + "---|" * len(used))
-    return joined([*above, "\n".join(lines)])
+    return join_blocks([*above, "\n".join(lines)])
 
 
 def _header_rows(rows: list[list[str]]) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import median
 
-from obsmem_streams.files.markdown import heading, joined, table
+from obsmem_streams.files.markdown import heading, join_blocks, table
 from obsmem_streams.files.pdf_words import BREAK_IN_WORD, Word
 
 # Distances are in heights of a line's letters.
@@ -53,7 +53,7 @@ def laid_out(pages: Sequence[Sequence[PageLine]]) -> Iterator[str]:
         return f"{start}-{end}" if stays else start + end
 
     for lines in pages:
-        text = joined(_blocks(lines, usual_size))
+        text = join_blocks(_blocks(lines, usual_size))
         yield _BROKEN_WORD.sub(mended, text) if BREAK_IN_WORD in text else text
 
 

@@ -11,7 +11,7 @@ from obsmem_processors.phrases import counted
 from obsmem_schemas.errors import UnreadableFile
 from obsmem_streams.files import limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import joined, table
+from obsmem_streams.files.markdown import join_blocks, table
 
 
 def read(name: str, data: bytes, options: Options) -> FileText:
@@ -56,7 +56,7 @@ def _tables(rows: list[list[str]]) -> str:
                 tables[-1] += block
             else:
                 tables.append(block)
-    return joined(map(table, tables))
+    return join_blocks(map(table, tables))
 
 
 def _text(value: object) -> str:

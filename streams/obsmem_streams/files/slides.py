@@ -13,7 +13,7 @@ from obsmem_processors.documents.reading import FileText, Section
 from obsmem_processors.phrases import counted
 from obsmem_streams.files import limits
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import flat, heading, joined, table
+from obsmem_streams.files.markdown import flat, heading, join_blocks, table
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 
@@ -21,7 +21,7 @@ _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 def read(name: str, data: bytes, options: Options) -> FileText:
     slides = Presentation(io.BytesIO(data)).slides
     limits.check(len(slides), limits.PAGES, "slides")
-    sections = tuple(Section(text=joined(_slide(each)), place=f"slide {n}") for n, each in enumerate(slides, 1))
+    sections = tuple(Section(text=join_blocks(_slide(each)), place=f"slide {n}") for n, each in enumerate(slides, 1))
     return FileText(format="pptx", sections=sections, extent=counted(len(sections), "slide"))
 
 

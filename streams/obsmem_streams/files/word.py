@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from obsmem_processors.documents.reading import FileText, Section
 from obsmem_processors.phrases import counted
 from obsmem_streams.files.limits import Options
-from obsmem_streams.files.markdown import flat, heading, joined, table
+from obsmem_streams.files.markdown import flat, heading, join_blocks, table
 from obsmem_streams.files.word_styles import Styles, value_of
 
 _PARAGRAPH, _TABLE, _ROW, _CELL, _BOX = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:txbxContent"))
@@ -41,9 +41,9 @@ def read(name: str, data: bytes, options: Options) -> FileText:
         sections = [Section(text="".join(pages))]
     for kind in ("footnote", "endnote", "comment"):
         notes = [note for each, part in parts if each == f"{kind}s" for note in reader.notes(kind, _xml(part))]
-        sections += [Section(text=joined(notes), place=f"{kind}s")] if notes else []
+        sections += [Section(text=join_blocks(notes), place=f"{kind}s")] if notes else []
     margins = (block for kind, part in parts if kind in ("header", "footer") for block in reader.blocks(_xml(part)))
-    if text := joined(dict.fromkeys(margins)):
+    if text := join_blocks(dict.fromkeys(margins)):
         sections.append(Section(text=text, place="headers and footers"))
     return FileText(format="docx", sections=tuple(sections), extent=counted(len(pages), "page") if has_pages else None)
 

@@ -29,7 +29,7 @@ from obsmem_streams.kafka.clients import read_to_end
 from obsmem_streams.kafka.connection import reaching
 from obsmem_streams.kafka.feed import FeedReader
 from obsmem_streams.kafka.link import Link
-from obsmem_streams.kafka.sender import BROKER_SECONDS, Message
+from obsmem_streams.kafka.sender import BROKER_SECONDS, EventRecord
 from obsmem_streams.kafka.topics import THRESHOLDS_HEADER, TYPE_HEADER, Topics
 from obsmem_streams.search.choice import open_index
 from obsmem_streams.search.searcher import Searcher
@@ -175,16 +175,16 @@ class KafkaBackend:
         self._background.run(self._link.close())
         self._background.close()
 
-    def _message(self, record: Event | Command, headers: list[tuple[str, bytes]]) -> Message:
+    def _message(self, record: Event | Command, headers: list[tuple[str, bytes]]) -> EventRecord:
         if isinstance(record, Command):
             thresholds = self._headers if record.action == "restore" else []  # No other command sets them.
-            return Message(record.session, record.to_json(), [*thresholds, (TYPE_HEADER, b"command")])
+            return EventRecord(record.session, record.to_json(), [*thresholds, (TYPE_HEADER, b"command")])
         if self._settings.redact_patterns:
             record = self._with_own_patterns(record)
         if len(value := record.to_json()) <= _INLINE_BYTES:
-            return Message(record.session, value, headers)
+            return EventRecord(record.session, value, headers)
         staged = Staged(session=record.session, name=self._archive.stage(self._intake.redact(record)))
-        return Message(record.session, staged.to_json(), [*headers, (TYPE_HEADER, b"staged")])
+        return EventRecord(record.session, staged.to_json(), [*headers, (TYPE_HEADER, b"staged")])
 
     def _with_own_patterns(self, event: Event) -> Event:
         """The workers do not know this client's patterns. JSON stays JSON, unless a match took its quotes."""

@@ -11,11 +11,11 @@ from aiokafka import TopicPartition
 
 from obsmem_streams.kafka.cluster import Cluster
 from obsmem_streams.kafka.incoming import Incoming
-from obsmem_streams.kafka.lanes import Progress
+from obsmem_streams.kafka.lanes import Committed
 from obsmem_streams.kafka.topics import Topics
 
 _POLL_SECONDS = 0.05
-_NOT_BEGUN = Progress(-1, "")
+_NOT_BEGUN = Committed(-1, "")
 
 
 class Barrier:
@@ -24,7 +24,7 @@ class Barrier:
         self._group = group
         self._inputs = [place for topic in topics.inputs for place in topic.places]
         self._plain = topics.plain.places if topics.plain else []
-        self._progress: dict[TopicPartition, Progress] = {}
+        self._progress: dict[TopicPartition, Committed] = {}
         self._polling: asyncio.Future[None] | None = None
 
     async def hold(self, commands: list[Incoming]) -> None:
@@ -54,4 +54,4 @@ class Barrier:
     async def _read_progress(self, after_seconds: float = 0) -> None:
         await asyncio.sleep(after_seconds)
         committed = await self._cluster.committed(self._group, self._inputs)
-        self._progress = {place: Progress(*each) for place, each in committed.items()}
+        self._progress = {place: Committed(*each) for place, each in committed.items()}

@@ -21,11 +21,11 @@ _RECORD_BYTES = 2_000  # What a parsed record takes in memory, beside its value.
 _RUN_RECORDS = 1_000
 _NOTED_SESSIONS = 200  # A broker takes a note of 4 kB.
 
-Place = tuple[str, int]
+InputPartition = tuple[str, int]
 Take = Callable[[list[Incoming]], Awaitable[None]]
 
 
-class Progress(NamedTuple):
+class Committed(NamedTuple):
     """What is committed for a partition."""
 
     offset: int
@@ -45,15 +45,15 @@ class Progress(NamedTuple):
 class Lanes:
     def __init__(self, on_progress: Callable[[], None]) -> None:
         self._on_progress = on_progress
-        self._lanes: dict[Place, dict[str, deque[Incoming]]] = defaultdict(dict)
-        self._bytes: dict[Place, int] = defaultdict(int)
+        self._lanes: dict[InputPartition, dict[str, deque[Incoming]]] = defaultdict(dict)
+        self._bytes: dict[InputPartition, int] = defaultdict(int)
         self._tasks: set[asyncio.Task[None]] = set()
         self.failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    def sessions(self, place: Place) -> set[str]:
+    def sessions(self, place: InputPartition) -> set[str]:
         return set(self._lanes[place])
 
-    def add(self, place: Place, session: str, item: Incoming, take: Take) -> None:
+    def add(self, place: InputPartition, session: str, item: Incoming, take: Take) -> None:
         """`take` gets the lane's items in order: a slow one alone, and the others in runs."""
         if session not in self._lanes[place]:
             self._lanes[place][session] = deque()
@@ -62,17 +62,17 @@ class Lanes:
         self._lanes[place][session].append(item)
         self._bytes[place] += _size(item)
 
-    async def wait_for_room(self, place: Place) -> None:
+    async def wait_for_room(self, place: InputPartition) -> None:
         while self._bytes[place] > _PARTITION_BYTES:
             await asyncio.sleep(0.05)
 
-    def progress(self, place: Place, read_to: int) -> Progress:
+    def progress(self, place: InputPartition, read_to: int) -> Committed:
         if not (lanes := self._lanes[place]):
-            return Progress(read_to, "")
+            return Committed(read_to, "")
         oldest = min(read_to, *(lane[0].record.offset for lane in lanes.values()))
         if len(lanes) > _NOTED_SESSIONS:
-            return Progress(oldest, "")
-        return Progress(oldest, json.dumps({"read_to": read_to, "aside": [crc32(each.encode()) for each in lanes]}))
+            return Committed(oldest, "")
+        return Committed(oldest, json.dumps({"read_to": read_to, "aside": [crc32(each.encode()) for each in lanes]}))
 
     async def cancel(self) -> None:
         """As safe as a crash. The records stay in their lanes, so that no offset is committed past them."""
@@ -85,7 +85,7 @@ class Lanes:
         self._lanes.clear()
         self._bytes.clear()
 
-    async def _drain(self, place: Place, session: str, take: Take) -> None:
+    async def _drain(self, place: InputPartition, session: str, take: Take) -> None:
         lane = self._lanes[place][session]
         while lane:
             run = list(takewhile(lambda item: not item.is_slow, islice(lane, _RUN_RECORDS))) or [lane[0]]

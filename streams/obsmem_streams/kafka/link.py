@@ -13,7 +13,7 @@ from obsmem_streams.kafka.cluster import Cluster
 from obsmem_streams.kafka.connection import reaching
 from obsmem_streams.kafka.epochs import Epochs
 from obsmem_streams.kafka.follower import Follower
-from obsmem_streams.kafka.sender import Mark, Message, Sender
+from obsmem_streams.kafka.sender import AwaitedMark, EventRecord, Sender
 from obsmem_streams.kafka.topics import Topics
 from obsmem_streams.settings import Settings
 
@@ -28,7 +28,7 @@ class Link:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._opened = AsyncExitStack()
-        self._written: dict[str, Mark] = {}
+        self._written: dict[str, AwaitedMark] = {}
         self._is_filled = asyncio.Event()
 
     @property
@@ -52,13 +52,13 @@ class Link:
     async def close(self) -> None:
         await self._opened.aclose()
 
-    async def send(self, messages: Sequence[Message]) -> None:
+    async def send(self, messages: Sequence[EventRecord]) -> None:
         for message, mark in zip(messages, await self._sender.send(messages), strict=True):
             self._written[message.session] = max(mark, self._written.get(message.session, mark))
 
     async def after_writes(self, session: str, look: Callable[[SessionReplica], _Found | None]) -> _Found:
         await self._is_filled.wait()
-        mark = self._written.get(session, Mark(-1, ""))
+        mark = self._written.get(session, AwaitedMark(-1, ""))
         found = await self.follower.until(
             session, lambda view: look(view) if view.usage.marks.get(mark.origin, -1) >= mark.position else None
         )

@@ -34,7 +34,7 @@ from mode import Service
 
 from obsmem_streams.kafka.clients import Pace, make_watchful
 from obsmem_streams.kafka.identity import TopicReplaced
-from obsmem_streams.kafka.lanes import Lanes, Progress
+from obsmem_streams.kafka.lanes import Committed, Lanes
 from obsmem_streams.kafka.services import Services
 
 _GRACE_SECONDS = 10
@@ -67,7 +67,7 @@ class BatchConsumer(driver.Consumer):
         self._handling: set[asyncio.Future[None]] = set()
         self._finished: dict[TP, int] = {}
         self._changed = asyncio.Event()
-        self._committed: dict[TP, Progress] = {}
+        self._committed: dict[TP, Committed] = {}
         self._progressed = asyncio.Event()
         self._leaving = False
         self.lanes = Lanes(self._progressed.set)

@@ -18,13 +18,13 @@ from obsmem_streams.settings import Settings
 BROKER_SECONDS = 30
 
 
-class Message(NamedTuple):
+class EventRecord(NamedTuple):
     session: str
     value: bytes
     headers: Sequence[tuple[str, bytes]]
 
 
-class Mark(NamedTuple):
+class AwaitedMark(NamedTuple):
     """What a session's marks must reach before it has taken a record."""
 
     position: int
@@ -58,7 +58,7 @@ class Sender:
     async def close(self) -> None:
         await self._opened.aclose()
 
-    async def send(self, messages: Sequence[Message]) -> list[Mark]:
+    async def send(self, messages: Sequence[EventRecord]) -> list[AwaitedMark]:
         async with reaching(self._settings, BROKER_SECONDS):
             if await self._identities.replaced([events := self.topics.events]):
                 async with self._opening:
@@ -83,10 +83,10 @@ class Sender:
             if await self._identities.replaced([events]):
                 raise Unavailable(f"{events.name} was deleted during this write; send it again")
         return [
-            Mark(events.position(offset), f"{events.name}:{record.partition}")
+            AwaitedMark(events.position(offset), f"{events.name}:{record.partition}")
             for record, offset in zip(records, offsets, strict=True)
         ]
 
 
-def _is_command(message: Message) -> bool:
+def _is_command(message: EventRecord) -> bool:
     return (TYPE_HEADER, b"command") in message.headers

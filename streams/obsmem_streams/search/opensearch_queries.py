@@ -7,7 +7,7 @@ from obsmem_processors.search.question import ParsedQuery
 from obsmem_processors.search.units import Unit, tag_terms
 from obsmem_streams.search.index import Scope
 
-Clause = dict[str, Any]
+QueryClause = dict[str, Any]
 
 _NAMES_AT_ONCE = 50_000  # OpenSearch refuses a list of more than 65,536.
 
@@ -35,11 +35,11 @@ def document(unit: Unit) -> dict[str, Any]:
     }
 
 
-def only(**values: str | None) -> list[Clause]:
+def only(**values: str | None) -> list[QueryClause]:
     return [{"term": {name: value}} for name, value in values.items() if value is not None]
 
 
-def filters(scope: Scope) -> list[Clause]:
+def filters(scope: Scope) -> list[QueryClause]:
     query = scope.filters
     clauses = only(tool=query.tool, thread=query.thread, source=query.source)
     clauses += [{"term": {"terms": term}} for term in tag_terms(query.tags)]
@@ -51,16 +51,16 @@ def filters(scope: Scope) -> list[Clause]:
     return clauses
 
 
-def any_term(question: ParsedQuery) -> Clause:
+def any_term(question: ParsedQuery) -> QueryClause:
     return {"bool": {"should": [{"term": {"terms": term}} for term in question.terms]}}
 
 
-def weighed_terms(frequencies: dict[str, int], searched: int) -> Clause:
+def weighed_terms(frequencies: dict[str, int], searched: int) -> QueryClause:
     """Any of the terms, scored by how few of the searched units have each."""
     weights = {term: math.log(1 + searched / max(count, 1)) for term, count in frequencies.items()}
     scored = [{"filter": {"term": {"terms": term}}, "boost": weight} for term, weight in weights.items()]
     return {"bool": {"should": [{"constant_score": each} for each in scored]}}
 
 
-def required(question: ParsedQuery) -> list[Clause]:
+def required(question: ParsedQuery) -> list[QueryClause]:
     return [{"match_phrase": {"terms": " ".join(phrase)}} for phrase in question.phrases]

@@ -26,7 +26,7 @@ from obsmem_streams.transfer.file import encode
 _POLL_SECONDS = 0.05
 
 
-class Source(Protocol):
+class SessionSource(Protocol):
     def snapshot(self, session: str, timeout: float) -> Snapshot: ...
 
     def usages(self, timeout: float) -> list[Usage]: ...
@@ -34,7 +34,9 @@ class Source(Protocol):
     def documents(self, session: str, query: CardQuery, timeout: float) -> list[Card]: ...
 
 
-def export(source: Source, archive: Archive, selection: Selection, timeout: float) -> Generator[bytes, None, None]:
+def export(
+    source: SessionSource, archive: Archive, selection: Selection, timeout: float
+) -> Generator[bytes, None, None]:
     """Raises at once if no session matches, since an empty backup is a mistake that shows too late."""
     names = sorted(each.session for each in source.usages(timeout) if each.events and selection.covers(each.session))
     if not names:
@@ -56,7 +58,9 @@ def portable(log: Log) -> Log:
     return log.model_copy(update=systems | {"imported": None, "version": max(log.version, 2)})
 
 
-def _session(source: Source, archive: Archive, name: str, timeout: float) -> Iterator[ExportedSession | SessionPart]:
+def _session(
+    source: SessionSource, archive: Archive, name: str, timeout: float
+) -> Iterator[ExportedSession | SessionPart]:
     snapshot, cards = _moment(source, name, timeout)
     log, usage = snapshot.log, snapshot.usage
     if not usage.events:
@@ -82,7 +86,7 @@ def _session(source: Source, archive: Archive, name: str, timeout: float) -> Ite
         raise Unavailable(f"something was erased from {name!r} while it was being exported; export it again")
 
 
-def _moment(source: Source, name: str, timeout: float) -> tuple[Snapshot, list[Card]]:
+def _moment(source: SessionSource, name: str, timeout: float) -> tuple[Snapshot, list[Card]]:
     """One at which the archive holds nothing that has been erased, with the cards that were finished by then."""
     deadline = time.monotonic() + timeout
     while True:
