@@ -1,6 +1,5 @@
 """Contrast for records of named fields: what they share once, then those that fail or differ."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -21,6 +20,7 @@ from obsmem_processors.digest.contrast.columns import Column
 from obsmem_processors.digest.contrast.differences import Differences
 from obsmem_processors.digest.contrast.fields import FieldRole, distinct, is_warning, names_of_parts, role_of
 from obsmem_processors.digest.contrast.oddities import LEAST_PEERS
+from obsmem_processors.digest.contrast.relevance import is_numbered, is_telling, repeats_owner, showing_order
 from obsmem_processors.digest.contrast.table import Table
 from obsmem_processors.digest.records import FieldName, Rows
 from obsmem_processors.digest.text import wording
@@ -52,7 +52,7 @@ class _Contrast:
         self._rhythms: dict[int, str] = {}
         self._columns = sorted(
             (name for name in table.names if role_of(name) < FieldRole.DETAIL),
-            key=lambda name: 0 if table.is_narrow else _worth(table, name),
+            key=lambda name: 0 if table.is_narrow else showing_order(table, name),
         )
         depth = min((len(name) for name in table.names if role_of(name) == FieldRole.STATE), default=0)
         self._states = [name for name in table.names if role_of(name) == FieldRole.STATE and len(name) == depth][:4]
@@ -111,7 +111,7 @@ class _Contrast:
         limit = _FULL_FIELDS if full or (table.is_narrow and len(self._groups) == 1) else _BRIEF_FIELDS
         brief = [*self._states, *self._split_by, *told]
         more = list(
-            islice((each for each in varying if each not in brief and _tells(table.column(each, members))), limit)
+            islice((each for each in varying if each not in brief and is_telling(table.column(each, members))), limit)
         )
         is_large = len(table.rows[members[0]]) >= peers.LARGE_RECORD_FIELDS
         if len(self._groups) > 1 and is_large:
@@ -119,7 +119,7 @@ class _Contrast:
         names = [*brief, *more]
         names.sort(key=lambda name: table.names.index(name) if table.is_narrow else 0)
         owners_room = self._room_for_names(members) if is_large or len(members) <= LEAST_PEERS or not more else 0
-        if table.owner and len(members) > LEAST_PEERS and _is_numbered(table.column(table.owner, members[:50])):
+        if table.owner and len(members) > LEAST_PEERS and is_numbered(table.column(table.owner, members[:50])):
             owners_room = 0
         said = table.say(members, names, 100 if full else 60, owners_room=owners_room, told=told)
         if rhythm := self._rhythms.get(members[0]):
@@ -182,8 +182,8 @@ class _Contrast:
         leading += distinct(row, odd)[: 10 if full else 5]
         is_narrow = table.is_narrow and not table.source.joint
         others = [name for name in self._columns if is_narrow or not table.is_usual(name, row.get(name, ""))]
-        others = [name for name in others if name not in leading and _tells(table.column(name, members))]
-        others = [name for name in others if is_narrow or not _echoes(table, row, name)]
+        others = [name for name in others if name not in leading and is_telling(table.column(name, members))]
+        others = [name for name in others if is_narrow or not repeats_owner(table, row, name)]
         others = [name for name in others if len(row.get(name, "")) < 100 or role_of(name) == FieldRole.MESSAGE]
         names = leading + distinct(row, others)[: 12 if is_narrow else 6 if full else 2]
         if table.is_narrow:
@@ -203,7 +203,7 @@ class _Contrast:
         return said
 
     def _one_by_one(self, shown: set[int]) -> Iterator[Candidate]:
-        """Rows that each say something of their own are worth reading. Of others, one shows what they look like."""
+        """A candidate for each row. They rank high if the rows differ in wording; otherwise one is an example."""
         table = self._table
         worded = [each.values[:50] for each in table.columns.values() if " " in each.values[0] and not each.is_time]
         has_news = any(2 * len(set(map(wording, values))) > len(values) for values in worded)
@@ -218,33 +218,6 @@ class _Contrast:
     def _say_row(self, index: int, full: bool) -> CandidateText:
         table = self._table
         names = [name for name in self._columns if name in table.rows[index] and not table.is_shared(name)]
-        names = [name for name in names if table.is_narrow or not _echoes(table, table.rows[index], name)]
+        names = [name for name in names if table.is_narrow or not repeats_owner(table, table.rows[index], name)]
         names = names[: _FULL_FIELDS if full or table.is_narrow else _BRIEF_FIELDS]
         return table.say([index], names, 100 if full else 0)
-
-
-def _worth(table: Table, name: FieldName) -> float:
-    """Lowest for what an engineer would look at first."""
-    column = table.columns[name]
-    is_state, is_time = role_of(name) in (FieldRole.STATE, FieldRole.MESSAGE), column.is_time
-    return (
-        len(name) - 1.5 * is_state - column.is_measure + 3 * is_time + 4 * (1 - table.holders[name] / len(table.rows))
-    )
-
-
-def _tells(column: Column) -> bool:
-    """Ids that differ in every record are filler."""
-    if len(column.values) <= 2:
-        return any(column.counts)
-    return (bool(column.sizes) or 2 * len(column.counts) <= len(column.values) + 2) and any(column.counts)
-
-
-def _is_numbered(names: Column) -> bool:
-    """As `worker-1` and `worker-2` are, which their form tells as well as a list."""
-    return len({re.sub(r"\d+", "", name) for name in names.counts}) == 1
-
-
-def _echoes(table: Table, row: dict[FieldName, str], name: FieldName) -> bool:
-    """Whether a field only says again what the record's name does."""
-    owner, value = row.get(table.owner or (), "").lower(), row.get(name, "").lower()
-    return len(owner) > 3 and (owner[:12] in value or (len(value) > 3 and value[-6:].rpartition("=")[2] in owner))
