@@ -9,7 +9,6 @@ from obsmem.cli.options import LOCATION, reading, with_settings
 from obsmem.cli.output import (
     complain,
     context_tokens,
-    counted,
     no_session,
     print_json,
     print_table,
@@ -18,6 +17,7 @@ from obsmem.cli.output import (
     say,
 )
 from obsmem.commands import READ_SECONDS, session_name
+from obsmem_processors.phrases import counted
 from obsmem_processors.session.window import last_hour
 from obsmem_schemas.context import Usage
 from obsmem_streams.settings import Settings

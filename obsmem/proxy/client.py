@@ -7,8 +7,8 @@ from anyio import create_task_group
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from obsmem.proxy.events import encode
 from obsmem.proxy.upstream import Headers, passed_on, pieces
+from obsmem_processors.json_data import compact_bytes
 from obsmem_processors.providers.parts import Json
 
 
@@ -43,7 +43,7 @@ class Client:
         await self.end()
 
     async def refuse(self, status: int, error: Json, own: Headers) -> None:
-        body = encode(error)
+        body = compact_bytes(error)
         await self._start(status, [(b"content-type", b"application/json"), _length(body), *own])
         await self.end(body)
 

@@ -1,10 +1,9 @@
 """Server-sent events that hold JSON."""
 
-import json
 import re
 from collections.abc import AsyncIterator
-from typing import Any
 
+from obsmem_processors.json_data import compact_bytes
 from obsmem_processors.providers.parts import Json
 
 DONE = b"[DONE]"
@@ -34,12 +33,7 @@ async def read_server_events(pieces: AsyncIterator[bytes]) -> AsyncIterator[list
 
 def write_event(event: Json) -> bytes:
     name = b"event: %s\n" % event["type"].encode() if "type" in event else b""
-    return b"%sdata: %s\n\n" % (name, encode(event))
-
-
-def encode(value: Any) -> bytes:
-    # For a lone surrogate, `backslashreplace` writes JSON's own escape.
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return b"%sdata: %s\n\n" % (name, compact_bytes(event))
 
 
 def _event(lines: list[bytes]) -> tuple[bytes, bytes]:

@@ -16,9 +16,10 @@ from obsmem.commands import READ_SECONDS
 from obsmem.context import ContextTooLarge
 from obsmem.proxy.api import Api, total
 from obsmem.proxy.client import Client
-from obsmem.proxy.events import DONE, encode, read_server_events, write_event
+from obsmem.proxy.events import DONE, read_server_events, write_event
 from obsmem.proxy.rounds import Rounds
 from obsmem.proxy.upstream import Ask, pieces
+from obsmem_processors.json_data import compact_bytes
 from obsmem_processors.providers.parts import Json
 from obsmem_schemas.errors import InvalidEvent, InvalidRequest, ObsmemError
 
@@ -134,7 +135,7 @@ class Exchange:
             done = b"data: %s\n\n" % DONE if self._relay.is_done else b""
             await client.end(b"".join(map(write_event, self._relay.end(shown))) + done)
         else:
-            await client.answer(answer, self._headers(), self._whole if shown == reply else encode(shown))
+            await client.answer(answer, self._headers(), self._whole if shown == reply else compact_bytes(shown))
 
     async def _remember(self, work: Callable[[], _T], *, may_refuse: bool = False, recalls: bool = False) -> _T | None:
         """None if the memory failed or took too long, which must never cost the client its answer."""

@@ -14,8 +14,8 @@ from obsmem.integrations.history import Recorder, Said, having_seen
 from obsmem.integrations.resent import events_of, reply_identity
 from obsmem.proxy.api import Api, ReplyCall
 from obsmem.proxy.conversation import Conversation
-from obsmem.proxy.events import encode
 from obsmem_processors.intake.admit import RECALL_TOOL, Intake
+from obsmem_processors.json_data import compact_bytes
 from obsmem_processors.providers.parts import Json
 from obsmem_schemas.context import Snapshot
 from obsmem_schemas.events import Saw
@@ -33,7 +33,7 @@ class Rounds:
         self._request = request
         self._max_tokens = max_tokens
         self._system, messages = api.split(request)
-        system = encode([self._system, request.get("system"), request.get("instructions")])
+        system = compact_bytes([self._system, request.get("system"), request.get("instructions")])
         self.conversation = Conversation(recorder, intake, system, messages, api.format)
         self.tool = RecallTool(recorder.memory, recorder.session)
         tools = request.get("tools") or []

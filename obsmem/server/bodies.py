@@ -1,6 +1,5 @@
 """Makes events of request bodies. Whatever is refused, is refused before anything is sent on."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -8,6 +7,7 @@ from typing import Any
 
 from obsmem_processors.alerts import alert_events
 from obsmem_processors.intake.parse import load_json, parse_event
+from obsmem_processors.json_data import compact_bytes
 from obsmem_processors.providers import to_events
 from obsmem_schemas.errors import EventTooLarge, InvalidEvent
 from obsmem_schemas.events import Event
@@ -46,7 +46,7 @@ def alert_feed_events(body: bytes, session: str | None, labels: Sequence[str], m
         raise InvalidEvent(f"{error}; /v1/webhooks/NAME takes any JSON") from None
     events, size = [], 0
     for each in made:
-        raw = _encode(each | {"session": session or _alert_session(each["content"]["labels"], labels)})
+        raw = compact_bytes(each | {"session": session or _alert_session(each["content"]["labels"], labels)})
         # Each alert may get a copy of the group's labels, so a small body could make a vast batch.
         if (size := size + len(raw)) > max(4 * len(body), max_event_bytes, 1_000 * len(made)):
             raise EventTooLarge("the alerts are too large once each has the group's labels and annotations")
@@ -62,11 +62,7 @@ def webhook_content(body: bytes) -> Any:
 
 
 def as_event(fields: dict[str, Any], max_event_bytes: int) -> Event:
-    return parse_event(_encode(fields), max_event_bytes)
-
-
-def _encode(fields: dict[str, Any]) -> bytes:
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return parse_event(compact_bytes(fields), max_event_bytes)
 
 
 def _messages(body: bytes) -> Iterator[tuple[str, Any]]:

@@ -16,7 +16,6 @@ from obsmem.proxy.anthropic import Anthropic
 from obsmem.proxy.api import Api
 from obsmem.proxy.chat import Chat
 from obsmem.proxy.client import Client, Proxied
-from obsmem.proxy.events import encode
 from obsmem.proxy.exchange import Exchange
 from obsmem.proxy.responses import Responses
 from obsmem.proxy.rounds import Rounds
@@ -25,6 +24,7 @@ from obsmem.server.access import for_tenants
 from obsmem.server.load import MOST_PROXIED
 from obsmem.server.parameters import Body, Caller, CallersBackend
 from obsmem_processors.intake.admit import Intake
+from obsmem_processors.json_data import compact_bytes
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.events import Event
 from obsmem_streams.settings import Settings
@@ -114,4 +114,4 @@ async def _pass_on(api: Api, ask: Ask, body: bytes, client: Client) -> None:
 
 
 def _refusal(api: Api, status: int, message: str, parameter: str | None = None) -> Response:
-    return Response(encode(api.error(status, message, parameter)), status, media_type="application/json")
+    return Response(compact_bytes(api.error(status, message, parameter)), status, media_type="application/json")

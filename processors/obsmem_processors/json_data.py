@@ -28,3 +28,8 @@ def is_deeper(value: Any, levels: int) -> bool:
 
 def compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def compact_bytes(value: Any) -> bytes:
+    # For a lone surrogate, `backslashreplace` writes JSON's own escape.
+    return compact(value).encode(errors="backslashreplace")

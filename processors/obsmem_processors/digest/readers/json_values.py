@@ -11,6 +11,7 @@ from obsmem_processors.digest.readers import logs, nested
 from obsmem_processors.digest.readers.flattening import MOST_DEPTH, Item
 from obsmem_processors.digest.records import RecordPlace, Records, Rows
 from obsmem_processors.digest.text import clean
+from obsmem_processors.json_data import is_deeper
 
 _MOST_VALUES = 2_500_000
 """More would take too much memory as Python objects."""
@@ -29,7 +30,7 @@ def read(text: str, read_text: Callable[[str], Iterable[Records]]) -> Iterator[R
     documents = list(pointers.json_documents(text))
     if 2 * sum(each.end - each.start for each in documents) < len(text.strip()) or not documents:
         return None
-    if pointers.is_deeper([each.value for each in documents], MOST_DEPTH):
+    if is_deeper([each.value for each in documents], MOST_DEPTH):
         return None
     return _Json(text, documents, read_text).runs()
 
