@@ -49,7 +49,7 @@ def _open(settings: Settings, *, serving: bool = False) -> Backend:
 
 
 def _warn_of_workers_settings(settings: Settings) -> None:
-    """Not of variables, which a fleet's clients and workers often share."""
+    """Warns of arguments that only workers use. Variables are let pass, since a fleet often shares them."""
     given = (name for name in settings.model_fields_set if f"OBSMEM_{name.upper()}" not in os.environ)
     if unused := ", ".join(sorted(_WORKERS_SETTINGS.intersection(given))):
         warnings.warn(f"on Kafka, the workers' own settings count, and not these: {unused}", stacklevel=7)

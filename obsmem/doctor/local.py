@@ -51,7 +51,7 @@ def examine(settings: Settings) -> Iterator[Diagnosis]:
 
 
 def _read(file: Path) -> tuple[list[Usage], int]:
-    """A backend would run the jobs that wait."""
+    """Reads the file directly, since opening a backend would run the jobs that wait."""
     with closing(Store(file)) as store:
         rows = store.query("SELECT value FROM context WHERE kind = 'usage'")
         [(waiting,)] = store.query("SELECT count(*) FROM jobs WHERE session IN (SELECT name FROM model_sessions)")

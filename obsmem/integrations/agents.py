@@ -119,7 +119,7 @@ class MemorySession:
         return ModelInputData(input=items, instructions=instructions)
 
     def _unrecorded(self, items: list[TResponseInputItem]) -> list[TResponseInputItem]:
-        """A streamed or resumed run calls the model before it adds its newest items."""
+        """The newest items, which a streamed or resumed run has not yet added when it calls the model."""
         keys = list(map(_key, items))
         surplus, start = Counter(keys) - self._known, len(items)
         while start and surplus[keys[start - 1]]:
@@ -165,7 +165,7 @@ async def _mcp_definitions(data: CallModelData[Any]) -> list[Json]:
 
 
 def _key(item: Any) -> _Key:
-    """What stays the same as the SDK normalises an item, which may cost it its id."""
+    """Identifies an item by what survives the SDK's normalising, which may remove its id."""
     content: Any = item.get("content") or ""
     text = "".join(part.get("text", "") for part in content) if is_parts(content) else str(content)
     return item.get("type", "message"), item.get("role"), item.get("call_id"), hash(text)

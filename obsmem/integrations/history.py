@@ -114,7 +114,7 @@ def newest_start(history: Sequence[Said]) -> int:
 
 
 def next_id(ids: Iterable[str], name: str) -> str:
-    """For a message of this name, after those with `ids`."""
+    """The id of the next message with this name, after the messages that have `ids`."""
     return f"{name}.{sum(id.startswith(name) for id in ids) + 1}"
 
 

@@ -43,7 +43,7 @@ def said(message: BaseMessage) -> Said:
 
 
 def render(view: View) -> list[AnyMessage]:
-    """Of a view whose system messages are hoisted, and without those."""
+    """The view as LangChain's messages, without its system messages. The view must be `hoisted`."""
     parts: list[Any] = [_text(text) for text in view.memory_parts()]
     messages: list[AnyMessage] = []
     follows_hosted = False

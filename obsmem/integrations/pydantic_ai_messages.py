@@ -55,7 +55,7 @@ def history_of(messages: Sequence[ModelMessage]) -> list[Said]:
 
 
 def own_parts(messages: Sequence[ModelMessage]) -> dict[int, list[ModelRequestPart]]:
-    """What the framework itself says, such as a system prompt or a retry's reason, by how much was said before it."""
+    """What the framework itself says, such as a system prompt or a retry's reason, by its place in the history."""
     parts: dict[int, list[ModelRequestPart]] = defaultdict(list)
     count = 0
     for message in messages:

@@ -1,4 +1,4 @@
-"""Reads a history in a provider's or the AI SDK's JSON as what was said, without yet making events of it.
+"""Reads a history, in a provider's or the AI SDK's JSON, as messages that can be recognised when they come again.
 
 Clients do not send a message back as they got it. They move cache markers, drop reasoning, write arguments anew and
 split or join text. A message's identity leaves all that out.
@@ -56,7 +56,7 @@ spell_as_javascript: Callable[[list[Any]], str] = partial(json.dumps, ensure_asc
 
 
 def reply_identity(messages: Iterable[Json]) -> list[str]:
-    """Its calls or, if it has none, its words."""
+    """What identifies a reply: the ids of its calls or, if it has none, its words."""
     calls, words = [], []
     for message in messages:
         if message.get("call_id"):
@@ -119,7 +119,7 @@ def _content_identity(content: Any) -> list[str]:
 
 
 def _canonical(part: Json) -> str:
-    """Without the query of an address, where a signature changes with each request."""
+    """A part as JSON, without cache markers and without an address's signature, which changes with each request."""
     part = without(part, "cache_control", "prompt_cache_breakpoint")
     return json.dumps({key: _unsigned(value) for key, value in part.items()}, sort_keys=True)
 

@@ -68,7 +68,7 @@ class _Fit:
         return any(each.tools or len(each.entries[-1].content) >= _TELLING_CHARS for each in replies)
 
     def is_window(self) -> bool:
-        """They have a reply in common, and do not start differently."""
+        """Whether the history is a window on this thread: they share a reply, and do not start differently."""
         return 0 in self.pairs[0] and any(self.messages[index].role == "assistant" for index, _ in self.pairs)
 
 
@@ -185,5 +185,5 @@ def _may_withdraw(thread: str, shared: list[_Message], left: list[_Message], sai
 
 
 def _was_answered(message: _Message) -> bool:
-    """By the model, through the proxy."""
+    """Whether the model wrote this message, through the proxy."""
     return any(entry.saw and entry.saw.prefix for entry in message.entries)

@@ -121,7 +121,7 @@ def _finished(chunk: Json, reason: str | None) -> Json:
 
 
 class _Pieces(list[str]):
-    """Of one text. Joining them at the end takes linear time."""
+    """The streamed pieces of one text. Joining them once, at the end, takes linear time."""
 
 
 def _add(whole: Json, delta: Json) -> None:

@@ -18,7 +18,7 @@ class Client:
         self.has_begun = False
 
     async def begin(self, answer: aiohttp.ClientResponse, own: Headers) -> None:
-        """With the provider's status and headers."""
+        """Starts the answer, with the provider's status and headers."""
         await self._start(answer.status, passed_on(answer.raw_headers) + own)
 
     async def write(self, piece: bytes) -> None:
@@ -33,7 +33,10 @@ class Client:
         await self.end(body)
 
     async def copy(self, answer: aiohttp.ClientResponse, own: Headers) -> None:
-        """If the provider breaks off, so does this: the client must not take a part for the whole."""
+        """Passes the provider's answer on.
+
+        If that breaks off, so does this, so that a part is not taken for the whole.
+        """
         await self.begin(answer, own)
         try:
             async for piece in pieces(answer):

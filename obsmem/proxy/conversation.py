@@ -29,7 +29,7 @@ _shared = threading.Lock()
 
 
 class Conversation:
-    """In a thread that the client names, a history is recorded as an adapter's is. Otherwise its thread is found."""
+    """Records a request's history. If the client names no thread, `branches.py` finds one."""
 
     def __init__(self, recorder: Recorder, intake: Intake, system: bytes, messages: list[Json], format: str) -> None:
         self._recorder = replace(recorder, spell=_joined)
@@ -139,7 +139,7 @@ def _in_thread(entry: Entry, thread: str) -> Entry:
 
 
 def _joined(parts: list[Any]) -> str:
-    """Many times quicker than JSON."""
+    """Spells a message's identity for hashing. It is many times quicker than JSON."""
     return "\0".join([parts[0] or "", *parts[1:]])
 
 

@@ -1,4 +1,7 @@
-"""One request of a client's as requests to the provider: one more each time that the model only recalls. It blocks."""
+"""Turns one request of a client's into rounds: the provider is asked again each time that the model only recalls.
+
+Its methods block.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

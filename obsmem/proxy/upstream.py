@@ -65,7 +65,7 @@ class Upstreams:
 
 
 def passed_on(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
-    """Without those that belong to one connection, and obsmem's own."""
+    """The headers to pass on: all but obsmem's own, and those that belong to one connection."""
     given = [(name.lower(), value) for name, value in headers]
     named = (word.strip() for name, value in given if name == b"connection" for word in value.lower().split(b","))
     dropped = {*map(str.encode, _OF_ONE_HOP), *named}

@@ -19,7 +19,7 @@ class Access:
     """None for the administrator."""
 
     def covers(self, session: str | None) -> bool:
-        """What belongs to no session is the administrator's."""
+        """Whether the caller may see a session. Only the administrator may see what belongs to none."""
         return self.tenant is None or (session is not None and self.tenant.covers(session))
 
     def check(self, session: str, need: Need = "read") -> None:

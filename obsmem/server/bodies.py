@@ -55,7 +55,7 @@ def alert_feed_events(body: bytes, session: str | None, labels: Sequence[str], m
 
 
 def webhook_content(body: bytes) -> Any:
-    """As Python objects, a value may take thirty times its bytes. So a body with very many stays text, unchecked."""
+    """A webhook's body as JSON. One with very many values stays text, since decoding may take thirty times its size."""
     if sum(map(body.count, (b",", b"{", b"["))) > MOST_PARSED_VALUES:
         return body.decode("utf-8-sig", errors="replace")
     return load_json(body)
@@ -66,7 +66,7 @@ def as_event(fields: dict[str, Any], max_event_bytes: int) -> Event:
 
 
 def _messages(body: bytes) -> Iterator[tuple[str, Any]]:
-    """Each with the words that place an error. A line comes unparsed."""
+    """Each message, with its place for an error's text. A line of JSON Lines comes unparsed."""
     lines = _lines(body)
     head = list(islice(lines, 2))
     if not head:

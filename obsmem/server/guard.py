@@ -83,7 +83,7 @@ class Guard:
 
 
 def is_public(path: str) -> bool:
-    """These hold no data."""
+    """Whether a path needs no token. Those that need none hold no data."""
     return path in _PUBLIC_PATHS or path.startswith("/assets/")
 
 

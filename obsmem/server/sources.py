@@ -102,7 +102,7 @@ def extents_of(text: str, wanted: str) -> list[Extent]:
 
 
 def string_path(span: Span) -> str | None:
-    """Of the JSON string in which its lines are counted, if they are not the original's."""
+    """The path of the JSON string whose lines the span counts. None if it counts the original's lines."""
     return span.path if span.line else None
 
 
@@ -112,7 +112,7 @@ def with_line_feeds(text: str) -> str:
 
 
 def line_extent(text: str, first: int, last: int | None = None) -> Extent:
-    """Of the last line, if there are fewer."""
+    """The offsets of these lines, or of the last line if the text has fewer."""
     start = _after_lines(text, 0, first - 1)
     end = text.find("\n", _after_lines(text, start, (last or first) - first))
     return start, end if end >= 0 else len(text)
@@ -174,5 +174,5 @@ def _lines_with(text: str, term: str) -> Iterator[Extent]:
 
 
 def _lower(text: str) -> str:
-    """Of the same length: `İ` is the one letter whose lower case is longer."""
+    """Lower case of the same length. `İ` is the one letter whose lower case is longer."""
     return text.replace("İ", "I").lower()

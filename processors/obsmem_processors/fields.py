@@ -26,5 +26,5 @@ def fields_by_name(fields: Iterable[Extracted]) -> Fields:
 
 
 def _replaces(new: Extracted, old: Extracted) -> bool:
-    """By when it was said, so that an event which comes late does not undo a correction."""
+    """The value that was said later wins, so an event that arrives late does not undo a correction."""
     return old.time is None or (new.time is not None and new.time >= old.time)

@@ -77,5 +77,5 @@ def _lines(job: ReflectorJob) -> list[Observation]:
 
 
 def _now(job: ReflectorJob) -> datetime:
-    """By the events' own clock, so that a history that is sent late ages as it would have."""
+    """The time of the log's newest line. So a history that is sent late ages as it would have at the time."""
     return max(map(stands_at, _lines(job)), default=job.time)

@@ -99,7 +99,10 @@ def _is_same(one: Entry, other: Entry) -> bool:
 
 
 def _revises(new: Entry, old: Entry) -> bool:
-    """Such as a prompt with today's date in it. Two short orders may differ in one word, and both hold."""
+    """Whether a system message is a new version of an old one, such as the same prompt with today's date.
+
+    Short ones never are: two orders may differ in one word, and both hold.
+    """
     if new.source or old.source:
         return new.source == old.source
     words, old_words = set(new.content.split()), set(old.content.split())

@@ -70,7 +70,7 @@ class Folder:
         self._file(path).unlink(missing_ok=True)
 
     def _file(self, path: str) -> Path:
-        """Some names come from stored records, and so perhaps from an imported file."""
+        """Refuses a path that leads outside the folder. A name may come from an imported file."""
         if path.startswith("/") or ".." in path.replace("\\", "/").split("/") or "\0" in path:
             raise OSError(f"{path!r} is not a path within it")
         return self._root / path

@@ -91,7 +91,7 @@ def _runs(archive: Archive, snapshot: Snapshot) -> list[range]:
 def _grep_originals(
     archive: Archive, snapshot: Snapshot, entries: Iterable[Entry], wanted: str, query: RecallQuery
 ) -> Recalled:
-    """Where only the digest is left, that is searched."""
+    """Searches the originals. Where one has expired, its digest is searched instead."""
     observed = range(kept_entries(snapshot.usage).start, snapshot.log.observed_through + 1)
     runs = _runs(archive, snapshot)
     if query.entry is None:

@@ -79,7 +79,10 @@ def _put_entries(archive: Archive, session: str, entries: tuple[Entry, ...]) -> 
 
 
 def _with_blanks(entries: tuple[Entry, ...], blanks: Sequence[Entry]) -> tuple[Entry, ...]:
-    """By time as well as number, since an archive may outlive its sessions, whose numbers then start again."""
+    """Replaces entries by their blanks.
+
+    Times must match too, since numbers restart if an archive outlives a session.
+    """
     by_place = {(each.seq, each.time): each for each in blanks}
     return tuple(by_place.get((each.seq, each.time), each) for each in entries) if blanks else entries
 

@@ -99,7 +99,7 @@ class Pipeline:
 
 
 def _pieces(message: Mapping[str, Any]) -> Iterator[tuple[Piece, bool]]:
-    """Each with whether it is marked. They are counted as intake counts the baselines' messages."""
+    """A message's pieces, each with whether it has a cache marker. Tokens are counted as intake counts them."""
     yield Piece(message["role"], FRAME_TOKENS), False
     for call in message.get("tool_calls", ()):
         text = f"{call['id']} {call['function']['name']} {call['function']['arguments']}"

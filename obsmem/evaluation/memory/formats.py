@@ -102,7 +102,7 @@ def read_cases(path: Path) -> tuple[str, list[Case]]:
 
 
 def _records(path: Path) -> list[Any]:
-    """Of a JSON list, of JSON Lines, or under `data`."""
+    """The records of a file that is a JSON list, JSON Lines, or an object with a list under `data`."""
     records: list[Any] = []
     try:
         text = path.read_text(encoding="utf-8-sig")

@@ -145,7 +145,7 @@ def period(stamps: Sequence[str]) -> TimeRange:
 
 
 def _extremes(stamps: Sequence[str]) -> set[str]:
-    """Those that may be the earliest or the latest. Where text sorts as time does, that spares parsing each."""
+    """The stamps that may be the earliest or the latest. If they sort as text, the others need not be parsed."""
     if len(stamps) <= 2:
         return set(stamps)
     example = stamps[0]

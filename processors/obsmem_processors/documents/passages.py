@@ -29,7 +29,7 @@ def indexed_passages(text: str, places: Sequence[Place]) -> Iterator[SearchPassa
 
 
 def _plain(paragraph: Paragraph) -> Paragraph:
-    """A passage is one line, on which a heading must end where its text begins."""
+    """A heading without its `#` and with a colon, so that it stays apart from its text in a passage of one line."""
     if not paragraph.heading or not (words := paragraph.text.lstrip("# ")) or words == paragraph.text:
         return paragraph
     return replace(paragraph, text=words + ":" * words[-1].isalnum())

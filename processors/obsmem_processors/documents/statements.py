@@ -151,7 +151,7 @@ def _is_title(part: Paragraph) -> bool:
 
 
 def _marker(text: str) -> str:
-    """Its form: `(a)` and `(iv)` are alike, and so are `3.1` and `3.2`."""
+    """The form of a list item's marker: `(a)` and `(iv)` have the same, and so have `3.1` and `3.2`."""
     found = _ITEM.match(text)
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", found[0].strip())) if found else ""
 
@@ -175,12 +175,12 @@ def _with_items(lead_in: Statement, items: Sequence[Paragraph]) -> list[Statemen
 
 
 def _continues_table(first: DocumentTable, part: Paragraph | DocumentTable) -> bool:
-    """Only a page's end parts two tables with one header that nothing stands between."""
+    """Whether `part` is the rest of the table before it, as after a page break: it has the same header."""
     return isinstance(part, DocumentTable) and first.header is not None and part.header == first.header
 
 
 def _of_table(table: DocumentTable, lines: Sequence[tuple[int, str]]) -> Statement:
-    """A small table whole. Of another, its size, its header, and its total or else its first row."""
+    """A small table whole. For a large one, its size, its header, and its total or else its first row."""
     header, rows = table.header.split("\n") if table.header else [], [row for _, row in lines]
     if len(rows) > _TABLE_CHARS or len(text := " / ".join([*header, *rows])) > _TABLE_CHARS:
         totals = (row for row in reversed(rows[-3:]) if _TOTAL.search(row, 0, 40) and header)

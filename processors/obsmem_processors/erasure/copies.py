@@ -60,7 +60,7 @@ def find(history: SessionPast) -> Found:
 
 
 def _repeats(history: SessionPast, echo: Entry, words: set[str]) -> bool:
-    """What `recall` or `search` returned to an agent holds nothing that the archive lacks, so in doubt it goes."""
+    """Whether a result of `recall` or `search` has erased words. In doubt it does, since it is only a copy anyway."""
     shared = words_of(history.body(echo) or echo) & words
     return bool(telling(shared)) or (bool(words) and shared == words)
 

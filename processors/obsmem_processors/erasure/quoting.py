@@ -71,7 +71,7 @@ class Quotations:
         yield from map(self._in_body, bodies)
 
     def _erased_words_in_run(self, run: range) -> list[tuple[tuple[str, ...], str | None]]:
-        """Of each entry, with the name of its body. Every generation asks again, so this is kept and the run is not."""
+        """For each entry of a run, the erased words that it has, and the name of its body."""
         return [(self._among_erased(entry), entry.body) for entry in self._history.run(run)]
 
     def _among_erased(self, original: Entry | Event) -> tuple[str, ...]:

@@ -64,7 +64,7 @@ class Remaker:
         return []
 
     def _unsaid_repeats(self, old: Observation) -> Iterator[int]:
-        """A later entry that says the same was no news, so it may have no line of its own."""
+        """Later entries that may say what this line did. They were no news then, so they have no line of their own."""
         if old.subject:
             yield from (each.entry for each in self._states.table.looks if each.subject == old.subject)
         elif old.kind in ("instruction", "decision") and old.sources:

@@ -174,7 +174,7 @@ _ONE_VALUE_A_LINE: dict[str, Any] = {"ensure_ascii": False, "separators": (",\n"
 
 
 def _is_machine_output(event: Event) -> bool:
-    """As opposed to documents, alerts and what obsmem's own tools return, which are read whole."""
+    """Whether it is a tool's output other than a document, an alert, or a result of obsmem's own tools."""
     if event.role != "tool" or event.tool in _OWN_TOOLS:
         return False
     return not (is_document(event.content) or is_alert(event.content))

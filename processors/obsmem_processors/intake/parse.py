@@ -43,7 +43,7 @@ def check_size(raw: bytes, max_event_bytes: int) -> None:
 
 
 def _check_containers(raw: bytes) -> None:
-    """Each takes some 70 bytes as a Python object, however few it took as JSON."""
+    """Refuses JSON with very many objects and lists, since each takes some 70 bytes once it is decoded."""
     most = max(_MOST_CONTAINERS, len(raw) // _BYTES_PER_CONTAINER)
     if len(raw) > most and (count := raw.count(b"{") + raw.count(b"[")) > most:
         quoted = sum(raw.count(mark, *each.span()) for each in _STRING.finditer(raw) for mark in (b"{", b"["))

@@ -75,7 +75,7 @@ def _numbered(log: Sequence[Observation], pinned: Collection[str]) -> list[Numbe
 
 
 def _edited(log: Sequence[Observation], changes: Sequence[Change], max_tokens: int) -> list[Observation]:
-    """What is outdated goes first. Then the oldest, and only to the target, so an eager model can't empty the log."""
+    """Applies edits only until the log fits, so that a model cannot empty it: outdated lines first, then old ones."""
     ordered = sorted(changes, key=lambda each: (not each.outdated_by, each.numbers[-1]))
 
     def after(count: int) -> list[Observation]:

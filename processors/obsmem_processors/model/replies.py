@@ -55,7 +55,7 @@ class Form(BaseModel):
 
 
 def _numbers(given: object) -> list[int]:
-    """From `[20, 21]`, `20`, `"20-24"` or `["#20", "L3"]`."""
+    """Reads line numbers in any of the forms `[20, 21]`, `20`, `"20-24"` and `["#20", "L3"]`."""
     ranges = [(int(first), int(last or first)) for first, last in _RANGE.findall(str(given))[:_LONGEST_RANGE]]
     return sorted({n for first, last in ranges if last - first < _LONGEST_RANGE for n in range(first, last + 1)})
 

@@ -60,7 +60,7 @@ class Chooser:
         return KeptFindings(found, _best(telling, entry.raw_tokens), whole=False)
 
     def _findings(self, entry: Entry) -> Sequence[Finding]:
-        """A stream of one-line outputs is judged once for each wording, with zeros and HTTP errors kept apart."""
+        """An output's findings. One-line outputs that differ only in times and plain numbers are digested once."""
         text = entry.content
         if len(text) > _LINE_CHARS or not text.isprintable() or entry.call_id:
             return findings(text, tool=entry.tool)
@@ -93,7 +93,10 @@ def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
 
 
 def _best(found: Sequence[Finding], raw_tokens: int) -> list[Finding]:
-    """What is notable gets room that grows with the root of the output's size. What is usual gets a part of it."""
+    """The findings to keep.
+
+    Notable ones get room by the square root of the output's size, and usual ones part of that.
+    """
     root = math.sqrt(raw_tokens)
     if {"failure", "cause"} <= {each.reason for each in found if is_notable(each)}:
         # Beside a failure and its cause, what is merely rare or usual in one thing's description is noise.
@@ -121,7 +124,7 @@ def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
 
 
 def _is_banner(finding: Finding) -> bool:
-    """What a program says as it starts is rare in its log, and no news."""
+    """Whether it is a program's start-up message, which is rare in its log but no news."""
     is_early = finding.reason in ("rare", "usual") and finding.count <= 2 and finding.line <= _BANNER_LINES
     return is_early and _STARTING.search(finding.text) is not None
 
@@ -133,6 +136,6 @@ def _is_repetitive(text: str, found: Sequence[Finding]) -> bool:
 
 
 def _is_listing(text: str) -> bool:
-    """A file shown with its line numbers, in which `except ValueError` is no error."""
+    """Whether it is a file shown with line numbers. There, `except ValueError` is no error."""
     numbers = [int(number) for number in _LINE_NUMBER.findall(text, 0, _LISTING_CHARS)]
     return sum(after == before + 1 for before, after in pairwise(numbers)) >= _LISTING_LINES

@@ -102,7 +102,7 @@ def _shifted(today: date, unit: str, steps: int) -> date | Period | None:
 
 
 def _weekday(today: date, weekday: int, side: int) -> date | None:
-    """With the day still to come in this week, some mean that one by "next" and some the one after. So for "last"."""
+    """The day meant by "next Friday" or "last Friday". None where people would disagree on which it is."""
     ahead = weekday - today.weekday()
     is_clear = (side > 0 and _CLEAR_DAYS - 7 <= ahead <= 0) or (side < 0 and 0 <= ahead <= 7 - _CLEAR_DAYS)
     return today + timedelta(days=ahead + 7 * side) if is_clear else None

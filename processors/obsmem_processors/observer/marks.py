@@ -178,7 +178,7 @@ def _opinion(said: CueText, *, by_agent: bool, unreal: bool, hedged: bool) -> It
 
 
 def _gives_a_reason(said: CueText) -> bool:
-    """Of the world. A reason for the speaker's own doing concludes nothing."""
+    """Whether it says why something happened. The speaker's reason for their own action does not count."""
     return _BECAUSE.marks(said) and said.words.isdisjoint(FIRST_PERSON) and not is_proposal(said)
 
 

@@ -106,14 +106,14 @@ class _Thread:
                 self._passages.append(passage)
 
     def _answered(self, entry: Entry, said: CueText) -> Passage | None:
-        """What a bare yes or no is said to."""
+        """The question or proposal that a bare yes or no answers."""
         asked = self._question or self._last_said
         if not asked or asked.utterance.entry.role == entry.role or not manners.is_reply(said):
             return None
         return asked if self._question or manners.is_go_ahead(said) else None
 
     def _is_one_thought(self, text: str, acts: Sequence[Act]) -> bool:
-        """In a chat, a decision often stands among other news."""
+        """Whether a message is short and on one matter. In chat, a decision often stands among other news."""
         several = self._setting == "chat" and len(acts) > _ONE_THOUGHT_SENTENCES
         return len(text) <= _ONE_THOUGHT_CHARS and (not several or any(act.kind == "instruction" for act in acts))
 

@@ -112,7 +112,7 @@ def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
 
 
 def _ranked(lines: list[Observation]) -> list[Observation]:
-    """An output's tenth finding is worth less than another's first, and of a flood of fatal lines a few are enough."""
+    """Lowers the rank of each further finding of one output, so that every output's best comes first."""
     for place, number in enumerate(sorted(range(len(lines)), key=lambda n: -lines[n].rank)):
         line = lines[number]
         if place and (line.priority != "high" or place >= _MOST_FATAL):
@@ -146,7 +146,7 @@ def _pooled(lines: list[Observation], histories: dict[str, list[_Output]]) -> li
 
 
 def _is_idle_past(line: Observation, history: Sequence[_Output]) -> bool:
-    """A long answer that showed no trouble, to a call that has since been made again."""
+    """Whether it is a long answer that showed no trouble, to a call that has since been made again."""
     if not history or not line.state or line.arguments is None or line.state.entry == history[-1].entry.seq:
         return False
     return line.state.whole and not line.state.open and len(line.text) > _SUMMARY_CHARS

@@ -92,7 +92,7 @@ class _Choice:
                 self._values.update(dict.fromkeys(each.words, 0.0))
 
     def _framing(self, passage: Passage) -> Iterable[tuple[object, int]]:
-        """What the block spends once on the passage's day and on its line."""
+        """The tokens of a passage's date heading and of its line, each with a key so that it is charged once."""
         entry = passage.utterance.entry
         yield entry.time.date(), _DAY_TOKENS
         line_tokens = LINE_TOKENS + len(entry.source or "") // 4

@@ -39,7 +39,7 @@ def plain_weight(passage: Passage, setting: Setting) -> float:
 
 
 def _base(passage: Passage, setting: Setting) -> float:
-    """At work, a user's bare "yes" may be the go-ahead, and a conclusion's only new word may be "not"."""
+    """What a passage is worth without new words. At work, a bare "yes" or a single "not" may be what matters."""
     if setting != "work":
         return 0.1 if setting == "tiny" else 0.0
     entry = passage.utterance.entry

@@ -102,7 +102,7 @@ def _whole(role: str, item: Json, **fields: object) -> Json:
 
 
 def _finished(item: Json) -> list[Json]:
-    """What one of the provider's own tools did, and types unknown here. What a tool found is not the agent's word."""
+    """Events for an item of a provider's own tool, or of an unknown type. A tool's result is not the agent's word."""
     asked = {key: item[key] for key in ("name", "server_label", *_DESCRIBING) if key in item}
     text, envelope = split_item(without_keys(item, *asked))
     envelope |= without_nulls(asked) | {WHOLE: True}

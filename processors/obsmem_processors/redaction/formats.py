@@ -83,7 +83,7 @@ def _private_key(text: str, cue: re.Match[str]) -> Iterator[Secret]:
 
 
 def _encoded_private_key(text: str, cue: re.Match[str]) -> Iterator[Secret]:
-    """As a kubeconfig or a Kubernetes secret holds one."""
+    """A private key in base64, as a kubeconfig or a Kubernetes secret holds one."""
     if b"PRIVATE" in base64.b64decode(cue[0]) and (key := _BASE64.match(text, cue.start())):
         yield Secret(*key.span())
 

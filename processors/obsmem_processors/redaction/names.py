@@ -98,7 +98,7 @@ def _is_secret(name: str, link: re.Match[str], value: AssignedValue, line: str, 
 
 
 def _is_spoken_secret(name: str, link: re.Match[str], value: AssignedValue, line: str) -> bool:
-    """With no sign between name and value: prose, SQL, a Dockerfile, .netrc, or a call's first two arguments."""
+    """Judges a value that follows its name with no `=` or `:`, as in prose, SQL, a Dockerfile or .netrc."""
     is_argument = bool(link["quote"]) and line.rstrip("\\\"'").endswith("(")
     if (link["quote"] or link["space"][0] != " ") and not is_argument:
         return False

@@ -43,7 +43,7 @@ class Beside:
 
 
 def _unmarked(value: Any, markers: list[str]) -> Any:
-    """A marker may move without changing the prefix."""
+    """The value without its cache markers, which may move without changing the prefix. They go into `markers`."""
     if isinstance(value, list):
         return [_unmarked(each, markers) for each in value]
     if not isinstance(value, dict):

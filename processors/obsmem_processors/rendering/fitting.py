@@ -110,7 +110,7 @@ def _swap_outputs(view: View, excess: int, step: int) -> View:
 
 
 def _drop_untied_messages(view: View, excess: int, step: int) -> View:
-    """Only if that is enough: otherwise a hosted call has to be parted from what names it."""
+    """Drops old messages without parting a hosted call from what names it, if that frees enough."""
     tied = tied_places(view.messages)
     if not tied:
         return view

@@ -114,7 +114,7 @@ def drop_repeat(session: Session, entry: Entry, time: datetime) -> Stepped:
 
 
 def _is_ready(session: Session, request: EraseRequest) -> bool:
-    """Each entry that it may name is either in the archive or unsent."""
+    """Whether no observer job is out with an entry that the request may name."""
     return min(request.through, session.head.sent_through) <= session.log.observed_through
 
 

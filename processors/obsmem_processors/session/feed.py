@@ -70,7 +70,7 @@ def is_erased(item: FeedItem, log: Log, usage: Usage) -> bool:
 
 
 def _is_struck(line: Observation, log: Log) -> bool:
-    """Such a line may quote what was erased later, when it was no longer there to be found."""
+    """Whether the line was struck. If so it may quote an entry erased later, since the trace no longer saw it."""
     is_like_one = (min(line.sources), max(line.sources)) in log.struck
     return is_like_one and all(each.id != line.id for block in log.blocks for each in block.observations)
 
@@ -98,7 +98,7 @@ def _strikes(old: Log, record: JournalRecord, new: Log) -> Iterator[_News]:
 
 
 def _observations(old: Log, record: JournalRecord, new: Log) -> Iterator[_News]:
-    """A reflection only rearranges what has been told."""
+    """The feed's items for new lines. A reflection's are not new, since it only rearranges the log."""
     if isinstance(record, Reflected) or (old.generation, old.imported) == (new.generation, new.imported):
         lines = _lines_not_in([block for block in new.blocks if block.first > old.observed_through], ())
     else:

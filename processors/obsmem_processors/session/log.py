@@ -164,7 +164,7 @@ def _append(session: Session, result: Observed) -> Session:
 
 
 def _without_entries(session: Session, seqs: Sequence[int]) -> Session:
-    """A message may be withdrawn after a job has taken it."""
+    """Removes the lines and fields that came from messages which were withdrawn after a job took them."""
     lines = (line for block in session.log.blocks for line in block.observations)
     gone = [line for line in lines if any(cites(line, seq) for seq in seqs)]
     fields = tuple(each for each in session.log.fields if not (each.span and each.span.entry in seqs))

@@ -55,7 +55,7 @@ def jobs_again(session: Session, remnants: Sequence[Remnant], shown: Sequence[En
 def _observations(
     session: Session, remnants: Sequence[Remnant], shown: Sequence[Entry], time: datetime
 ) -> Iterator[Effect]:
-    """Only for the gaps between the jobs that are left, since results must not overlap."""
+    """Observer jobs for the entries that no surviving job or result covers, since results must not overlap."""
     left = [*session.waiting, *(each for each in remnants if isinstance(each, ObserverJob | Observed))]
     spans = [each.block if isinstance(each, Observed) else each for each in left]
     covered = {seq for span in spans for seq in range(span.first, span.last + 1)}

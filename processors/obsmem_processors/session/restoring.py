@@ -71,7 +71,7 @@ def restore(session: Session, arrival: Restoring) -> Stepped:
 
 
 def _with_tail(session: Session, saved: Restoration) -> Session:
-    """What was out in a job when the file was made is sent out again."""
+    """Restores the tail. Entries that were with the Observer at the export count as unsent again."""
     held, unsent = saved.tail[: len(saved.log.held)], saved.tail[len(saved.log.held) :]
     tokens = sum(map(weight, unsent))
     return (

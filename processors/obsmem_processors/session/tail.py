@@ -90,7 +90,7 @@ def due(session: Session) -> int:
 
 
 def _for_job(entry: Entry) -> Entry:
-    """A job's entries are archived, and a signed link is needed only in the tail."""
+    """The entry without the signatures in its links, which only the tail needs. A job's entries are archived."""
     if not (entry.attachments and entry.native):
         return entry
     native = entry.native.model_copy(update={"value": without_link_secrets(entry.native.value)})

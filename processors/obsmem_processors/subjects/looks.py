@@ -79,7 +79,7 @@ def _ends_otherwise(before: Sequence[Observation], latest: Reading) -> bool:
 
 
 def _following(line: Observation, alike: Sequence[Observation]) -> Observation:
-    """With how its records relate to those that the log has counted."""
+    """The line, marked with how it relates to the log's earlier lines of its pattern, such as superseding one."""
     if not alike:
         return line
     old, before, now = alike[-1], _state(alike[-1]), _state(line)

@@ -86,7 +86,7 @@ def _windows(counted: Sequence[Observation]) -> list[int]:
 
 
 def _in_full(line: Observation) -> Observation:
-    """A line that counted only what was new, once it stands for the earlier ones too."""
+    """Gives a line that counted only new records its whole count, for when it replaces the earlier lines."""
     state = _state(line)
     if state.records is None:
         return line

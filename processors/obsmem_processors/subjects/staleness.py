@@ -76,5 +76,5 @@ def _alert_name(line: Observation) -> str:
 
 
 def _names(text: str) -> list[str]:
-    """Such as `web-1`. Those with a digit come first, since `back-off` names nothing."""
+    """The hyphenated names in a text, such as `web-1`. Those with a digit come first, as `back-off` names nothing."""
     return sorted(_NAME.findall(text), key=lambda name: name.replace("-", "").isalpha()) if "-" in text else []

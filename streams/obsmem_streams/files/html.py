@@ -89,7 +89,7 @@ def _element(element: Any) -> Iterator[str]:
 
 
 def _number(items: Any) -> None:
-    """Only plain numbers and letters: a wrong label is worse than a dash."""
+    """Labels a list's items if it is numbered in plain digits or letters. A wrong label is worse than a dash."""
     start, style = items.get("start", "1"), items.get("type", "1")
     if start.isdecimal() and style in ("1", "a", "A") and not items.xpath("@reversed | @style | li/@value"):
         for number, item in enumerate(items.findall("li"), int(start[:9])):

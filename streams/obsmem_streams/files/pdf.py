@@ -85,7 +85,7 @@ def _string(get: Callable[..., int], *of: object) -> str:
 
 
 def _is_scan(page: pypdfium2.PdfPage, lines: list[PageLine]) -> bool:
-    """A picture fills it, its fonts do not say which letters they draw, or it has drawings and no text at all."""
+    """Whether a page has no readable text: it is a picture or a drawing, or its fonts do not name their letters."""
     if _is_garbled(lines):
         return True
     if not lines:

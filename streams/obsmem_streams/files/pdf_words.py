@@ -77,7 +77,7 @@ def _reads_leftwards(word: Word) -> bool:
 
 
 def _from_the_right(line: list[Word]) -> list[Word]:
-    """A run of Latin words keeps its own order."""
+    """Orders a line's words from right to left. A run of Latin words keeps its own order."""
     mirrored = sorted((word._replace(left=-word.right, right=-word.left) for word in line), key=lambda each: each.left)
     ordered: list[Word] = []
     for is_latin, run in groupby(mirrored, lambda word: word.text[0].isascii() and word.text[0].isalpha()):

@@ -52,7 +52,7 @@ class Transcriber:
         return await asyncio.gather(*map(self._section, file.sections))
 
     async def _section(self, section: Section) -> tuple[Section, str | None]:
-        """With the cause, if it could not be read. Its place says that a model wrote it, which nothing can check."""
+        """The transcribed section, or the cause of its failure. Its place says that a model wrote the text."""
         if not section.image:
             return section, None
         place, room = section.place or "image", _PAGE_TOKENS + self._settings.reasoning_tokens

@@ -28,7 +28,7 @@ class Barrier:
         self._polling: asyncio.Future[None] | None = None
 
     async def hold(self, commands: list[Incoming]) -> None:
-        """Marks as slow those that cannot go on yet."""
+        """Marks as slow each command that must wait for other partitions, so that it goes into a lane."""
         if not commands:
             return
         ends, _ = await asyncio.gather(self._cluster.ends(self._inputs), self._read_progress())

@@ -40,7 +40,7 @@ async def check_topics(settings: Settings) -> list[Fault]:
 
 
 async def backlog(settings: Settings) -> list[Backlog]:
-    """Of each consumer group whose topic exists."""
+    """The backlog of each consumer group whose topic exists."""
     found = []
     async with Cluster(settings) as cluster, reaching(settings):
         for role, source in _READERS.items():
@@ -85,7 +85,7 @@ def partition_faults(names: dict[str, str], layout: Layout) -> Iterator[Fault]:
 
 
 async def placement_faults(settings: Settings, cluster: Cluster) -> list[Fault]:
-    """Kafka does not say that partitions were added, but most sessions are then out of place."""
+    """Finds sessions that are on the wrong partition, which is the only sign that partitions were added."""
     name = names_of(settings)["sessions-changelog"]
     async with reaching(settings, 4 * CONNECT_SECONDS):
         if not (described := (await cluster.describe([name])).topics.get(name)):

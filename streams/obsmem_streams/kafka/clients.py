@@ -59,13 +59,13 @@ def new_admin(settings: Settings) -> AIOKafkaAdminClient:
 
 
 def make_watchful(client: Any, settings: Settings) -> None:
-    """aiokafka has no way to name another class, and patching its own would change the host program's clients."""
+    """Changes the class of this one client. Patching aiokafka itself would change the host program's clients too."""
     client.__class__ = _WatchfulClient
     client.settings, client.connecting, client.last_to_answer = settings, defaultdict(asyncio.Lock), None
 
 
 class Pace:
-    """A partition that is left out of a fetch waits for it to end. So fetches are short, except when all is quiet."""
+    """Keeps fetches short unless all is quiet, since a partition that is left out of a fetch waits for it to end."""
 
     def __init__(self) -> None:
         self._busy_at = time.monotonic()

@@ -1,7 +1,7 @@
-"""Numbers the lives of each topic.
+"""Numbers the epochs of each topic.
 
-A topic that is deleted and created again keeps its name, and its offsets restart. Each life has its own id, and
-the `epochs` topic gives each id a number, from 0. See `Topic.position` for how marks use it.
+A topic that is deleted and created again keeps its name, but gets a new id, and its offsets restart. The `epochs` topic
+gives each id a number, from 0. See `Topic.position` for how marks use it.
 """
 
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Epochs:
         return epochs
 
     def number(self, name: str, topic_id: str | None) -> int:
-        """An id that no worker has recorded yet has the next number, whoever asks."""
+        """The epoch of a topic's id. One that no worker has recorded yet gets the next number."""
         known = self._numbers[name]
         return known.get(topic_id or "", max(known.values(), default=-1) + 1)
 

@@ -42,7 +42,7 @@ class Follower:
         await self._consumer.stop()
 
     def start_over(self) -> None:
-        """For a topic that has been created again."""
+        """Forgets all and reads from the start, for a context topic that has been created again."""
         self.views.clear()
         self._changes.clear()
         self._caught_up.clear()

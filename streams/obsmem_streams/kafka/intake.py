@@ -67,6 +67,7 @@ class IntakeAgent:
         await self._lanes.wait_for_room(place)
 
     async def take(self, parsed: list[Incoming]) -> None:
+        """Writes these records to the journal. A crash between any two steps only makes intake repeat them."""
         services = self._services
         taken: list[_Taken] = []
         turn_began = time.monotonic()
@@ -142,7 +143,7 @@ class IntakeAgent:
             return None
 
     def _admit_staged(self, record: Any, raw: bytes) -> Admitted:
-        """It is always archived: its body is how a replay knows that it was taken."""
+        """Admits a staged event. Its body is always archived, since that tells a replay that it was taken."""
         event = parse_event(raw, self._services.settings.max_event_bytes)
         admitted = self._admit(record, event)
         return Admitted(admitted.entry, admitted.original or self._services.intake.redact(event))

@@ -15,7 +15,7 @@ _ANSWER_SECONDS = 4
 
 
 class LagWatch:
-    """A round asks the leader of every partition that is read, and each group's coordinator."""
+    """Measures the backlog again and again. Each round asks every leader and coordinator, so it also tests them."""
 
     def __init__(self, cluster: Cluster, groups: Mapping[str, list[str]]) -> None:
         """`groups` has the topics that each consumer group reads."""

@@ -75,7 +75,7 @@ class Lanes:
         return Committed(oldest, json.dumps({"read_to": read_to, "aside": [crc32(each.encode()) for each in lanes]}))
 
     async def cancel(self) -> None:
-        """As safe as a crash. The records stay in their lanes, so that no offset is committed past them."""
+        """Stops every lane. Their records stay in them, so that no offset is committed past them."""
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

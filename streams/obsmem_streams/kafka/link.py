@@ -107,7 +107,10 @@ class Link:
             await asyncio.sleep(STILL_SECONDS)
 
     async def _has_workers(self) -> bool:
-        """They may be busy with one very large event."""
+        """Whether the groups have members.
+
+        If so, a silence may only mean that they are busy with a very large event.
+        """
         with suppress(GroupAuthorizationFailedError):
             groups = (self._settings.topic_prefix + role for role in ("intake", "sessions"))
             return all([await self._cluster.members(group) for group in groups])

@@ -42,7 +42,7 @@ async def take_into_use(services: Services) -> Services:
 
 
 async def _lost(services: Services, usages: list[Usage]) -> set[Topic]:
-    """If `epochs` was deleted too, only the table shows that a topic should hold more than it does."""
+    """The topics that have lost their records. If `epochs` was deleted too, only the sessions' table shows it."""
     topics = services.topics
     new = {topic for topic in topics.every if not topic.is_recorded}
     lost = {topic for topic in new if topic.epoch}
@@ -70,7 +70,7 @@ async def _refill(services: Services, lost: set[Topic], usages: list[Usage]) -> 
 
 
 async def _numbered(services: Services, reach: Reach) -> Services:
-    """With no record of a topic's earlier lives, as after an upgrade, the sessions' marks may still show one."""
+    """Gives a topic a later epoch if the sessions' marks are beyond its end, as they may be after an upgrade."""
     ahead = await reach.beyond_ends(services.cluster)
     renumbered = {
         field: replace(topic, epoch=ahead[topic] // EPOCH_POSITIONS + 1)

@@ -66,7 +66,7 @@ class _Request(RequestStruct):  # type: ignore[misc]
 
 
 class DescribeTopics(Request[MetadataRequest_v5 | _Request]):  # type: ignore[misc]
-    """It never makes a broker create a topic. One older than Kafka 2.8 gives no ids."""
+    """A request that never makes a broker create a topic. A broker older than Kafka 2.8 gives no ids."""
 
     API_KEY = 3
 

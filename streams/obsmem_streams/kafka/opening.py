@@ -75,7 +75,7 @@ async def _create(admin: Any, settings: Settings, layout: Layout, missing: list[
 
 
 async def _most_replicas(admin: Any, name: str, brokers_up: int) -> int:
-    """A broker that is down is not listed, but Kafka will give it a replica."""
+    """Finds by trial how many replicas Kafka allows, since it counts brokers that are down and unlisted."""
     for replicas in range(SAFE_REPLICAS, brokers_up, -1):
         if await _would_refuse(admin, NewTopic(name, 1, replicas)) != InvalidReplicationFactorError.errno:
             return replicas
@@ -83,7 +83,10 @@ async def _most_replicas(admin: Any, name: str, brokers_up: int) -> int:
 
 
 async def _accepted(admin: Any, topic: NewTopic) -> NewTopic:
-    """Without the tuning options that the broker refuses. Each is tried alone, as no two services say why alike."""
+    """The topic without the tuning options that the broker refuses.
+
+    Errors differ by service, so each is tried alone.
+    """
 
     def with_options(*keys: str) -> NewTopic:
         options = {key: topic.topic_configs[key] for key in (*_NEEDED_OPTIONS, *keys)}

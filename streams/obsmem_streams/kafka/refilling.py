@@ -1,4 +1,4 @@
-"""Makes again what a deleted topic held. `mending` says when."""
+"""Makes again what a deleted topic held. `mending.py` decides when that is needed."""
 
 import asyncio
 import heapq
@@ -126,7 +126,7 @@ async def _unseen(
 
 
 def _first_needed(journal: Topic, sessions: Collection[Session]) -> int:
-    """What a scrub needs is in a record that its session has passed."""
+    """The journal offset to read from. An erasure may need a record that its session has already passed."""
     if any(each.head.erasing for each in sessions):
         return 0
     return max(0, min(each.usage.version for each in sessions) - journal.position(0))

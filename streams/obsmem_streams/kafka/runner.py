@@ -124,7 +124,7 @@ class JobRunner(ConsumerRebalanceListener):  # type: ignore[misc]
             log.warning("a job was cancelled from within, and runs again")
 
     async def _commit(self) -> None:
-        """Only the prefix of each partition whose results the broker has."""
+        """Commits each partition up to its first job whose result the broker does not have yet."""
         offsets = {}
         for partition, tasks in self._uncommitted.items():
             for offset in sorted(tasks):

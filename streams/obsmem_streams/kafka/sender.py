@@ -25,14 +25,14 @@ class EventRecord(NamedTuple):
 
 
 class AwaitedMark(NamedTuple):
-    """What a session's marks must reach before it has taken a record."""
+    """A record's position. Its session has taken it once the session's mark for `origin` has reached that."""
 
     position: int
     origin: str
 
 
 class Sender:
-    """It goes on when an operator deletes `events`, or creates it again."""
+    """It keeps working when an operator deletes `events`, or creates it again."""
 
     topics: Topics
 

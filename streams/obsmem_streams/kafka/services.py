@@ -59,7 +59,7 @@ class Services:
         return Outgoing(self.topics.dead_letters.name, 0, position.encode(), letter.to_json())
 
     def unreadable(self, record: Any, error: ValidationError) -> Outgoing:
-        """A dead letter for rubbish on an internal topic. What a newer worker wrote is not rubbish, and raises."""
+        """A dead letter for an invalid record on an internal topic. Raises if a newer worker wrote the record."""
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             fields = json.loads(record.value)
             if fields["v"] > 1 and fields["type"] and fields["session"]:

@@ -46,7 +46,7 @@ class Strays:
         return tombstones
 
     async def _unchecked_keys(self, partition: int) -> tuple[dict[bytes, bool], int]:
-        """Those of the context topic that no tombstone follows, whether each holds a blank, and the next offset."""
+        """The context topic's live keys since the last check, each with whether it is a blank; and the next offset."""
         topic, end = self._services.topics.context, self._checked_to.get(partition, 0)
         keys: dict[bytes, bool] = {}
         while True:
@@ -92,7 +92,7 @@ def _blanks(stored: Stored) -> list[Row]:
 
 
 def _sort(stored: Stored, rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """Those to delete now, and those from beyond this worker's state, which a replay has yet to pass."""
+    """Divides rows into those to delete now, and those ahead of this worker's state, which a replay may yet reach."""
     if (head := stored.head) is None:
         return [], rows
     current = {"memory": head.log_version, "usage": head.usage.version, "entries": head.usage.observed_through + 1}

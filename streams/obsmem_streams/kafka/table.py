@@ -40,7 +40,7 @@ class Stored:
             self.rows[row.kind][row.number] = row.value
 
     def tombstones(self, head: Head) -> list[Row]:
-        """For every row that `head` has left behind, whoever wrote it."""
+        """Deletions for every row that `head` no longer needs, whichever worker wrote it."""
         return [Row("entry", seq, None) for seq in head.blanked if seq in self.rows["entry"]] + [
             Row(kind, number, None)
             for kind, floor in floors(head).items()

@@ -61,7 +61,7 @@ class Topic:
         return [TopicPartition(self.name, partition) for partition in range(self.partitions)]
 
     def position(self, offset: int) -> int:
-        """Unlike an offset it never restarts, so marks and versions are made of it."""
+        """An offset with its epoch. It never restarts, as an offset does, so marks and versions are positions."""
         return self.epoch * EPOCH_POSITIONS + offset
 
     def partition_of(self, session: str) -> int:

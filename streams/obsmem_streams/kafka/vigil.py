@@ -38,7 +38,7 @@ async def watch_topics(services: Services) -> None:
 
 
 async def wait_for_operator(settings: Settings) -> None:
-    """Whoever deleted a topic may be about to create it, with settings of their own."""
+    """Waits a while for deleted topics to come back, since an operator may be about to create them."""
     names = {*names_of(settings).values(), *filter(None, [settings.plain_topic])}
     with suppress(TimeoutError, Unavailable):
         async with asyncio.timeout(_OPERATOR_SECONDS), Cluster(settings) as cluster:

@@ -36,7 +36,7 @@ class Aftermath:
         )
 
     def _observations_near(self, unit: Unit) -> dict[str, tuple[Unit, Observation]]:
-        """By id, in the order of their entries, of every generation."""
+        """The observations of every generation that lie near a unit, by id, in the order of their entries."""
         start = unit.span.entry // _NEAR_ENTRIES * _NEAR_ENTRIES
         if (unit.session, start) not in self._nearby:
             found = self._index.observations(unit.session, range(start - _NEAR_ENTRIES, start + 2 * _NEAR_ENTRIES))

@@ -131,7 +131,7 @@ class Database:
         return [Path(f"{self._path}{suffix}") for suffix in ("-wal", "-shm", "")] if self._path else []
 
     def _file_number(self) -> int | None:
-        """An open connection would go on using a file that was deleted."""
+        """The file's inode, which shows if it was deleted. An open connection would go on using the old one."""
         with suppress(FileNotFoundError):
             return self._path.stat().st_ino if self._path else None
         return None

@@ -92,7 +92,7 @@ class Meaning:
 
 
 def _packed(vector: list[float]) -> bytes:
-    """At length 1, in half precision."""
+    """The vector scaled to length 1, as half-precision floats."""
     length = math.hypot(*vector) or 1
     return struct.pack(f"<{len(vector)}e", *(value / length for value in vector))
 

@@ -99,7 +99,7 @@ class Postings:
         return ids
 
     def _frequency(self, ids: set[int]) -> int:
-        """Where only the newest were read, the rest are taken to be as dense."""
+        """How many units have a term. If only the newest were read, it is estimated from how dense those are."""
         if len(ids) < self._most:
             return len(ids)
         if self._is_tenants:  # Ids are shared, so their gaps would tell how much other tenants have written.

@@ -87,7 +87,7 @@ def _session(
 
 
 def _moment(source: SessionSource, name: str, timeout: float) -> tuple[Snapshot, list[Card]]:
-    """One at which the archive holds nothing that has been erased, with the cards that were finished by then."""
+    """A snapshot and its cards that agree, taken when no erasure is still to reach the archive."""
     deadline = time.monotonic() + timeout
     while True:
         snapshot, cards = source.snapshot(name, timeout), source.documents(name, CardQuery(), timeout)

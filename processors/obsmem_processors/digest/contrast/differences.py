@@ -100,7 +100,7 @@ class Differences:
                     self.oddities[index][name] = mark
 
     def _find_rare_fields(self, members: Sequence[int], rare: dict[FieldName, list[int]]) -> None:
-        """If many records have fields of their own, that is no oddity."""
+        """Marks the records that have a field which their peers lack, unless many records have such fields."""
         peers = set(members)
         holders = {name: peers.intersection(held) for name, held in rare.items() if role_of(name) != FieldRole.NOISE}
         holders = {name: held for name, held in holders.items() if len(held) <= len(members) / 8}
@@ -111,7 +111,7 @@ class Differences:
                     self.oddities[index][name] = Difference(None, "", 0.75)
 
     def _find_slowest_leaf(self) -> None:
-        """A parent's time includes its children's, so it is a leaf that tells where the time went."""
+        """Marks the slowest leaf of a tree. A parent's time includes its children's, so only a leaf shows the cause."""
         table = self._table
         durations = [name for name in table.names if _DURATION.search(name[-1]) and table.columns[name].is_measure]
         if not durations:

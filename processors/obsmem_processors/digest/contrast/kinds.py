@@ -45,7 +45,7 @@ class LineKind(NamedTuple):
 
 
 class _Words(dict[bytes, bytes]):
-    """What is left of a field without its values. A fleet meets the same fields all day, so this serves all outputs."""
+    """A cache of each field with its values masked. All outputs share it, since the same fields come all day."""
 
     def __missing__(self, field: bytes) -> bytes:
         if not field.replace("µ".encode(), b"").isascii():  # It may be a whole sentence, in a script without spaces.
@@ -151,7 +151,7 @@ def columns(texts: Sequence[str], members: Sequence[int]) -> list[list[str]]:
 
 
 def _parted(texts: Sequence[str], indexes: Sequence[int]) -> bytes:
-    """These lines, with a space for each thing that parts fields and is no mark."""
+    """These lines, with each separator of fields, such as `->` or `, `, turned into a space."""
     lines = "\n".join(map(texts.__getitem__, indexes)).encode(errors="replace")
     lines = lines if lines.isascii() else _WIDE_SPACE.sub(b" ", lines)
     if b">" in lines:

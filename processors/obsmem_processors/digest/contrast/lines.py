@@ -69,7 +69,7 @@ class _Contrast:
         return found
 
     def _least_merged(self, severity: Severity) -> int:
-        """One error from two hosts is one line in a log. In a build, errors that differ in a name are two."""
+        """How many lines that differ in a word it takes to merge them. In a build, each error is a thing of its own."""
         return 3 if severity < Severity.TROUBLE else 3 * FEW if self._build else 2
 
     def candidates(self) -> list[Candidate]:

@@ -45,7 +45,7 @@ def _are_few(records: int, column: Column) -> bool:
 
 
 def _far_numbers(column: Column) -> Iterator[Oddity]:
-    """Those beyond a wide gap at either end. For zero and the other sign, a narrow one is enough."""
+    """The numbers beyond a wide gap at either end. A narrow gap is enough next to zero, or across it."""
     ordered = sorted(column.sizes, key=column.sizes.__getitem__)
     sizes = list(map(column.sizes.__getitem__, ordered))
     if len(sizes) < 2:
@@ -102,7 +102,7 @@ def _rare_choices(column: Column) -> Iterator[Oddity]:
 
 
 def _gaps(column: Column) -> Iterator[Oddity]:
-    """A field that few records lack."""
+    """The empty value, if only a few records lack this field."""
     if (absent := column.counts[""]) and 20 * absent <= len(column.values):
         yield Oddity([""], "given", 0.6)
 

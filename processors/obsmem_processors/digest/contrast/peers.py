@@ -33,7 +33,7 @@ def groups(table: Table) -> tuple[list[FieldName], list[Sequence[int]]]:
 
 
 def _kinds_of(texts: list[str]) -> dict[str, object]:
-    """A text of several lines, such as a stack, is like another only if all but its numbers is."""
+    """The kind of each text. Texts of several lines, such as stacks, are one kind if they differ only in numbers."""
     kind_of: dict[str, object] = {text: kinds.without_numbers(text) for text in texts if "\n" in text}
     single = [index for index, text in enumerate(texts) if text not in kind_of]
     return kind_of | {texts[index]: kind.members[0] for kind in kinds.group(texts, single) for index in kind.members}

@@ -54,7 +54,7 @@ def columns(header: str, below: list[str]) -> Columns | None:
 
 
 def _by_words(names: list[str], rows: list[str]) -> Columns | None:
-    """As `ps` prints: a word for each name, and in each column always a number or never."""
+    """Finds columns by splitting at spaces, as `ps` needs. Each must hold only numbers, or none."""
     cut = [row.split(None, len(names) - 1) for row in rows]
     if any(len(cells) < len(names) for cells in cut):
         return None

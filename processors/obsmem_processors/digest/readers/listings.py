@@ -40,7 +40,7 @@ def read(text: str) -> Iterator[Records]:
 
 
 def _run(rows: list[dict[FieldName, str]], sources: list[str], numbers: list[int]) -> Rows:
-    """Each path's folder is named at the depth at which there are several to tell apart, but not too many."""
+    """Groups paths by folder, at the first depth that has more than three folders."""
     folders = [row["under",].split("/") for row in rows]
     depths = range(1, min(max(map(len, folders)), 12) + 1)
     depth = next((depth for depth in depths if len({"/".join(each[:depth]) for each in folders}) > 3), 99)

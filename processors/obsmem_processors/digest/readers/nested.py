@@ -125,7 +125,7 @@ def _point_place(document: NestedSource, sources: list[tuple[Item, int]], index:
 
 
 def _is_large(value: Any, name: FieldName, *, peers: int) -> bool:
-    """A record with many peers keeps more as its own fields, since they are compared with theirs."""
+    """Whether a value is too large for a field of its record. The limit is higher if the record has many peers."""
     if isinstance(value, str):
         return peers < MANY // 2 or len(value) > _HUGE_CHARS
     if isinstance(value, dict) or _is_series(value):

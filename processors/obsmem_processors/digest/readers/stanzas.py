@@ -100,7 +100,7 @@ def _attach(stack: list[_Line], line: _Line) -> None:
 
 
 def _blocks(tops: list[_Line]) -> list[list[_Line]]:
-    """A record starts where the first word of the first comes again, or else after a blank line."""
+    """Cuts lines into records: at each line that starts with the records' first word, or else at blank lines."""
     if all(line.is_item for line in tops):
         return [line.children or [line] for line in tops]
     words = [line.text.split(" ", 1)[0].partition("=")[0] for line in tops]
@@ -125,7 +125,7 @@ def _blocks(tops: list[_Line]) -> list[list[_Line]]:
 
 
 def _record(lines: list[_Line]) -> Node:
-    """A first line that is no pair names the record."""
+    """One record's fields. A first line that is no `key: value` pair is its name."""
     head = lines[0]
     if head.text.endswith(":") and " " not in head.text and not head.children and lines[1:]:
         return _record(lines[1:])  # A label, such as `stdout:`.

@@ -35,7 +35,7 @@ def clocks_in(source: Evidence) -> set[int]:
 
 
 def _times_in(source: Evidence) -> set[int]:
-    """All that it may mean: "at 3" is also 15:00."""
+    """Every time of day that a source may mean: "at 3" is both 03:00 and 15:00."""
     times = {seconds for found in CLOCK.finditer(source.with_digits) for seconds in _readings(found)}
     for hour, minute in _LOOSE_CLOCK.findall(source.with_digits):
         times |= {int(hour) * 3_600 + int(minute or 0) * 60 + later for later in (0, _HALF_DAY_SECONDS)}

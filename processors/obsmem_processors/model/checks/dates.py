@@ -107,7 +107,7 @@ def _has_false_weekday(claim: str, grounds: Grounds) -> bool:
 
 
 def _points_elsewhere(claim: str, grounds: Grounds) -> bool:
-    """As "next week" does for "last week"."""
+    """Whether the claim names other days than its sources, such as "next week" for "last week"."""
     days = {source.said_on for source in grounds.cited if source.said_on}
     claimed = [each for day in days for each in date_windows(claim, day) if each.is_sure]
     if not claimed or not any(each.is_sure for each in _windows(grounds.cited)):
@@ -143,7 +143,7 @@ def _dates_in(source: Evidence) -> set[WrittenDate]:
 
 
 def _placed(written: WrittenDate, days: Sequence[date]) -> Iterator[Window]:
-    """With no year, it is the last or the next such date."""
+    """The days that a written date can mean. Without a year, those are its last and its next occurrence."""
     for year in [written.year] if written.year else {day.year + step for day in days for step in (-1, 0, 1)}:
         with suppress(ValueError):
             window = _window_of(written._replace(year=year))

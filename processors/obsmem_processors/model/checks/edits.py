@@ -99,7 +99,10 @@ def _check_meaning(new: Wording, lines: Sequence[NumberedLine]) -> None:
 
 
 def _merged(text: str, old: Sequence[Observation]) -> Observation:
-    """It takes the kind of the newest lasting line or error, or else of the newest, and the least trusted speaker."""
+    """One line for several.
+
+    It has the kind of their newest instruction, decision or error, and the least trusted speaker.
+    """
     lead = max(reversed(old), key=lambda each: [each.kind == kind for kind in ("instruction", "decision", "error")])
     start, end = min(each.time for each in old), max(each.until or each.time for each in old)
     is_one_date = len({date_of(each) for each in old}) == 1

@@ -54,7 +54,7 @@ def extracted(given: FieldValue, extractors: Sequence[Extractor], checker: Check
 
 
 def _valid(value: JsonValue, extractor: Extractor, field: str) -> JsonValue:
-    """As it is, or else with what stands in it as JSON text decoded."""
+    """The value if it fits its schema. A model may send JSON inside a string, so that is tried decoded too."""
     for reading in (value, [_decoded(each) for each in value] if isinstance(value, list) else _decoded(value)):
         with suppress(Exception):  # A user's validator may raise anything.
             if len(json.dumps(reading, ensure_ascii=False, allow_nan=False)) <= VALUE_CHARS and extractor.fits(
@@ -94,5 +94,5 @@ def _choices(schema: Any) -> Iterator[str]:
 
 
 def _letters(text: str) -> str:
-    """A model's quote may differ in case, spacing and quotation marks."""
+    """Only the letters and digits, since a model's quote may differ in case, spacing and quotation marks."""
     return "".join(filter(str.isalnum, text.lower())) or text

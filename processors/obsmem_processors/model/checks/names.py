@@ -54,7 +54,7 @@ def _is_mostly_capitalised(word: str) -> bool:
 
 
 def _is_known(name: str, grounds: Grounds) -> bool:
-    """In any form: "Italy" bears out "Italian", and "Mel" bears out "Melanie"."""
+    """Whether the sources have the name in any form: "Italy" bears out "Italian", and "Mel" bears out "Melanie"."""
     for source in grounds.whole:
         for word in source.read(_words_in).get(name[:3], ()):
             lower = word.lower()
@@ -67,14 +67,14 @@ def _is_known(name: str, grounds: Grounds) -> bool:
 
 
 def _spells_out(name: str, claim: str, grounds: Grounds) -> bool:
-    """As "New York" does "NYC"."""
+    """Whether the name spells out initials in the sources, as "New York" does for "NYC"."""
     run = next(run for run in [*re.findall(r"(?:[A-Z][a-z]+ ?)+", claim), name] if name in run)
     initials = "".join(word[0] for word in run.split())
     return len(initials) > 1 and any(re.search(rf"\b{initials}[A-Z]?\b", source.body) for source in grounds.near)
 
 
 def _words_in(source: Evidence) -> dict[str, set[str]]:
-    """By their first letters. The parts of `CrashLoopBackOff` count too."""
+    """The source's words, by their first three letters. The parts of `CrashLoopBackOff` count too."""
     words: dict[str, set[str]] = {}
     text = f"{source.body} {source.labels}"
     for word in {*_WORD.findall(text), *re.findall("[A-Z][a-z]{2,}", text)}:

@@ -64,7 +64,7 @@ def _replace(text: str, numbers: dict[str, float], han: str) -> str:
 
 
 def _continues(last: float, value: float, between: str) -> bool:
-    """As in "twenty-one" and "two hundred and five", but not in "two three" or "five and ten"."""
+    """Whether a word goes on with the number before it, as in "twenty-one", but not in "two three"."""
     if "\n" in between or between.strip(" -") not in ("", *_LINKS):
         return False
     if value in (100, 1_000) and 0 < last < value:

@@ -123,7 +123,7 @@ class Checker:
         )
 
     def _replaced(self, numbers: Sequence[int], claim: Wording, actor: Actor) -> tuple[str, ...]:
-        """A reflection removes these, so each must be on the same matter, and from no one of more authority."""
+        """The lines that a claim may supersede: those on the same matter, from a speaker of no more authority."""
         lines = (self._background[number - 1] for number in numbers if 0 < number <= len(self._background))
         return tuple(
             line.id
@@ -137,7 +137,7 @@ def may_outdate(new: Actor, old: Actor) -> bool:
 
 
 def _check_done(claim: Wording, kind: Kind, cited: Sequence[ShownEntry]) -> None:
-    """A claim may use all the right words and still lose a "will"."""
+    """Drops a claim that reports as done what its source only plans."""
     if kind != "action" or claim.intends or any(excerpt.actor == "tool" for excerpt in cited):
         return
     said = (sentence for excerpt in cited for sentence in excerpt.evidence.wording.sentences)
