@@ -13,13 +13,12 @@ from obsmem.integrations import recall
 from obsmem.integrations.common import takes_note
 from obsmem_processors.digest import is_document
 from obsmem_processors.intake.admit import Admitted
-from obsmem_processors.rendering.view import FRAME_TOKENS
 from obsmem_processors.session import seen
 from obsmem_processors.session.fold import fold
 from obsmem_processors.session.state import Session
 from obsmem_processors.session.step import next_tick
 from obsmem_processors.session.view import SessionReplica
-from obsmem_processors.tokens import count_tokens
+from obsmem_processors.tokens import FRAME_TOKENS, count_tokens
 from obsmem_schemas.errors import InvalidRequest
 from obsmem_schemas.jobs import Observed, ObserverJob, Reflected, ReflectorJob
 from obsmem_schemas.journal import Arrival, JournalRecord, Tick

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from obsmem_processors.sources import bridged
-from obsmem_processors.tokens import count_tokens
+from obsmem_processors.tokens import FRAME_TOKENS, count_tokens
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import Ranges
 from obsmem_schemas.observations import Observation
 
 ERASED = "[erased]"
-_FRAME_TOKENS = 4
 _LISTED_SOURCES = 32
 
 
@@ -22,7 +21,7 @@ def blanked(entry: Entry) -> Entry:
     which is sent again does not bring it back.
     """
     calls = tuple(call.model_copy(update={"arguments": "{}"}) for call in entry.tool_calls or ())
-    tokens = sum(_FRAME_TOKENS + count_tokens(text) for text in (ERASED, *(f"{c.id} {c.name} {{}}" for c in calls)))
+    tokens = sum(FRAME_TOKENS + count_tokens(text) for text in (ERASED, *(f"{c.id} {c.name} {{}}" for c in calls)))
     blank = Entry(
         **{name: getattr(entry, name) for name in ("seq", "time", "role", "id", "thread", "tool", "call_id")},
         content=ERASED,

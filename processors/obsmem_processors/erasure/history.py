@@ -7,6 +7,7 @@ from typing import Protocol
 
 from obsmem_processors.observer.notes import observable
 from obsmem_processors.observer.sorting import Sorted, sort_entries
+from obsmem_processors.tokens import AMPLE_TOKENS
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import TraceJob
 from obsmem_schemas.events import Event
@@ -14,7 +15,6 @@ from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Block
 
 _CACHED_RUNS = 16
-_AMPLE_TOKENS = 10**6
 
 
 class Originals(Protocol):
@@ -68,7 +68,7 @@ class SessionPast:
 
     def as_job(self, entries: Sequence[Entry]) -> ObserverJob:
         return ObserverJob(
-            session=self.job.session, time=self.job.time, entries=tuple(entries), max_tokens=_AMPLE_TOKENS
+            session=self.job.session, time=self.job.time, entries=tuple(entries), max_tokens=AMPLE_TOKENS
         )
 
     def sorted(self, entries: Sequence[Entry]) -> Sorted:

@@ -12,14 +12,13 @@ from sys import intern
 from obsmem_processors.documents.wording import summary
 from obsmem_processors.erasure.blanks import origins
 from obsmem_processors.erasure.history import SessionPast
-from obsmem_processors.prose.words import rarity
+from obsmem_processors.prose.words import UNSPACED, rarity
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Event
 from obsmem_schemas.observations import Observation
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{2,}}")
-_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2,}}")
+_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _COMMON = 0.2
 _RARE = 0.7
@@ -51,7 +50,7 @@ class Quotations:
         """Whether it has a rare word of the erased entries, or two less rare, that its own sources lack."""
         first, last = min(line.sources, default=0), max(line.sources, default=0)
         if last < self._first_erased and not self._history.runs_within(first, first):
-            return False  # Its sources have expired, so all its words would seem foreign, and it is the older.
+            return False  # It predates the erased entries, and its sources have expired, so it cannot be judged.
         foreign = telling(words_in(line.text) & self._erased)
         own = self._words_of_sources(line)
         while _is_enough(foreign):

@@ -15,10 +15,10 @@ from obsmem_processors.erasure.states import States
 from obsmem_processors.observer import observe
 from obsmem_processors.observer.budget import fit_block
 from obsmem_processors.subjects.merging import merge_repeats
+from obsmem_processors.tokens import AMPLE_TOKENS
 from obsmem_schemas.erasure import Ranges, Remade
 from obsmem_schemas.observations import Observation
 
-_AMPLE_TOKENS = 10**6
 _CACHED_RUNS = 64
 _ALIKE = 0.5
 _SAID_ALREADY = 0.8
@@ -39,7 +39,7 @@ class Remaker:
                 stands_for[key].append(old)
         inheriting = [_inheriting(line, stands_for[key]) for key, line in lines.items()]
         named = with_ids(f"e{self._history.job.generation + 1}", inheriting)
-        fitting = {line.id for line in fit_block(in_order(named), _AMPLE_TOKENS)}
+        fitting = {line.id for line in fit_block(in_order(named), AMPLE_TOKENS)}
         return tuple(
             Remade(line=line, stands_for=tuple(old.id for old in stands_for[key]))
             for key, line in zip(lines, named, strict=True)

@@ -24,7 +24,9 @@ def trace(job: TraceJob, originals: Originals, time: datetime) -> Traced:
     states, quotations = States(history, found.seqs), Quotations(history, found.words, erased[0][0])
 
     def quotes(line: Observation) -> bool:
-        is_own = line.subject == COUNT or (line.kind == "alert" and line.state is not None)  # No model words those.
+        is_own = line.subject == COUNT or (
+            line.kind == "alert" and line.state is not None
+        )  # No model writes such lines.
         return states.is_quoted_by(line) or (not is_own and quotations.is_quoted_by(line))
 
     log = [line for block in job.blocks if block.author != "references" for line in block.observations]

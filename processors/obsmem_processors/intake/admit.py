@@ -20,7 +20,7 @@ from obsmem_processors.intake.settings import IntakeSettings
 from obsmem_processors.json_data import compact
 from obsmem_processors.providers.attachments import binary_bytes, count_placeholders
 from obsmem_processors.redaction import Redactor
-from obsmem_processors.tokens import clip, count_tokens
+from obsmem_processors.tokens import FRAME_TOKENS, clip, count_tokens
 from obsmem_schemas.documents import Document
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import DeadLetter, Event, Native, ToolCall
@@ -29,7 +29,6 @@ from obsmem_schemas.limits import CONTENT_BYTES, MIB, NATIVE_BYTES
 
 RECALL_TOOL = "recall"
 _OWN_TOOLS = (RECALL_TOOL, "search")
-_FRAME_TOKENS = 4  # What providers add around a message or a call.
 _DIGEST_TOKENS = range(500, 8_001)
 _EDGE_CHARS = 1_000
 _INLINE_FINDINGS = 40
@@ -84,8 +83,8 @@ class Intake:
             time=event.time or arrived,
             role=event.role,
             content=content,
-            tokens=_FRAME_TOKENS + shown_tokens + native_tokens + _count_calls(calls),
-            raw_tokens=_FRAME_TOKENS + content_tokens + native_tokens + call_tokens,
+            tokens=FRAME_TOKENS + shown_tokens + native_tokens + _count_calls(calls),
+            raw_tokens=FRAME_TOKENS + content_tokens + native_tokens + call_tokens,
             id=event.id,
             thread=event.thread,
             tool=event.tool,
@@ -198,7 +197,7 @@ def _as_text(content: Any) -> str:
 
 def _count_calls(calls: tuple[ToolCall, ...] | None) -> int:
     """The rest of a long id is a signature, which no model reads."""
-    return sum(_FRAME_TOKENS + count_tokens(f"{call.id[:64]} {call.name} {call.arguments}") for call in calls or ())
+    return sum(FRAME_TOKENS + count_tokens(f"{call.id[:64]} {call.name} {call.arguments}") for call in calls or ())
 
 
 def _shorten(call: ToolCall, call_count: int) -> ToolCall:

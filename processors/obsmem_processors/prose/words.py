@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from obsmem_processors.tokens import encoding
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han, in which a pair stands in for a word.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han, in which a pair stands in for a word.
 _ASCII_WORD = re.compile(r"\w{1,40}(?:[-'./]\w{1,40}){0,8}", re.ASCII)
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]{{1,40}}(?:[-'./][^\W{_UNSPACED}]{{1,40}}){{0,8}}")
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}]{{1,40}}(?:[-'./][^\W{UNSPACED}]{{1,40}}){{0,8}}")
 _COMMON_RANK = math.log(1_000)
 _RARE_RANK = math.log(60_000)
 

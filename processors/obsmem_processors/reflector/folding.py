@@ -22,7 +22,7 @@ def fold_subjects(
 ) -> list[Observation]:
     """Drops the lines that are out of date, except the worst that each look once showed, and its last changes."""
     outdated = {name for line in observations for name in line.supersedes}
-    # Two lines on one alert, from the released version, whose lines supersede nothing.
+    # Two lines on one alert, from the first release, whose lines supersede nothing.
     last_of = {line.subject: line for line in observations if line.kind == "alert" and line.subject}
     current = {(line.subject, line.state.pattern) for line in observations if line.state and line.id not in outdated}
     kept: dict[int, Observation] = {}

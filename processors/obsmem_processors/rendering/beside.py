@@ -9,11 +9,10 @@ from zlib import crc32
 from pydantic_core import to_json, to_jsonable_python
 
 from obsmem_processors.providers.holes import CACHE_MARKERS
-from obsmem_processors.tokens import count_tokens
+from obsmem_processors.tokens import FRAME_TOKENS, count_tokens
 
 MOST_MARKERS = 4
 _PROMPTS = ("system", "instructions")
-_FRAME_TOKENS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,4 +58,4 @@ def _unmarked(value: Any, markers: list[str]) -> Any:
 
 @lru_cache(maxsize=64)
 def _cost(text: str) -> int:
-    return count_tokens(text) + _FRAME_TOKENS
+    return count_tokens(text) + FRAME_TOKENS

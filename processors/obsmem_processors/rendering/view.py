@@ -7,10 +7,9 @@ from obsmem_processors.providers.attachments import ATTACHMENT_TOKENS, count_pla
 from obsmem_processors.rendering import wording
 from obsmem_processors.rendering.beside import Beside
 from obsmem_processors.rendering.conversation import Message
-from obsmem_processors.tokens import count_tokens
+from obsmem_processors.tokens import FRAME_TOKENS, count_tokens
 from obsmem_schemas.observations import Block
 
-FRAME_TOKENS = 4
 """What a provider adds around a message, and the text format too."""
 
 

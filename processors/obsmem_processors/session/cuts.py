@@ -39,11 +39,11 @@ def cut_point(unsent: Sequence[Entry], thresholds: Thresholds) -> int:
     target = next(index for index, tokens in enumerate(before) if total - tokens <= keep)
     target = min(target, len(unsent) - 1)
     for start, end in _newest_turn(unsent):
-        # What was followed by this much is no longer what the agent is working from.
+        # The newest request and call stay raw, unless so much has followed that the agent has moved on.
         if total - before[end] < observe / 2:
             target = min(target, start)
 
-    # Every observation costs the agent its cached tail, so a sliver is not worth one.
+    # Each cut invalidates the agent's cached tail, so a very small one is not worth making.
     least = max(1, min(observe // 4, (observe - keep) // 2))
     worthwhile = [index for index in range(target, 0, -1) if before[index] >= least]
     joined = _joined(unsent)

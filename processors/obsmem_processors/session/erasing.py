@@ -144,7 +144,7 @@ def _out_of_log(session: Session, result: Traced, blanks: list[Entry]) -> Sessio
         erased_states=(*log.erased_states, *result.states)[-_MOST_NAMED:],
         blanks=(*log.blanks, *blanks),
         **without_systems(log, lambda seq: holds(gone, seq)),
-        task=None,  # It names no sources.
+        task=None,  # The task names no sources, so it may quote the erased entries.
         fields=tuple(
             Extracted(extractor=each.extractor, field=each.field)
             if each.span and holds(gone, each.span.entry)

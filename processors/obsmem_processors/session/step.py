@@ -65,7 +65,7 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
     if arrival.offset <= usage.marks.get(arrival.origin, -1):
         return session, []  # Intake replayed it.
     marked = usage.model_copy(update={"marks": usage.marks | {arrival.origin: arrival.offset}})
-    # Whoever flushes a session or adds a note to it need not know its settings.
+    # Commands and notes leave a session's settings as they are, since their sender may not know them.
     brings_settings = not usage.last_seq or (entry is not None and entry.remember is None)
     thresholds = arrival.thresholds if brings_settings else session.head.thresholds
     session = session.with_head(usage=marked, thresholds=thresholds)

@@ -28,7 +28,7 @@ class SessionReplica:
                 self._cards.pop(number, None)
             else:
                 self._cards[number] = value
-            return False  # The usage that follows it is the news.
+            return False  # Readers are woken by the usage record that follows it.
         if kind == "entries":
             if value is None:
                 self._unread_entries.pop(number, None)

@@ -75,7 +75,7 @@ def _alert_news(
     table, lines = follow_alerts(table, reports)
     by_key: dict[str, list[Observation]] = defaultdict(list)
     for alert in reports:
-        by_key[subject_of(alert)] += shown.pop(alert.key, ())  # The released version had a line for each alert.
+        by_key[subject_of(alert)] += shown.pop(alert.key, ())  # The first release had a line for each alert.
     chosen = {seq for line in given if _is_alert_line(line) for seq in line.sources}
     news = []
     for line in lines:
@@ -84,7 +84,7 @@ def _alert_news(
         pattern = line.state.pattern or ""
         if pattern.startswith(FLAPPING) and any(old.state and old.state.pattern == pattern for old in earlier):
             continue
-        # One for which the Observer had no room is still told if the log would otherwise be out of date.
+        # An alert for which the Observer had no room still gets a line, if the log would otherwise be out of date.
         if earlier or chosen.intersection(line.sources):
             news.append(line.model_copy(update={"supersedes": tuple(old.id for old in earlier)}))
     return table, news

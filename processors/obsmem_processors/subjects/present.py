@@ -7,11 +7,10 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from obsmem_processors.subjects.senders import read_alerts
+from obsmem_processors.tokens import AMPLE_TOKENS
 from obsmem_schemas.context import Log
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.subjects import OpenSubject
-
-_AMPLE_TOKENS = 10**6
 
 
 def open_now(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
@@ -34,7 +33,7 @@ def with_tail_observed(log: Log, tail: Sequence[Entry], now: datetime) -> Log:
     from obsmem_processors.subjects.appending import reconciled
     from obsmem_schemas.jobs import ObserverJob
 
-    job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=_AMPLE_TOKENS)
+    job = ObserverJob(session=log.session, time=now, entries=tuple(tail), max_tokens=AMPLE_TOKENS)
     block, subjects = reconciled(log, observed(job, now))
     return log.model_copy(update={"blocks": (*log.blocks, block), "subjects": subjects})
 

@@ -38,11 +38,11 @@ def successors(log: Sequence[Observation]) -> list[list[int]]:
         elif _weight(line) >= _weight(log[newest]):
             latest[line.subject or place] = place  # Of one reading's lines, the best stands for it.
         if line.kind == "alert":
-            # The released version's lines hold no state, so they are known only by the alert's name.
+            # The first release's lines hold no state, so they are known only by the alert's name.
             later += () if line.state else (n for n in alerts if _alert_name(log[n]) in line.text)
             alerts += [place] * (newest == place)
             continue
-        # The released version's lines, and some of a model's, have no subject but their tool.
+        # The first release's lines, and some of a model's, have no subject but their tool.
         newest_of_tool = by_tool.setdefault((line.tool, line.source), place)
         later += () if line.subject else [newest_of_tool]
         if line.kind == "error":

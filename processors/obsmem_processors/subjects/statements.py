@@ -62,7 +62,7 @@ class Statements:
         if rules or new.kind == "instruction":
             return rules
         episode = [old for old in earlier if old.thread == new.thread and abs(new.time - old.time) <= EPISODE_GAP]
-        # What came before a fix that helped was another matter.
+        # What was said before a fix that helped belongs to an earlier incident.
         start = max((n for n, old in enumerate(episode) if "helped" in old.marks), default=-1) + 1
         others = [old for old in episode[start:] if old.sources != new.sources]
         outdated = [old.id for old in others if "guess" in old.marks and old.kind != "instruction"]

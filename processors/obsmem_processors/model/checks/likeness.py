@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from obsmem_processors.model.checks.languages import SMALL_WORDS
-from obsmem_processors.prose.words import rarity, words
+from obsmem_processors.prose.words import UNSPACED, rarity, words
 
 _STEM_CHARS = 5
 _LEAST_RARITY = 0.1
@@ -14,7 +14,7 @@ _INTENT = re.compile(
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)\Z")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n|(?<=[。！？])")
-_UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
+_UNSPACED_PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
 
 
 def stem(word: str) -> str:
@@ -36,7 +36,7 @@ class Wording:
         """The stems of its words, less the commonest."""
         telling = (word for word in set(self._words) - SMALL_WORDS if len(word) > 2 and rarity(word) >= _LEAST_RARITY)
         stems = set(map(stem, telling))
-        return stems if self.text.isascii() else stems | set(_UNSPACED.findall(self.text))
+        return stems if self.text.isascii() else stems | set(_UNSPACED_PAIR.findall(self.text))
 
     @cached_property
     def _spaced(self) -> str:
