@@ -26,6 +26,7 @@ _FIELD_CHARS = 80
 _SUMMARY_CHARS = 400
 _LEAST_REFERRED_TOKENS = 30
 _MANY_LOOKS = 5
+_MANY_FINDINGS = 12
 _RARE_WARNINGS = 20
 _STEADY_WARNING_RANK = 0.35
 """Under that of an error that has passed, which tells more of an incident."""
@@ -58,6 +59,8 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
         output = _Output(entry, call, chooser.choose(entry, call))
         look = None if entry.role != "tool" or (call and call.changes_something) else look_of(entry, call)
         lines = [_line(output, finding, look) for finding in output.choice.kept]
+        if _are_examples(output.choice):
+            lines[-1] = lines[-1].model_copy(update={"remark": "among others"})
         if call and look and not entry.digested and entry.raw_tokens > _LEAST_REFERRED_TOKENS:
             seq, first = first_seen.setdefault(entry.content, (entry.seq, call))
             if first.look != look:
@@ -108,6 +111,14 @@ def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
         state=state if look else None,
         marks=("change",) if is_change and (whole or finding is output.choice.kept[0]) else (),
         rank=round(max(rank, 0.55 * is_change), 3),
+    )
+
+
+def _are_examples(choice: KeptFindings) -> bool:
+    """A few ordinary records of many, which must not pass for all that there are."""
+    is_part = not choice.whole and len(choice.found) > _MANY_FINDINGS > len(choice.kept) > 0
+    return (
+        is_part and not is_notable(choice.kept[-1]) and all(each.count == 1 and not each.error for each in choice.kept)
     )
 
 

@@ -1,9 +1,11 @@
 """A series of readings must not tell a different story once it is shortened."""
 
+import random
+
 import pytest
 
 from obsmem import Memory
-from tests.processors.observer.support import block_of, called
+from tests.processors.observer.support import block_of, called, made_up_words
 from tests.samples import service_log
 
 
@@ -60,3 +62,10 @@ def test_calls_that_are_all_slow_are_noticed():
     startup = "".join(f"INFO {part} is ready\n" for part in ("the cache", "our router", "each worker", "one queue"))
     slow = "".join(f"INFO ledger query finished in 8.{number} seconds\n" for number in range(20))
     assert "ledger query finished in 8" in " ".join(observed(startup + service_log(60) + slow))
+
+
+def test_a_few_records_of_a_list_do_not_pass_for_all():
+    names = made_up_words(random.Random(0), 80).split()
+    listing = "Package Version\n" + "".join(f"{name:20} 1.{n}.0\n" for n, name in enumerate(names))
+    text = block_of(called("shell", {"command": "pip list"}, listing)).text
+    assert "[among others]" in text or "×80" in text

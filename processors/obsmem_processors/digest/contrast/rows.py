@@ -213,11 +213,14 @@ class _Contrast:
         for index in table.everyone[:_MOST_LISTED] if has_fields or not table.owner else ():
             rank = (ORDINARY + 0.02 if index < wanted else 0.22 if index < listed else 0.05) - index / 10_000
             if index not in shown:
-                yield Candidate(rank, "usual", [index], partial(self._say_row, index), table.source.under)
+                say = partial(self._say_row, index, "the first, as an example" if index < listed == 1 else "")
+                yield Candidate(rank, "usual", [index], say, table.source.under)
 
-    def _say_row(self, index: int, full: bool) -> CandidateText:
+    def _say_row(self, index: int, remark: str, full: bool) -> CandidateText:
         table = self._table
         names = [name for name in self._columns if name in table.rows[index] and not table.is_shared(name)]
         names = [name for name in names if table.is_narrow or not repeats_owner(table, table.rows[index], name)]
         names = names[: _FULL_FIELDS if full or table.is_narrow else _BRIEF_FIELDS]
-        return table.say([index], names, 100 if full else 0)
+        said = table.say([index], names, 100 if full else 0)
+        said.text += note(remark)
+        return said
