@@ -106,6 +106,8 @@ def _summarise(session: str, added: Sequence[Card], unchanged: int, refused: int
     for card in added:
         for part in card.unread:
             complain(f"{card.name}: not read: {part}")
-    counts = {"as new versions": sum(card.version > 1 for card in added), "unchanged": unchanged, "refused": refused}
+    versions = sum(card.version > 1 for card in added)
+    as_versions = "is a new version" if versions == 1 else "are new versions"
+    counts = {as_versions: versions, "unchanged": unchanged, "refused": refused}
     others = "".join(f"; {count:,} {what}" for what, count in counts.items() if count > 0)
     print(printable(f"Added {counted(len(added), 'document')} to session {session!r}{others}."))

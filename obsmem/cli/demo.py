@@ -20,6 +20,10 @@ from obsmem_streams.backend import Backend
 from obsmem_streams.settings import Settings, load_settings
 
 _SESSION = "obsmem-demo"
+_OPENING = (
+    "An agent works on an outage. Its messages and tool outputs stream into obsmem. When enough have piled up, obsmem\n"
+    '"observes": it condenses them into a log of short observations. It "reflects" to shorten that log in turn.\n'
+)
 _WORK = {"observation": "observes", "reflection": "reflects"}
 
 
@@ -27,7 +31,7 @@ _WORK = {"observation": "observes", "reflection": "reflects"}
 def demo(settings: Settings) -> None:
     """Run an invented incident through the pipeline, and show the result."""
     settings = load_settings(**incident.THRESHOLDS | given(settings))
-    print("An agent works on an outage. Its messages and tool outputs stream into obsmem.\n", flush=True)
+    print(_OPENING, flush=True)
     with opened(settings) as backend:
         session = _unused_session(backend)
         with progress() as report:
@@ -96,9 +100,9 @@ def _print_ending(settings: Settings, snapshot: Snapshot) -> None:
     has_model = any(block.author == "model" for block in snapshot.log.blocks)
     print(f"\n{token_figures(usage.raw_tokens, context_tokens(usage))} Generated logs shrink more than real ones.")
     print(
-        f"It ran {'with a' if has_model else 'with no'} model, observing at {settings.observe_tokens:,} tokens and "
-        f"reflecting at {settings.reflect_tokens:,} (by default {defaults['observe_tokens'].default:,} and "
-        f"{defaults['reflect_tokens'].default:,})."
+        f"It ran {'with a' if has_model else 'with no'} model, and was set to observe at {settings.observe_tokens:,} "
+        f"new tokens and to reflect at a log of {settings.reflect_tokens:,} "
+        f"(normally {defaults['observe_tokens'].default:,} and {defaults['reflect_tokens'].default:,})."
     )
     place = "".join(
         f" --{name.replace('_', '-')} {shlex.quote(str(value))}"

@@ -1,6 +1,7 @@
 """Prints for people. Users' text is never markup here, and its control characters are spelt out."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -31,8 +32,9 @@ def no_session(session: str) -> str:
 
 
 def print_exactly(text: str) -> None:
-    """Only a terminal gets a last newline that the text lacks."""
-    print(text, end="\n" if sys.stdout.isatty() and text[-1:] not in "\n" else "", flush=True)
+    """Adds a missing last newline only where a prompt or a message would follow: on a terminal, or after `2>&1`."""
+    is_shared = sys.stdout.isatty() or (bool(sys.stderr) and os.path.sameopenfile(1, 2))
+    print(text, end="\n" if is_shared and text[-1:] not in "\n" else "", flush=True)
 
 
 def print_json(value: Any, *, one_line: bool = False) -> None:

@@ -12,7 +12,7 @@ def test_a_folder_is_added_past_what_is_refused_and_adding_it_again_does_nothing
     (folder / "a-scan.pdf").unlink()
     (folder / "note.txt").write_text("Not paid.")
     ran = obsmem("add", "s", "in", "--tag", "year=2026")
-    assert (ran.code, ran.out) == (0, "Added 1 document to session 's'; 1 as new versions; 1 unchanged.\n")
+    assert (ran.code, ran.out) == (0, "Added 1 document to session 's'; 1 is a new version; 1 unchanged.\n")
     cards = obsmem("documents", "s", "--json", "--tag", "year=2026").json()
     assert [(card["name"], card["version"]) for card in cards] == [("2026/note.txt", 2), ("2026/terms.pdf", 1)]
     assert "The fee is EUR 40. [page 1]" in obsmem("documents", "s", "--cards").out

@@ -11,7 +11,9 @@ def test_the_demo_tells_its_story_twice_and_leaves_other_sessions_alone(obsmem, 
 
     stats = obsmem("stats", "obsmem-demo-2", "--json").json()
     assert stats["generation"] >= 1 and f"{stats['raw_tokens']:,} tokens in" in first.out
-    assert first.out.count(" observes") >= 4 and "reflects" in first.out
+    opening, _, story = first.out.partition("\n\n")
+    assert '"observes": it condenses' in opening and '"reflects" to shorten' in opening
+    assert story.count(" observes") >= 4 and "reflects" in story
     context = obsmem("context", "obsmem-demo-2", "--thread", "inc-231").out
     assert all(words in context for words in incident.LANDMARKS.values())
     assert context.endswith(f"</observations>\n\nuser: {incident.QUESTION}\n")

@@ -51,3 +51,9 @@ def test_start_up_loads_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in imports.decode().splitlines()}
     assert out.startswith(b"obsmem ") and "typer" in loaded
     assert not loaded & {"aiokafka", "fastapi", "faust", "mcp", "openai", "uvicorn"}
+
+
+def test_a_message_starts_its_own_line_where_it_shares_a_pipe_with_the_output():
+    command = [sys.executable, "-m", "obsmem", "digest"]
+    lines = subprocess.check_output(command, input="Version=2.7", stderr=subprocess.STDOUT, text=True).splitlines()
+    assert lines[0] == "Version=2.7" and "tokens in" in lines[1]

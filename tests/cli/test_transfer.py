@@ -21,7 +21,7 @@ def test_export_and_import(obsmem, send, tmp_path):
     assert obsmem("export", "*", "s.gz").out == "Exported 1 session with 8 events, 0 observations and 0 documents.\n"
     assert (tmp_path / "s.gz").stat().st_mode & 0o077 == 0
     for arguments, cause in [
-        (["import", "s.gz"], "'s' already exists"),
+        (["import", "s.gz"], "'s' already exists; to erase and replace, import with --replace"),
         (["import", "none.gz"], "none.gz: No such file"),
         (["export", "t*", "t.gz"], "no session matches 't*'"),
         (["export", "*", "none/s.gz"], "none/s.gz: No such file"),

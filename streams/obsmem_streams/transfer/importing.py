@@ -46,7 +46,7 @@ class Importer:
         if not replace and (taken := [name for name in names if self._target.usage(name, self._timeout).events]):
             raise Conflict(
                 f"nothing was imported, since {_listed(taken)} already exist{'s' * (len(taken) == 1)}; "
-                "with the option `replace`, the file's sessions take their place"
+                "to erase and replace, import with --replace (replace=True in Python, replace=true over HTTP)"
             )
         # 2. Reserve the names, and wait until the archive has been swept of what they held.
         self._target.send([self._command("reserve", each, replace) for each in sessions])
