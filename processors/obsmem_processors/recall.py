@@ -1,6 +1,7 @@
 """Cuts originals into line ranges, search hits and pages."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
@@ -15,6 +16,7 @@ from obsmem_schemas.recall import Recalled, RecallQuery
 
 PAGE_BYTES = 16_000
 MOST_HITS = 500
+_ENTRIES_TO_CALL = 500
 _LINES_AROUND = 2
 _CHARS_AROUND = 300
 _RECORD_END = re.compile(r"\\n|(?<=\})(?:, ?(?=\{)|\])")  # In JSON on one line.
@@ -27,12 +29,32 @@ def is_memory_tool(tool: str | None) -> bool:
 
 
 def text_of(original: Entry | Event, *, with_echoes: bool = True) -> str:
-    """An original's content and calls. `with_echoes=False` leaves out the calls that read memory, and their outputs."""
-    if not with_echoes and original.role == "tool" and is_memory_tool(original.tool):
-        return ""
-    shown = (call for call in original.tool_calls or () if with_echoes or not is_memory_tool(call.name))
-    calls = [f"{call.name}({call.arguments})" for call in shown]
+    """An original's content and calls. `with_echoes=False` blanks the calls that read memory, keeping line numbers."""
+    calls = [
+        f"{call.name}({call.arguments})"
+        if with_echoes or not is_memory_tool(call.name)
+        else "\n" * call.arguments.count("\n")
+        for call in original.tool_calls or ()
+    ]
     return "\n".join([original.content, *calls] if original.content else calls)
+
+
+def without_echoes(newest_first: Iterable[Entry]) -> Iterator[Entry]:
+    """Leaves out what memory's own tools returned. An output may not name its tool, so this reads on to its call."""
+    waiting: OrderedDict[int, Entry] = OrderedDict()
+    answers: dict[str, int] = {}
+    for entry in newest_first:
+        for call in entry.tool_calls or ():
+            if (seq := answers.pop(call.id, None)) and is_memory_tool(call.name):
+                waiting.pop(seq, None)
+        if entry.role == "tool" and is_memory_tool(entry.tool):
+            continue
+        if entry.role == "tool" and entry.call_id:
+            answers[entry.call_id] = entry.seq
+        waiting[entry.seq] = entry
+        if len(waiting) > _ENTRIES_TO_CALL:
+            yield waiting.popitem(last=False)[1]
+    yield from waiting.values()
 
 
 def line_end(text: str) -> str:
@@ -115,9 +137,14 @@ def with_successors(newest_first: Iterable[Entry]) -> Iterator[Entry]:
     """Marks each version of a document that a later one has replaced."""
     latest: dict[str | None, int] = {}
     for entry in newest_first:
-        if entry.document and (seq := latest.setdefault(entry.source, entry.seq)) != entry.seq:
-            entry = entry.model_copy(update={"document": entry.document.model_copy(update={"replaced_by": seq})})
-        yield entry
+        yield with_successor(entry, latest.setdefault(entry.source, entry.seq)) if entry.document else entry
+
+
+def with_successor(entry: Entry, latest: int) -> Entry:
+    """`latest` is the entry of its document's latest version."""
+    if not entry.document or latest <= entry.seq:
+        return entry
+    return entry.model_copy(update={"document": entry.document.model_copy(update={"replaced_by": latest})})
 
 
 def expired_note(entries: int) -> str:

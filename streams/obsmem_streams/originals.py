@@ -1,6 +1,6 @@
 """Finds a session's originals, in its tail and in the archive."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from obsmem_processors.erasure.blanks import holds
 from obsmem_processors.occurrences import occurrences
@@ -8,13 +8,17 @@ from obsmem_processors.pointers import JsonText
 from obsmem_processors.recall import (
     describe_entry,
     grep_originals,
+    is_memory_tool,
     line_range,
     matches,
     page_of,
     text_of,
+    with_successor,
     with_successors,
+    without_echoes,
 )
 from obsmem_schemas.context import Snapshot, Usage
+from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.errors import NotFound
 from obsmem_schemas.events import Event
@@ -22,13 +26,16 @@ from obsmem_schemas.recall import OccurrenceQuery, Recalled, RecallQuery
 from obsmem_streams.archive import Archive
 
 
-def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery) -> Recalled:
+def recall(archive: Archive, snapshot: Snapshot, query: RecallQuery, cards: Callable[[], Sequence[Card]]) -> Recalled:
+    """`cards` gives the session's current cards. It is called only if the query names a document's entry."""
     session = snapshot.log.session
     if query.entry and holds(snapshot.log.erased, query.entry):
         raise NotFound(f"entry {query.entry} was erased")
     entries = with_successors(
         each for each in _newest_first(archive, snapshot, query.entry) if not holds(snapshot.log.erased, each.seq)
     )
+    if query.entry:  # Its later versions have not been read.
+        entries = (with_successor(each, _latest(each, cards())) if each.document else each for each in entries)
     if query.grep is not None and query.path is None:
         return _grep_originals(archive, snapshot, entries, query.grep, query)
     entry = next((each for each in entries if query.entry or matches(each, query)), None)
@@ -75,6 +82,10 @@ def oldest_first(archive: Archive, snapshot: Snapshot, start: int) -> Iterator[E
     yield from (each for each in snapshot.tail if each.seq > log.observed_through and each.seq >= start)
 
 
+def _latest(document: Entry, cards: Sequence[Card]) -> int:
+    return next((card.entry for card in cards if card.name == document.source), document.seq)
+
+
 def _newest_first(archive: Archive, snapshot: Snapshot, seq: int | None) -> Iterator[Entry]:
     log = snapshot.log
     yield from (each for each in reversed(snapshot.tail) if each.seq > log.observed_through and seq in (None, each.seq))
@@ -99,12 +110,15 @@ def _grep_originals(
     else:
         expired = int(query.entry in observed and not any(query.entry in run for run in runs))
 
+    # Earlier recalls only repeat other entries, so they are searched only when asked for by number or by tool.
+    with_echoes = query.entry is not None or is_memory_tool(query.tool)
+
     def texts() -> Iterator[tuple[Entry, str]]:
         nonlocal expired
-        for entry in (each for each in entries if matches(each, query)):
+        for entry in (each for each in (entries if with_echoes else without_echoes(entries)) if matches(each, query)):
             original = original_of(archive, snapshot.log.session, entry)
             expired += original is None
-            yield entry, text_of(original or entry, with_echoes=not query.summary)
+            yield entry, text_of(original or entry, with_echoes=with_echoes)
 
     found = _grep(texts(), wanted, query)
     return found.model_copy(update={"expired": expired})

@@ -50,6 +50,25 @@ def test_a_new_version_supersedes_the_old_and_the_same_bytes_do_nothing(memory, 
     assert "version 1, replaced by entry 2" in memory.recall(session, grep="30 days").text
 
 
+@pytest.mark.parametrize("stop", [".", ""], ids=["a finding", "a title"])
+def test_a_version_that_is_replaced_in_the_tail_never_passes_for_current(memory, session, stop):
+    memory.add_document(session, f"The notice period is 30 days{stop}".encode(), "acme.txt", wait=True)
+    before = memory.context(session).text()
+    memory.add_document(session, b"The notice period is 90 days.", "acme.txt", wait=True)
+    assert memory.context(session).text() == (
+        f'{before}\n\n<tool_output source="acme.txt">\n'
+        "[Version 2 of this document. It replaces the earlier one (entry 1), which is out of date.]\n"
+        "The notice period is 90 days.\n</tool_output>"
+    )
+    assert memory.recall(session, 1).about.endswith("version 1, replaced by entry 2")
+    memory.flush(session)
+    log = memory.context(session).text()
+    assert "90 days" in log and "30 days" not in log
+    assert "replaced by entry 2" in RecallTool(memory, session)({"entry": 1})
+    assert "replaced by entry 2" in memory.recall(session, 1, grep="30").text
+    assert memory.recall(session, 2).about.endswith("version 2")
+
+
 def test_tags_and_names_filter_cards_search_recall_and_the_tool(memory, session):
     memory.add_document(session, b"Acme pays the fee by transfer.", "a.txt", ["customer=acme", "urgent"])
     memory.add_document(session, b"Borg pays the fee by cheque.", "b.txt", {"customer": "borg"})

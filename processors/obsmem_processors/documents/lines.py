@@ -20,9 +20,10 @@ _HEADLINE_RANK = 0.9
 _LEAST_RANK, _RANK_RANGE = 0.25, 0.35
 
 
-def head_line(entry: Entry) -> Observation:
+def head_line(entry: Entry, *, is_replaced: bool = False) -> Observation:
+    """A replaced version goes without its title, which is its own words and may be out of date."""
     assert entry.document
-    return _line(entry, text=headline(entry.document), rank=_HEADLINE_RANK)
+    return _line(entry, text=headline(entry.document, with_title=not is_replaced), rank=_HEADLINE_RANK)
 
 
 def finding_lines(entry: Entry) -> list[Observation]:
@@ -65,7 +66,8 @@ def with_replacements(block: Block, cards: Sequence[Card], log: Iterable[Block])
         own = (place for place, line in enumerate(lines) if line.sources == (card.entry,))
         if (place := next(own, None)) is None:  # The block had no room for it, but the log must not stay out of date.
             place = len(lines)
-            line = Observation(**_OF_A_TOOL, text=headline(card), time=card.time, sources=(card.entry,))
+            text = headline(card, with_title=all(each.replaces != card.entry for each in replacing))
+            line = Observation(**_OF_A_TOOL, text=text, time=card.time, sources=(card.entry,))
             lines.append(line.model_copy(update={"subject": document_subject(card.name), "source": card.name}))
         lines[place] = lines[place].model_copy(update={"supersedes": outdated, "remark": f"replaces #{card.replaces}"})
     return make_block(block.id, block.first, block.last, lines, block.author)

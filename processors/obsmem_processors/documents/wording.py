@@ -11,11 +11,11 @@ _FEW_CARDS = 10
 _FIELD_CHARS = 200
 
 
-def headline(about: About) -> str:
+def headline(about: About, *, with_title: bool = True) -> str:
     """Such as `PDF, 12 pages, version 2: Supply agreement`."""
     version = f"version {about.version}" if about.version > 1 else None
     text = ", ".join(filter(None, (_KINDS.get(about.format, about.format), about.extent, version)))
-    text += f": {about.title}" if about.title else ""
+    text += f": {about.title}" if about.title and with_title else ""
     return text + (f" [not read: {'; '.join(about.unread)}]" if about.unread else "")
 
 

@@ -53,7 +53,8 @@ class Survey:
         self._alerts = follow_alerts(Subjects(), self.parts.alerts)[1] + truncation_lines(self._entries)
         self._notes = observe_notes(job)
         self._files = {entry.seq: entry for entry in self.parts.files}
-        self._headlines = [head_line(entry) for entry in self.parts.files]
+        self._replaced = {entry.document.replaces for entry in self.parts.files if entry.document}
+        self._headlines = [head_line(entry, is_replaced=entry.seq in self._replaced) for entry in self.parts.files]
 
     def extracted(self) -> list[Observation]:
         parts = self.parts
@@ -92,7 +93,9 @@ class Survey:
         return line.model_copy(update={"subject": looks[cited[-1]], "state": state})
 
     def _finished(self, lines: Iterable[Observation], limit: int) -> list[Observation]:
-        every = [*self._headlines, *lines, *self._alerts, *self._notes]
+        # A version that this same job replaces keeps only its headline: what it says is out of date already.
+        current = (line for line in lines if not self._replaced.issuperset(line.sources))
+        every = [*self._headlines, *current, *self._alerts, *self._notes]
         if threads := {entry.seq: entry.thread for entry in self._job.entries if entry.thread}:
             every = [each.model_copy(update={"thread": threads.get(each.sources[-1])}) for each in every]
         return fit_block(in_order(every), min(limit, self._job.max_tokens))

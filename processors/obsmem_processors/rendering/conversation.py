@@ -73,8 +73,7 @@ class Message:
 
 
 def message_of(entry: Entry) -> Message:
-    text = wording.digest_line(entry) + entry.content if entry.digested else entry.content
-    return Message(entry.role, text, entry, entry.native, entry.digested)
+    return Message(entry.role, wording.preface(entry) + entry.content, entry, entry.native, entry.digested)
 
 
 def visible(tail: Sequence[Entry], thread: str | None) -> list[Entry]:
@@ -108,7 +107,9 @@ def arrange(entries: Iterable[Entry], changed_at: int = 0) -> list[Message]:
 
     for entry in entries:
         role = entry.role
-        message = message_of(entry) if entry.digested else Message(role, entry.content, entry, entry.native)
+        message = (
+            message_of(entry) if entry.digested or entry.document else Message(role, entry.content, entry, entry.native)
+        )
         if hosted and role == "tool" and entry.call_id in hosted:
             message = replace(message, role="assistant", hosted=hosted.pop(entry.call_id)).saying(message.text)
         if message.role == "assistant":

@@ -29,7 +29,7 @@ def as_reference(message: Message, entry: Entry) -> Message:
     message = bare(message)
     envelope_tokens = count_tokens(readable(message.native.value)) if message.native else 0
     fields = {"content": text, "tokens": fixed_cost(text) + envelope_tokens, "digested": False}
-    return _shortened(message, entry.model_copy(update=fields), text)
+    return _shortened(message, entry.model_copy(update=fields))
 
 
 def as_extract(message: Message, entry: Entry, budget: int) -> Message:
@@ -37,12 +37,12 @@ def as_extract(message: Message, entry: Entry, budget: int) -> Message:
     # A digest of a digest would give the wrong lines.
     text, saved = _extract(entry.content, budget, entry.role != "tool", entry.digested)
     fields = {"content": text, "tokens": entry.tokens - saved, "digested": True}
-    return _shortened(message, entry.model_copy(update=fields), wording.digest_line(entry) + text)
+    return _shortened(message, entry.model_copy(update=fields))
 
 
-def _shortened(message: Message, entry: Entry, text: str) -> Message:
+def _shortened(message: Message, entry: Entry) -> Message:
     shown = entry.model_copy(update={"native": message.native, "findings": None})
-    return replace(message, entry=shown, shortened=True).saying(text)
+    return replace(message, entry=shown, shortened=True).saying(wording.preface(entry) + entry.content)
 
 
 @lru_cache(maxsize=32)

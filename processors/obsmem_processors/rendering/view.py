@@ -68,8 +68,8 @@ def _may_stay(messages: list[Message], index: int) -> bool:
 def cost(message: Message) -> int:
     entry = message.entry
     tokens = entry.tokens if entry else fixed_cost(message.text)
-    if entry and entry.digested:
-        tokens += fixed_cost(wording.digest_line(entry))
+    if entry and (entry.digested or entry.document) and (preface := wording.preface(entry)):
+        tokens += fixed_cost(preface)
     if message.role == "tool" or message.hosted:
         tokens += _marking_cost(*message.origin()) + _defusing_cost(message.own_text)
     if message.native and not message.is_bare:

@@ -48,7 +48,22 @@ def tool_output(tool: str | None, source: str | None, text: str) -> str:
     return f"{output_start(tool, source)}{defuse(text)}{OUTPUT_END}"
 
 
-def digest_line(entry: Entry) -> str:
+def preface(entry: Entry) -> str:
+    """The lines that stand before an entry's content. Most entries have none."""
+    return _version_line(entry) + (_digest_line(entry) if entry.digested else "")
+
+
+def _version_line(entry: Entry) -> str:
+    """It goes on the newer version, since what the tail has shown must not change."""
+    if not (entry.document and entry.document.replaces):
+        return ""
+    return (
+        f"[Version {entry.document.version} of this document. "
+        f"It replaces the earlier one (entry {entry.document.replaces}), which is out of date.]\n"
+    )
+
+
+def _digest_line(entry: Entry) -> str:
     return (
         f"[Shortened from {entry.raw_tokens:,} tokens. "
         f"To read the original, recall entry {entry.seq} by lines or with grep.]\n"

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 from obsmem_processors.documents.cards import matching
@@ -51,7 +52,8 @@ class Reader:
         return [usage for _, usage in self._usages("session IN (SELECT name FROM sessions)")]
 
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
-        return originals.recall(self._archive, self.snapshot(session, timeout), query)
+        cards = partial(self.documents, session, CardQuery(), timeout)
+        return originals.recall(self._archive, self.snapshot(session, timeout), query, cards)
 
     def watch(self, session: str | None) -> Generator[list[Usage], None, None]:
         seen = self._query("SELECT coalesce(max(id), 0) FROM context")[0][0]

@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Callable, Coroutine, Generator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any, TypeVar
 
 from pydantic import ValidationError
@@ -107,7 +108,8 @@ class KafkaBackend:
         return self._within(timeout, read())
 
     def recall(self, session: str, query: RecallQuery, timeout: float) -> Recalled:
-        return originals.recall(self._archive, self._read(session, SessionReplica.snapshot, timeout), query)
+        cards = partial(self.documents, session, CardQuery(), timeout)
+        return originals.recall(self._archive, self._read(session, SessionReplica.snapshot, timeout), query, cards)
 
     def search(self, query: SearchQuery, timeout: float, progress: Progress | None = None) -> SearchResults:
         return self._searcher.search(query, timeout, progress)
