@@ -198,6 +198,30 @@ def test_a_hit_in_an_incident_comes_with_its_ending_even_if_it_is_happening_agai
     assert "MAIL_ASYNC=true" in found.hits[1].ending[-1].text and "How it ended: #4 2026-03-02 09:02" in found.text
 
 
+def test_an_ending_has_the_fix_and_no_retracted_cause_and_is_told_once_of_the_trouble_alone(memory, s):
+    steps = [
+        assistant("The root cause is a full disk.", 2),
+        user("Don't restart nginx until 23:00.", 3),
+        *look("whoami", {}, "gargoyle", 4),
+        assistant("Scratch that, the disk is fine. The thumbnailer is leaking descriptors.", 5),
+        assistant("I raised the nofile limit, but that did not help.", 6),
+        assistant("I downgraded the thumbnailer to 2.3.1.", 7),
+        user("You can restart nginx now.", 8),
+    ]
+    memory.append(s, *look("health", {}, "ERROR upload failed: Too many open files", 1), *steps)
+    memory.flush(s)
+    ending = [step["content"] for step in steps[4:7]]
+    assert [each.text for each in memory.search("too many open files", s).hits[0].ending] == ending
+    for query in ("root cause", "upload disk nofile"):
+        assert [memory.search(query, s).text.count(text) for text in ending] == [1, 1, 1]
+    for query, word in (("restart nginx", "nginx"), ("gargoyle", "gargoyle")):
+        assert {hit.ending for hit in memory.search(query, s).hits if word in hit.text} == {()}
+    found = memory.search('"restart nginx"', s)
+    assert "Superseded by #10" in found.text and "Holds until" not in found.text and "Ended" not in found.text
+    found = memory.search("too many open files", s, 4_000)
+    assert found.more and found.text.endswith("too weak to show.]")
+
+
 def test_what_was_superseded_says_so_and_names_the_latest(memory, s):
     memory.remember(s, "The ledger is kept in Lisbon.")
     for old, new in (("Lisbon", "Oslo"), ("Oslo", "Quito")):

@@ -74,7 +74,7 @@ REPLACING = Cue("""
     rather than, en lugar de, au lieu de, stattdessen, вместо, 改为~, 代わりに~, 대신~""")
 LIFTING = Cue("""
     no longer applies, no longer apply, is lifted, been lifted, freeze is over, ignore my earlier, ignore my last,
-    ignore what i said, forget what i said, disregard my, disregard that, ist aufgehoben""")
+    ignore what i said, forget what i said, disregard my, disregard that, freeze has ended, ist aufgehoben""")
 WANTED = Cue("""
     please, can you, could you, would you, will you, i need, we need, i want, we want, i'd like, i would like,
     we'd like, i like my, make sure, be sure, you should, should be, por favor, plaît, bitte, пожалуйста, 请~,
@@ -83,9 +83,9 @@ INTENDED = Cue("i'll, we'll, i will, we will, going to, gonna, plan to, planning
 FIRST_PERSON = frozenset({"i", "i'm", "i'll", "i've", "we", "we're", "we'll", "let's"})
 OURS = Cue("we, we'll, we're, we've, let's")
 
-_OPENERS = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )*"
+_OPENER = r"(?:(?:please|and|but|also|so|then|now|just|ok|okay|yes|no|oh|important|note)[,:!]? )"
 _COMMAND = re.compile(
-    rf"[,:;] (?:\d+[.)] )?{_OPENERS}(?:(?P<standing>(?:always|never|do not|don['’]t)"
+    rf"[,:;] (?:\d+[.)] )?{_OPENER}*(?:(?P<standing>(?:always|never|do not|don['’]t)"
     r" (?!(?:\w+ed|\w{2,}ing|been|had|seen|saw|felt|feel|got|be afraid|thought|knew|mind|worry|know|think"
     r"|a|an|the|so|too|here|there|good|great|nice|happy|glad|you|i|we|give up|forget|ever forget|quit|be scared"
     r"|hesitate|stress|despair|lose (?:hope|heart)|get discouraged|miss a|say never|up|let .*\byou\b(?= down|[.!]|$)"
@@ -97,7 +97,24 @@ _COMMAND = re.compile(
     r"|stop|summari[sz]e|suppress|switch|treat|update|use|write|keep(?! (?:it )?(?:up|going|on|at)\b| \w+ing\b)) )"
 )
 _LABEL = re.compile(r"(?:\d+\. )?(?:decision|resolution)\b(?:[^:]{0,20}:|(?: \w+)?$)")
-_ALLOWED_AGAIN = re.compile(r" (?:you (?:can|may|are free to)(?! say)|(?:ok|okay|fine|safe) to) .*again (?:now )?$")
+CLAUSE_START = rf"(?:^|[,;:.!…–—-] |\b(?:so|and) ){_OPENER}{{0,4}}(?:actually |from now on,? )?"
+PERMISSION = re.compile(
+    rf"{CLAUSE_START}(?:(?:you|we) (?:can|may)(?! say| not)|you(?:'re| are) (?:now )?(?:free|allowed|clear) to"
+    r"|(?:it's |it is )?(?:now )?(?:ok|okay|fine|safe) (?:now )?to|feel free to|go ahead(?: and|,| with))"
+    r" (?:go ahead and )?(?P<thing>(?:[^,;:!?.…]|[.:](?=\w))++)(?!\?)"
+)
+LIMITED = re.compile(
+    r"\b(?:once|(?:this|one)(?: one| more)? time|one-(?:off|time)|exception|except|only|if|unless|when|after|until|till"
+    r"|provided|as long as|for (?:now|the next|\d+|an? (?:hour|minute|day|moment))|today|tonight|tomorrow|not yet"
+    r"|kidding)\b"
+)
+"""With one of these, a permission is an exception, or does not hold yet."""
+_NOT_LIFTED = re.compile(r" (?:until|till|when|once|if|unless|after|(?:don't|not|never) (?:forget|ignore|disregard)) ")
+_FOR_GOOD = re.compile(r"\b(?:now|again|go ahead)\b")
+_OPERATES = re.compile(
+    r"(?:now )?(?:restart|reboot|(?:re)?deploy|release|merge|push|touch|page|scale|drain|delete|roll|upgrade|migrate) "
+)
+_PROHIBITION = re.compile(r"(?:^|[,;:] |\b(?:but|and) )(?:please |still )?(?:never|do not|don['’]t) (?!worry)")
 _OWN_RESOLVE = re.compile(
     r" (?:but |and )?(?:i'll|i will|i'm going to|i'm gonna) (?!.* (?:don't|do not|never|always) )"
 )
@@ -139,7 +156,23 @@ def _states_a_rule(said: CueText) -> bool:
 
 
 def lifts_a_rule(said: CueText) -> bool:
-    return LIFTING.marks(said) or ("again" in said.words and _ALLOWED_AGAIN.search(said.spaced) is not None)
+    if LIFTING.marks(said):
+        return not _NOT_LIFTED.search(said.spaced)
+    if said.words.isdisjoint(("now", "again")):
+        return False
+    text = said.text.lower().replace("’", "'")
+    if not (found := PERMISSION.search(text)) or LIMITED.search(text) or not is_for_good(found):
+        return False
+    return found["thing"].endswith(("again", "again now")) or _OPERATES.match(found["thing"]) is not None
+
+
+def is_for_good(permission: re.Match[str]) -> bool:
+    """A bare "you can restart it" may be meant for one occasion."""
+    return _FOR_GOOD.search(permission[0]) is not None
+
+
+def forbids(said: CueText) -> bool:
+    return _PROHIBITION.search(said.text.lower()) is not None
 
 
 def _decides(said: CueText) -> bool:

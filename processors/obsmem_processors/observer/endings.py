@@ -1,6 +1,7 @@
 """Finds when an order ends: "for the next 2 hours", "until Friday".
 
-An order that lapses early does harm, so a day lasts to its end, in UTC, and what is in doubt has no end.
+An order that lapses early does harm, so a day lasts to its end, and what is in doubt has no end. A time that names no
+zone is in UTC.
 """
 
 import re
@@ -9,6 +10,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from obsmem_processors.observer.cues import Cue, CueText
 from obsmem_processors.observer.dates import MONTHS, NUMBER, WEEKDAYS, number
+from obsmem_processors.observer.zones import ZONE, zone_of
 
 _UNITS = {
     "minutes": r"min(?:ute|uto)?[sn]?|m",
@@ -27,7 +29,8 @@ _AND_MORE = re.compile(rf"(?: and)? {_COUNT} ?(?:{_UNIT})\b")
 _CLOCK = r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::\d\d)?|(?= ?(?:[ap]\.?m|uhr)))(?: ?(?P<half>[ap])\.?m\b\.?| uhr)?"
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 _POINT = re.compile(
-    r"[ ,]*(?:(?:at|on|of|the|this|um|am|zum|el|le|à|a las|de|end of|morning|afternoon|evening|night|utc|gmt|z)\b"
+    r"[ ,]*(?:(?:at|on|of|the|this|um|am|zum|el|le|à|a las|de|end of|morning|afternoon|evening|night)\b"
+    rf"|\(?(?P<zone>{ZONE})\)?"
     rf"|(?P<iso>\d{{4}}-\d\d-\d\d)t?|{_CLOCK}|(?P<noon>noon|midday)\b|(?P<next>next|nächsten)\b"
     rf"|(?P<weekday>{'|'.join(WEEKDAYS)})\b|(?P<tomorrow>tomorrow|morgen|demain|mañana)\b"
     r"|(?P<today>today|tonight|midnight|eod|day|heute)\b|(?P<week>week(?:end)?)\b|(?P<thismonth>month)\b"
@@ -35,9 +38,9 @@ _POINT = re.compile(
 )
 _UNTIL = re.compile(r"\b(?:until|till|til|through|bis|jusqu'(?:à|au)|hasta|for the rest of)\b")
 _WITHIN = re.compile(r"\bbefore\b|\b(?=today|tonight|this week)")
-# Another zone, or an event: "until 5pm Pacific", "until Friday's release is out".
+# A zone in doubt, or an event: "until 5pm Pacific", "until Friday's release is out".
 _NOT_A_TIME = re.compile(
-    r"'s| ?[+-]\d| (?:[a-z]{1,3}[sd]t|[ecmp]t|[cew]et|jst|mes?z|pacific|eastern|central|mountain|local|\w+ time|or)\b"
+    r"'s| ?[+−-] ?\d| \(?(?:[a-z]{1,3}[sd]t|[ecmp]t|wet|pacific|eastern|central|mountain|local|\w+ time|or)\b"
 )
 _ENDING = Cue("""
     until, till, til, through, for, next, before, today, tonight, this week, this weekend,
@@ -112,16 +115,20 @@ def _point(text: str, position: int, given: datetime, daily: bool) -> datetime |
     for _ in range(_MOST_PARTS):
         if not (found := _POINT.match(text, position)):
             break
+        if found["zone"] and "zone" in parts:
+            raise ValueError("an end in two zones")
         parts |= {name: value for name, value in found.groupdict().items() if value}
         position = found.end()
-    day, clock = _day(parts, given.date()), _clock(parts)
+    zone = zone_of(parts.get("zone", "utc"))
+    today = given.astimezone(zone).date()
+    day, clock = _day(parts, today), _clock(parts)
     if (day or clock is not None) and _NOT_A_TIME.match(text, position):
         raise ValueError("an end that cannot be placed")
     if daily and not day:
         return None
     if clock is None:
-        return datetime.combine(day, time(23, 59, 59), UTC) if day else None
-    end = datetime.combine(day or given.date(), clock, UTC)
+        return datetime.combine(day, time(23, 59, 59), zone).astimezone(UTC) if day else None
+    end = datetime.combine(day or today, clock, zone).astimezone(UTC)
     if not day and end <= given:
         end += timedelta(days=1)
     return end

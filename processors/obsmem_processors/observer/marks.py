@@ -34,6 +34,7 @@ _SOFT_HEDGE = Cue("""
 _RETRACTION = Cue("""
     i was wrong, we were wrong, i was mistaken, my mistake, i misread, i misdiagnosed, i got that wrong,
     i stand corrected, i take that back, scratch that, that was wrong, guess was wrong, theory was wrong,
+    strike that, i retract, i take it back,
     hypothesis was wrong, diagnosis was wrong, conclusion was wrong, was incorrect, red herring, ruled out, rules out,
     ich lag falsch, mich geirrt, me equivoqué, me suis trompé,
     я ошибся, 我错了~, 間違いでした~""")
@@ -47,8 +48,8 @@ _SECOND_THOUGHT = re.compile(
 )
 
 _OPERATED = (
-    r"restarted|rebooted|redeployed|reverted|rolled (?:\w+ )?back|scaled|failed over|drained|cordoned|silenced"
-    r"|hotfixed|downgraded"
+    r"restarted|rebooted|redeployed|reverted|rolled (?:the )?(?:\S+ ){0,2}back|scaled|failed over|drained"
+    r"|cordoned|silenced|hotfixed|downgraded"
 )
 _ALTERED = (
     r"set|changed|raised|lowered|increased|decreased|reduced|doubled|bumped|enabled|disabled|turned (?:\w+ )?o(?:n|ff)"
@@ -93,6 +94,10 @@ _HELPED = Cue("""
 _BETTER = Cue("""
     helped, worked, works, resolved, recovered, mitigated, back to normal, back to baseline, back up, back online,
     healthy, gone, have stopped, errors stopped, pass, passes, passing, all good, all clear""")
+_WORKS_AGAIN = re.compile(
+    r" (?:work|working|succeed|succeeds|succeeding|go through|going through|responds?|responding|reachable|green)"
+    r"(?: fine| normally)? (?:again|now) $"
+)
 # A fall is good news only of what should be low.
 _EASED = re.compile(
     r" (?:latency|errors|error rate|lag|backlog|p\d\d|response times?) (?:\w+ ){0,2}"
@@ -198,7 +203,7 @@ def _outcome(said: CueText, after_change: bool) -> Mark | None:
     expected = named or (after_change and len(said.listed) <= _REPORT_WORDS and ": " not in said.text)
     if (expected or "help" in said.words) and (_NO_HELP.search(said.spaced) or _RELAPSE.search(said.spaced)):
         return "no_help"
-    better = expected and (_BETTER.marks(said) or _EASED.search(said.spaced))
+    better = expected and (_BETTER.marks(said) or _EASED.search(said.spaced) or _WORKS_AGAIN.search(said.spaced))
     if expected and _UNCHANGED.marks(said):
         return None if better and not _NEGATION.marks(said) else "no_help"
     if _RESERVATION.marks(said):

@@ -40,11 +40,15 @@ def results(
     shown: Counter[int] = Counter()
     looked_at: Counter[int] = Counter()
     left_out: set[int] = set()
+    weak: set[int] = set()
     misfits = 0
     for likeness, (score, unit) in zip(likenesses, ranked, strict=True):
         if page.repeats(unit) and not is_listing:
             continue
-        if misfits >= (1 if is_listing else _MISFITS) or score < _WEAK * ranked[0].score:
+        if score < _WEAK * ranked[0].score:
+            weak.add(likeness)
+            continue
+        if misfits >= (1 if is_listing else _MISFITS):
             left_out.add(likeness)
             continue
         looked_at[likeness] += 1
@@ -60,10 +64,10 @@ def results(
         else:
             left_out.add(likeness)
             misfits += 1
-    more = len(left_out - shown.keys())
+    more = len((left_out | weak) - shown.keys())
     notes = [*warnings]
     if more:
-        notes.insert(0, wording.more_note(more, is_complete))
+        notes.insert(0, wording.more_note(more, is_complete, lacks_room=bool(left_out - shown.keys())))
     elif not is_complete:
         notes.insert(0, "There may be more hits. Narrow the search.")
     text = clip(wording.render(page.layout, notes), max_tokens)
@@ -77,10 +81,14 @@ class _Page:
         self._tokens = tokens
         self._now = now
         self._endings: set[str] = set()
+        self._told: set[tuple[str, int]] = set()
+        """The sessions and entries of the endings that are shown."""
         self._said: dict[tuple[str, int], list[tuple[bool, set[str]]]] = defaultdict(list)
 
     def is_new(self, ending: Sequence[Excerpt]) -> bool:
-        return any(each.text not in self._endings for each in ending)
+        """An episode's ending is shown once, and not at all if another's had the same words."""
+        is_told = any((each.session, each.span.entry) in self._told for each in ending)
+        return not is_told and any(each.text not in self._endings for each in ending)
 
     def repeats(self, unit: Unit) -> bool:
         """Whether its words are shown already from the same entry: an observation's are often an original's."""
@@ -111,6 +119,7 @@ class _Page:
         own += wording.lines(hit, self._now, with_ending=is_new)
         self.hits.append(hit)
         self._endings.update(each.text for each in hit.ending)
+        self._told.update((each.session, each.span.entry) for each in hit.ending if is_new)
         for each in (hit, *hit.ending):
             self._said[each.session, each.span.entry].append((each.kind == "observation", {*terms_of(each.text).parts}))
         return True

@@ -47,7 +47,7 @@ def lines(hit: Hit, now: datetime, *, with_ending: bool) -> Iterator[str]:
     if hit.valid_until:
         yield f"{'Ended' if hit.valid_until <= now else 'Holds until'} {hit.valid_until:%Y-%m-%d %H:%M}."
     if with_ending:
-        yield from (f"How it ended: {_cited(each)}" for each in hit.ending)
+        yield from (f"How it ended: {_cited(each)}" for each in hit.ending if each != hit.superseded_by)
     if hit.also_in:
         others = " and other sessions" * (len(hit.also_in) > _NAMED_SESSIONS)
         yield f"Also in {_flat(', '.join(hit.also_in[:_NAMED_SESSIONS]))}{others}."
@@ -71,9 +71,9 @@ def entry_rows(head: EntryLabel, own: list[str], before: EntryLabel | None) -> s
     return f"{start} {own[0]}" if len(own) == 1 else "\n  ".join([start, *own])
 
 
-def more_note(more: int, is_exact: bool) -> str:
-    count = counted(more, "more hit")
-    return f"{count if is_exact else f'At least {count}'}. Narrow the search, or allow more tokens."
+def more_note(more: int, is_exact: bool, *, lacks_room: bool) -> str:
+    count = ("" if is_exact else "At least ") + counted(more, "more hit")
+    return f"{count}. Narrow the search, or allow more tokens." if lacks_room else f"{count}, too weak to show."
 
 
 def place(span: Span) -> str:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from obsmem_processors.blocks import stands_at
-from obsmem_processors.observer import cues
-from obsmem_processors.prose.words import words
 from obsmem_processors.subjects.alert_wording import title
 from obsmem_processors.subjects.alerts import subject_of
 from obsmem_processors.subjects.appending import current_lines
+from obsmem_processors.subjects.lifting import only_lifts
 from obsmem_schemas.observations import Block, Observation
 from obsmem_schemas.subjects import Alert, OpenSubject, Reading, Subjects
 
@@ -39,7 +38,7 @@ def orders_in_force(lines: Sequence[Observation]) -> list[Observation]:
 def _is_order(line: Observation) -> bool:
     if line.kind != "instruction" or line.actor != "user":
         return False
-    return "correction" not in line.marks or not cues.lifts_a_rule(cues.CueText(line.text, words(line.text)))
+    return "correction" not in line.marks or not only_lifts(line.text)
 
 
 def order_subject(line: Observation) -> OpenSubject:

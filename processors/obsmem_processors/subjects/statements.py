@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from obsmem_processors.episodes import EPISODE_GAP
 from obsmem_processors.prose.words import rarity, words
+from obsmem_processors.subjects.lifting import lifted
 from obsmem_schemas.observations import Observation
 
 _COMPARED = 200
@@ -52,13 +53,16 @@ class Statements:
         return not topic or all(2 * len(topic & topic_of(old.text)) < len(topic) for _, old in self._lines[last + 1 :])
 
     def outdated_by(self, new: Observation) -> list[str]:
-        """The guesses that a conclusion ends, or the conclusion or orders that a correction ends."""
+        """The guesses that a conclusion ends, or the conclusion or orders that a correction or a permission ends."""
+        ended = self._lifted_by(new)
         is_correction = "correction" in new.marks
+        if ended or (ended is not None and new.kind == "instruction"):
+            return ended
         if not is_correction and "conclusion" not in new.marks:
             return []
         lines = self._lines if is_correction else self._lines[-_COMPARED:]
         earlier = [old for _, old in lines if (is_correction or old.marks) and may_supersede(new, old)]
-        rules = [old.id for old in earlier if is_correction and _is_rule(old) and _takes_up(new, old)]
+        rules = [old.id for old in earlier if is_correction and ended is None and _is_rule(old) and _takes_up(new, old)]
         if rules or new.kind == "instruction":
             return rules
         episode = [old for old in earlier if old.thread == new.thread and abs(new.time - old.time) <= EPISODE_GAP]
@@ -69,6 +73,12 @@ class Statements:
         if is_correction and not outdated:
             outdated = [old.id for old in others if "conclusion" in old.marks][-1:]
         return outdated
+
+    def _lifted_by(self, new: Observation) -> list[str] | None:
+        if new.actor != "user" or lifted(new.text, {}) is None:
+            return None
+        orders = (old for _, old in self._lines if _is_rule(old) and old.sources != new.sources)
+        return lifted(new.text, {old.id: old.text for old in orders if (old.valid_until or new.time) >= new.time})
 
 
 def _is_rule(line: Observation) -> bool:

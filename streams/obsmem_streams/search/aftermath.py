@@ -1,8 +1,9 @@
 """Looks up what became of a hit: what superseded it, and how its episode ended."""
 
-from obsmem_processors.episodes import ending
+from obsmem_processors.episodes import ending_of, episode_around
 from obsmem_processors.search.terms import terms_of
 from obsmem_processors.search.units import Unit, latest_key, successor_key
+from obsmem_processors.subjects.statements import topic_of
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.search import Excerpt, Hit
 from obsmem_streams.search.index import Index
@@ -11,6 +12,7 @@ _NEAR_ENTRIES = 200
 """An episode's ending is looked for at least this far from the hit."""
 _SAME_WORDS = 0.7
 _SUCCESSORS = 20
+_TROUBLE = ("error", "alert", "request")
 
 
 class Aftermath:
@@ -20,20 +22,33 @@ class Aftermath:
         self._index = index
         self._with_endings = with_endings
         self._nearby: dict[tuple[str, int], dict[str, tuple[Unit, Observation]]] = {}
+        self._endings: dict[tuple[str, tuple[str, ...]], list[Observation]] = {}
 
     def describe(self, unit: Unit) -> Hit:
         nearby, entry = self._observations_near(unit), unit.span.entry
         own = [unit.observation] if unit.observation else [each for _, each in nearby.values() if _tells(each, unit)]
         last: list[Excerpt] = []
         if self._with_endings:
-            closing = ending([each for _, each in nearby.values()], entry)
-            last = [nearby[each.id][0].excerpt() for each in closing if each.id not in {told.id for told in own}]
+            episode = episode_around([each for _, each in nearby.values()], entry)
+            closing = [each for each in self._ending(unit.session, episode) if each.id not in {e.id for e in own}]
+            if closing and max(closing[-1].sources) > entry and _is_part_of_the_trouble(unit, own, episode):
+                last = [nearby[each.id][0].excerpt() for each in closing]
+        latest = self._latest(unit, own)
         return Hit(
             **dict(unit.excerpt()),
-            superseded_by=self._latest(unit, own),
-            valid_until=next((each.valid_until for each in own if each.valid_until), None),
+            superseded_by=latest,
+            valid_until=None if latest else next((each.valid_until for each in own if each.valid_until), None),
             ending=tuple(last),
         )
+
+    def _ending(self, session: str, episode: list[Observation]) -> list[Observation]:
+        """The index keeps what supersedes a line as a link, and not in the lines themselves."""
+        marked = tuple(each.id for each in episode if each.marks)
+        if marked and (session, marked) not in self._endings:
+            ids = {successor_key(session, name): name for name in marked}
+            outdated = [ids[link.key] for link in self._index.units(list(ids))]
+            self._endings[session, marked] = ending_of(episode, outdated)
+        return self._endings.get((session, marked), [])
 
     def _observations_near(self, unit: Unit) -> dict[str, tuple[Unit, Observation]]:
         """The observations of every generation that lie near a unit, by id, in the order of their entries."""
@@ -61,6 +76,17 @@ class Aftermath:
                 break
             keys = [successor_key(unit.session, successor.id)]
         return latest.excerpt() if latest else None
+
+
+def _is_part_of_the_trouble(unit: Unit, own: list[Observation], episode: list[Observation]) -> bool:
+    """Whether it is a failure, a request or a step of the work, or speaks of the same things. An order never is."""
+    if any(each.kind == "instruction" for each in own):
+        return False
+    steps = [each for each in episode if each.kind != "instruction" and (each.kind in _TROUBLE or each.marks)]
+    if any(first <= unit.span.entry <= last for each in (episode[0], *steps) for first, last in each.ranges):
+        return True
+    topic = topic_of(unit.text)
+    return any(not topic.isdisjoint(topic_of(each.text)) for each in steps)
 
 
 def _tells(observation: Observation, unit: Unit) -> bool:
