@@ -277,3 +277,11 @@ def test_an_order_that_is_lifted_is_no_longer_in_force(history):
     for _ in history.stages():
         assert [order.text for order in history.open("order")] == ["Never restart db-1."]
     assert not about(history.lines(), "Never touch")
+
+
+def test_an_order_that_is_lifted_in_the_tail_is_no_longer_said_to_be_open(history):
+    history.observe(said("user", "Never restart nginx."), said("user", "Never restart db-1."))
+    history.add(said("user", "You can restart nginx now."))
+    assert [order.text for order in history.open("order")] == ["Never restart db-1."]
+    note = history.context.note
+    assert "Never restart db-1" in note and "Never restart nginx" not in note

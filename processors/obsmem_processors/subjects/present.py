@@ -3,6 +3,7 @@
 The Observer is slow to load, and many readings never need it, so each function imports its own part.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -11,6 +12,9 @@ from obsmem_processors.tokens import AMPLE_TOKENS
 from obsmem_schemas.context import Log
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.subjects import OpenSubject
+
+_MAY_LIFT = re.compile(r"\b(?:now|again|go ahead|freeze|what i|my (?:\w+ )?(?:order|rule|instruction))\b", re.I)
+_LIFTING_CHARS = 1_500
 
 
 def open_now(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubject, ...]:
@@ -44,12 +48,24 @@ def untouched(log: Log, tail: Sequence[Entry], now: datetime) -> tuple[OpenSubje
     touched = {entry.remember.replaces for entry in tail if entry.remember}
     if "alert" in kinds:
         touched.update(alert.key for entry in tail for alert in read_alerts(entry))
+    if "order" in kinds:
+        touched.update(_lifted_in(tail, _in_force(log.state, now)))
     if "look" in kinds and tail:
         from obsmem_processors.observer.calls import Call, look_of
 
         touched.update(Call(entry, call).look for entry in tail for call in entry.tool_calls or ())
         touched.update(look_of(entry, None) for entry in tail if entry.role == "tool" and not entry.call_id)
     return _in_force((each for each in log.state if touched.isdisjoint({each.subject, each.observation or ""})), now)
+
+
+def _lifted_in(tail: Sequence[Entry], state: Sequence[OpenSubject]) -> list[str]:
+    brief = (entry.content for entry in tail if entry.role == "user" and len(entry.content) <= _LIFTING_CHARS)
+    if not (said := [text for text in brief if _MAY_LIFT.search(text)]):
+        return []
+    from obsmem_processors.subjects.lifting import lifted
+
+    orders = {each.subject: each.text for each in state if each.kind == "order"}
+    return [name for text in said for name in lifted(text, orders) or ()]
 
 
 def _in_force(state: Iterable[OpenSubject], now: datetime) -> tuple[OpenSubject, ...]:
