@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo demo-kafka test install lint chaos benchmarks test-fleet test-model constraints
+.PHONY: demo demo-kafka test install lint chaos benchmarks test-slow test-model constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/obsmem demo
 
 demo-kafka: $(VENV)/.installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" scripts/demo-kafka
+
+# The tests start hundreds of processes, and without compiled modules each would compile all of obsmem.
+unexport PYTHONDONTWRITEBYTECODE
 
 test: lint
 	$(BIN)/pytest -q -n 2 --dist loadscope
@@ -21,8 +24,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-fleet: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -m fleet tests/fleet
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -m slow
 
 chaos: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.chaos

@@ -93,7 +93,7 @@ def test_recall(obsmem, send):
     assert (missed.code, missed.out, missed.err) == (0, "", "No hits for 'request 1234'.\n")
     pages = int(obsmem("recall", "s", "--entry", 1, "--page", 1).err.split()[-1].rstrip("."))
     assert "".join(obsmem("recall", "s", "--entry", 1, "--page", n + 1).out for n in range(pages)) == LOG
-    assert obsmem("recall", "s").err == "obsmem: give an entry, or text to search for\n"
+    assert obsmem("recall", "s").err == "obsmem: give an entry, or text to search for, or a source\n"
 
 
 def test_pin_unpin_and_strike_go_by_the_listed_ids(obsmem, send):

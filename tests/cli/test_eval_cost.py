@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 TRANSCRIPT = json.dumps([{"role": "user", "content": "one two three"}, {"role": "assistant", "content": "four"}])
+LONG_SYSTEM = TRANSCRIPT.replace("one", "word " * 2_000).replace("user", "system")
 
 
 def test_the_table_the_figures_and_the_plot(obsmem):
@@ -23,7 +24,11 @@ def test_the_table_the_figures_and_the_plot(obsmem):
         ("", [], "nothing to price"),
         (TRANSCRIPT, ["--plot", "cost.png"], ".svg"),
         (TRANSCRIPT, ["--read-price", "nan"], "read_price"),
-        (TRANSCRIPT.replace("one", "word " * 2_000), ["--window-tokens", 1_000], "window is too small"),
+        (
+            TRANSCRIPT.replace("one", "word " * 2_000).replace("user", "system"),
+            ["--window-tokens", 1_000],
+            "window is too small",
+        ),
         (f"{TRANSCRIPT}\n{{broken", [], "line 2"),
     ],
     ids=range(5),

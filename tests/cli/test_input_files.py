@@ -60,6 +60,8 @@ def test_replaced_bytes_are_counted(obsmem, command, text):
     ids=range(8),
 )
 def test_what_is_no_text_or_too_large_is_refused_by_name(obsmem, command, name, data, cause):
+    if (command, name) == ("digest", "a.pdf"):  # It reads documents.
+        cause = "a.pdf cannot be read: it is damaged"
     Path(name).write_bytes(data)
     ran = obsmem(command, name, "--max-event-bytes", 100_000)
     [complaint] = ran.err.splitlines()

@@ -21,7 +21,7 @@ from tests.cluster import ROOT, Deployment, SecureBroker, wait_for
 from tests.kafka.support import said
 from tests.operations.support import LONG_LOG, create_topic, obsmem, produce
 
-pytestmark = pytest.mark.fleet
+pytestmark = pytest.mark.slow
 
 # The tests' own clients are anonymous. The worker shows a certificate, and the client logs in.
 ENFORCING = (

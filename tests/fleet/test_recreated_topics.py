@@ -10,7 +10,7 @@ from tests.kafka.support import delete, heard, recreate, said
 from tests.operations.support import LONG_LOG, administer, obsmem, produce
 from tests.samples import incident
 
-pytestmark = pytest.mark.fleet
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from tests.kafka.support import heard, said
 from tests.operations.support import get, metric
 from tests.server.serving import serving
 
-pytestmark = pytest.mark.fleet
+pytestmark = pytest.mark.slow
 
 SESSIONS = sorted({Topic("events", 12).partition_of(f"s{number}"): f"s{number}" for number in range(99)}.values())
 

@@ -11,7 +11,7 @@ from tests.cluster import ROOT, Deployment, Worker, wait_for
 from tests.fleet.released_program import SESSIONS
 from tests.kafka.support import said
 
-pytestmark = pytest.mark.fleet
+pytestmark = pytest.mark.slow
 
 RELEASE = "b035fb1"
 PROGRAM = Path(__file__).with_name("released_program.py")

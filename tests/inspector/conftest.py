@@ -75,3 +75,12 @@ def serve():
     """Starts a server of the test's own, with these settings."""
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(serving(**settings))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The page is the same on both backends, so on Kafka CI runs only the views of what is open and of documents."""
+    for item in items:
+        is_on_kafka = item.path.parent.name == "inspector" and item.name.endswith("[kafka]")
+        if is_on_kafka and item.path.stem not in ("test_open", "test_documents"):
+            item.add_marker(pytest.mark.slow)

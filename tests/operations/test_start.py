@@ -11,6 +11,7 @@ from obsmem_schemas.errors import ObsmemError
 from obsmem_streams.kafka.checks import check_topics, refuse
 from obsmem_streams.kafka.cluster import Cluster
 from obsmem_streams.kafka.opening import open_topics
+from obsmem_streams.kafka.topics import CO_PARTITIONED
 from obsmem_streams.settings import Settings
 from tests.cluster import Deployment, free_ports, wait_for
 from tests.operations.support import administer, create_topic, finish, obsmem, one_line, produce, start
@@ -79,8 +80,7 @@ def test_partitions_that_were_added_later_are_refused(deployment):
     for session in "abcdef":
         produce(deployment, "sessions-changelog", (f"{session}/head/0", {}), partition=changelog.partition_of(session))
     check(deployment)
-    names = ("journal", "context", "sessions-changelog")
-    administer(deployment, "create_partitions", [NewPartitions(deployment.topic(name), 5) for name in names])
+    administer(deployment, "create_partitions", [NewPartitions(deployment.topic(name), 5) for name in CO_PARTITIONED])
 
     def is_refused():
         try:

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from confluent_kafka.admin import AdminClient
 
 from obsmem import Memory
@@ -14,6 +15,7 @@ def members(deployment):
     return sum(len(group.result(60).members) for group in groups.values())
 
 
+@pytest.mark.slow
 def test_sigterm_under_load_and_in_a_rebalance_is_clean(deployment):
     """The session timeout is so long that a worker which did not leave its groups would still be in them."""
     first, second = (deployment.start_worker(session_timeout_seconds=300) for _ in range(2))

@@ -23,6 +23,7 @@ def test_a_servers_file_follows_an_erasure_by_any_client(deployment):
         wait_for(lambda: not held_in(deployment.folder, "gargoyl"), "the erasure")
 
 
+@pytest.mark.slow
 def test_index_workers_share_the_work_and_mend_a_lost_index(deployment, opensearch, tmp_path):
     def indexed():
         query = {"query": {"term": {"terms": "zanzibar"}}, "size": 100}
@@ -55,6 +56,7 @@ def test_index_workers_share_the_work_and_mend_a_lost_index(deployment, opensear
         assert memory.search("gargoyle").hits
 
 
+@pytest.mark.slow
 def test_an_outage_of_opensearch_holds_up_nothing_else(deployment, opensearch):
     deployment.settings["opensearch_url"] = opensearch.url
     worker = deployment.start_worker().ready()

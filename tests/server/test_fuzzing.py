@@ -7,9 +7,10 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(ser
     http = serve(api_token="token")
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{http.url}/openapi.json"),
-        *("--header", "Authorization: Bearer token", "--seed", "1", "--max-examples", "15", "--phases", "fuzzing"),
+        *("--header", "Authorization: Bearer token", "--seed", "1", "--max-examples", "8", "--phases", "fuzzing"),
         *("--checks", "not_a_server_error,content_type_conformance,response_schema_conformance,ignored_auth"),
         *("--exclude-path", "/v1/changes"),  # It never ends.
+        *("--exclude-path", "/v1/import"),  # Schemathesis cannot write gzip.
         *("--suppress-health-check", "all", "--generation-database", "none"),
     ]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import httpx2
+import pytest
 from prometheus_client import REGISTRY
 
 from tests.server.serving import program, until
@@ -113,6 +114,7 @@ def storm(count):
         yield fired | {"status": "resolved", "endsAt": (start + timedelta(seconds=40)).isoformat()}
 
 
+@pytest.mark.slow
 def test_a_decision_outlives_five_thousand_alerts(serve):
     http = serve(observe_tokens=8_000, reflect_tokens=4_000)
     http.post(HOOK, json={"alerts": [alert("ReplicaLagging", instance="ledger-2")]})

@@ -40,7 +40,7 @@ class Store:
         self._is_current = True
         if not version:
             self._create()
-        if not self.feed.exists():  # The newest of what `_upgrade` adds.
+        if not (self._has_model_sessions() and self.feed.exists()):
             self._is_current = False
             with suppress(Unavailable), self.transaction():  # On a full disk, an older file can still be read.
                 pass
@@ -143,9 +143,12 @@ class Store:
                 self.query(f"CREATE INDEX IF NOT EXISTS {index}")
             self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
 
+    def _has_model_sessions(self) -> bool:
+        return bool(self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"))
+
     def _upgrade(self) -> None:
         """Extractive jobs end within the call that cuts them, so a job that waits in an older file is a model's."""
-        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'model_sessions'"):
+        if not self._has_model_sessions():
             self.query(f"CREATE TABLE {_MODEL_SESSIONS}")
             self.query("INSERT OR IGNORE INTO model_sessions SELECT session FROM jobs WHERE type != 'sweep'")
         if not self.feed.exists():

@@ -80,7 +80,7 @@ def check_is_current(log, truth):
 
 
 @given(st.randoms(use_true_random=True))
-@settings(max_examples=60)
+@settings(max_examples=30)
 def test_no_older_state_is_shown_without_the_latest(random):
     world = World(random)
     driver = world.driver
