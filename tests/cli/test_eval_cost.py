@@ -24,11 +24,7 @@ def test_the_table_the_figures_and_the_plot(obsmem):
         ("", [], "nothing to price"),
         (TRANSCRIPT, ["--plot", "cost.png"], ".svg"),
         (TRANSCRIPT, ["--read-price", "nan"], "read_price"),
-        (
-            TRANSCRIPT.replace("one", "word " * 2_000).replace("user", "system"),
-            ["--window-tokens", 1_000],
-            "window is too small",
-        ),
+        (LONG_SYSTEM, ["--window-tokens", 1_000], "window is too small"),
         (f"{TRANSCRIPT}\n{{broken", [], "line 2"),
     ],
     ids=range(5),
