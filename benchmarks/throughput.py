@@ -102,5 +102,5 @@ def many_sessions(brokers, _):
 
 
 if __name__ == "__main__":
-    sizes = {"20k": logs_of(20_000, 1_500, 0.35), "2k": logs_of(2_000, 8_000, 0.2)}
+    sizes = {"20k": logs_of(20_000, 1_500, 0.35), "2k": logs_of(2_000, 8_000, 0.15)}
     main(__doc__, sizes | {"small": small, "age": age, "sessions": many_sessions})
