@@ -2,7 +2,8 @@ from obsmem import Memory
 from obsmem.demo import incident, outputs
 
 
-def test_the_demo_tells_its_story_twice_and_leaves_other_sessions_alone(obsmem, send):
+def test_the_demo_tells_its_story_twice_and_leaves_other_sessions_alone(obsmem, send, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
     send({"session": "obsmem-demo", "content": "mine"})
     first, second = obsmem("demo"), obsmem("demo")
     assert (first.code, second.out) == (0, first.out.replace("obsmem-demo-2", "obsmem-demo-3"))

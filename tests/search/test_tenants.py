@@ -21,7 +21,7 @@ def talk(session, start, count, common):
     return [Event(session=session, **user(f"The {text} failed.", start + n)) for n, text in enumerate(texts)]
 
 
-@pytest.mark.parametrize("index", ["sqlite", "opensearch"])
+@pytest.mark.parametrize("index", ["sqlite", pytest.param("opensearch", marks=pytest.mark.slow)])
 def test_others_change_nothing_in_a_tenants_results(index, request, tmp_path, monkeypatch):
     monkeypatch.setattr(searcher, "_CANDIDATES", 5)  # So that a few dozen units are more than a search reads.
     monkeypatch.setattr(searcher, "_TOKENS_PER_CANDIDATE", 1_000)
