@@ -43,7 +43,8 @@ def related_observations(blocks: Sequence[Block], entries: Iterable[Entry]) -> t
 
 
 def _keys(text: str) -> frozenset[str]:
-    return frozenset(pair or word for pair, word in _KEY.findall(text.lower()))
+    distinct = " ".join(set(text.lower().split()))  # A log has few words, many times each.
+    return frozenset(pair or word for pair, word in _KEY.findall(distinct))
 
 
 _keys_once = lru_cache(maxsize=4 * _SEARCHED)(_keys)

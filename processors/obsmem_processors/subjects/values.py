@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from obsmem_processors.digest import quantity, without_times
 from obsmem_schemas.observations import Observation
@@ -14,8 +15,11 @@ _DIGIT = re.compile(r"\d")
 _LISTED = 8
 _LISTED_OF_MANY = 3
 _NEAR = 0.1
+_REMEMBERED = 4_096
+"""Each new line is compared with the same lines of the log again and again."""
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def timeless(text: str) -> str:
     """The text without times, running counters and durations under 200 ms, which change although nothing happened."""
     return without_times(_COUNTER.sub(r"\1", _MOMENT.sub("", text) if "ms" in text else text))
@@ -23,7 +27,12 @@ def timeless(text: str) -> str:
 
 def split_words(line: Observation) -> list[str]:
     """The line's latest text, split into words and the separators between them."""
-    return _BETWEEN_WORDS.split(line.state.latest if line.state and line.state.latest else line.text)
+    return list(_split(line.state.latest if line.state and line.state.latest else line.text))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(_BETWEEN_WORDS.split(text))
 
 
 def frame_of(text: str) -> str:
