@@ -79,8 +79,8 @@ def serve():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The page is the same on both backends, so on Kafka CI runs only the views of what is open and of documents."""
+    """The page is the same on both backends, so on Kafka CI runs only the view of what is open."""
     for item in items:
         is_on_kafka = item.path.parent.name == "inspector" and item.name.endswith("[kafka]")
-        if is_on_kafka and item.path.stem not in ("test_open", "test_documents"):
+        if is_on_kafka and item.path.stem != "test_open":
             item.add_marker(pytest.mark.slow)

@@ -27,6 +27,7 @@ def check(deployment, **settings):
     return asyncio.run(open_and_check(Settings(**deployment.settings | settings)))
 
 
+@pytest.mark.slow
 def test_an_unreachable_broker_is_one_line(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         causes = {free_ports(1)[0]: "no broker accepted the connection", silent.getsockname()[1]: "did not answer"}

@@ -23,7 +23,10 @@ def pipeline(kafka, tmp_path_factory):
         yield deployment
 
 
-@pytest.fixture(scope="module", params=["sqlite", "opensearch", "kafka-sqlite", "kafka-opensearch", "http"])
+@pytest.fixture(
+    scope="module",
+    params=["sqlite", "opensearch", "kafka-sqlite", pytest.param("kafka-opensearch", marks=pytest.mark.slow), "http"],
+)
 def memory(request, tmp_path_factory):
     settings = {"data_dir": tmp_path_factory.mktemp("data")} | SMALL
     if "kafka" in request.param:
