@@ -34,7 +34,7 @@ class Entry(Record):
     document: Document | None = None
     digested: bool = False
     findings: tuple[Finding, ...] | None = None
-    """The best of what the digest found in the whole original, for the Observer."""
+    """If it is `digested`, the best of what was found in the whole original, for the Observer."""
     body: str | None = None
     """The name of the original in the archive, if this entry does not hold all of it."""
     native_archived: bool = False

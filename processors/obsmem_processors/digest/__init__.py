@@ -5,19 +5,32 @@
 Readers know formats and only cut. Contrast knows no format and only ranks. Fitting spends the budget.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from obsmem_processors.digest import readers
 from obsmem_processors.digest.choices import Ranking
 from obsmem_processors.digest.contrast.numbers import quantity
 from obsmem_processors.digest.custom import custom_findings, register_digester, run_digester
+from obsmem_processors.digest.drafts import DraftFinding, Found
 from obsmem_processors.digest.fitting import fit_digest
 from obsmem_processors.digest.text import clean, line_count, windows
 from obsmem_processors.digest.times import without_times
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.findings import Finding
 
-__all__ = ["Digest", "digest", "findings", "is_document", "quantity", "register_digester", "shape_of", "without_times"]
+__all__ = [
+    "Digest",
+    "Found",
+    "digest",
+    "draft_findings",
+    "findings",
+    "is_document",
+    "quantity",
+    "register_digester",
+    "shape_of",
+    "without_times",
+]
 
 _MOST_TOKENS = 8_000
 _SMALL_TOKENS = 500
@@ -52,7 +65,8 @@ def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw
     if size <= whole_up_to:
         whole = text if raw_tokens <= whole_up_to else plain
         shape, runs = readers.read(plain)
-        return Digest(whole, count_tokens(whole), raw_tokens, shape, tuple(_in_full(Ranking(runs), None)))
+        found = tuple(each.finding() for each in _in_full(Ranking(runs), None))
+        return Digest(whole, count_tokens(whole), raw_tokens, shape, found)
 
     limit = min(size // 5 - 1, _MOST_TOKENS) if budget is None else budget  # One token is left for a final newline.
     if (custom := run_digester(tool, plain, limit)) is not None:
@@ -70,6 +84,12 @@ def digest(text: str, budget: int | None = None, *, tool: str | None = None, raw
 
 def findings(text: str, *, tool: str | None = None, most: int | None = None) -> list[Finding]:
     """What is worth keeping of a text of any size, best first and in full. Counts no tokens."""
+    found = draft_findings(text, tool=tool, most=most)
+    return [each if isinstance(each, Finding) else each.finding() for each in found]
+
+
+def draft_findings(text: str, *, tool: str | None = None, most: int | None = None) -> Sequence[Found]:
+    """The same as `findings`, for a caller that will keep only a few."""
     plain = clean(text)
     if (custom := run_digester(tool, plain, _MOST_TOKENS)) is not None:
         return custom_findings(custom, plain)[:most]
@@ -86,10 +106,10 @@ def is_document(text: str) -> bool:
     return shape_of(text) in ("prose", "code")
 
 
-def _in_full(ranking: Ranking, most: int | None) -> list[Finding]:
+def _in_full(ranking: Ranking, most: int | None) -> list[DraftFinding]:
     for choice in (best := ranking.best[:most]):
         choice.is_full = True
-    return [choice.finding() for choice in best]
+    return list(map(DraftFinding, best))
 
 
 def _plain_tokens(text: str, removed_chars: int, raw_tokens: int, enough: int) -> int:

@@ -1,17 +1,15 @@
-"""Puts the candidates from all parts of an output into one ranking, and makes findings of those that are chosen."""
+"""Puts the candidates from all parts of an output into one ranking."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import blake2b
 from heapq import nlargest
 
-from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import MOST_CANDIDATES, Contrasted, contrast
 from obsmem_processors.digest.contrast.candidates import NOTABLE, Candidate, CandidateText
 from obsmem_processors.digest.records import Lines, RecordPlace, Records, Rows
 from obsmem_processors.digest.text import storable
-from obsmem_schemas.findings import Finding, Span
+from obsmem_schemas.findings import Finding
 
 _HELD_RECORDS = 100_000
 """Past this many, the words for earlier runs are made at once, so that their records can go."""
@@ -43,12 +41,13 @@ class RankedCandidate:
     def __init__(self, run: Run, records: Records, candidate: Candidate) -> None:
         self.run = run
         self.rank, self.reason, self.members = candidate.rank, candidate.reason, candidate.members
-        self.count = candidate.count
-        self._is_error = candidate.reason == "failure" and not candidate.is_warning
+        self.count, self.pattern = candidate.count, candidate.pattern
+        self.is_bare = isinstance(records, Lines) and not records.owners
+        """It has no owner and no fields, which is known without its words."""
+        self.is_error = candidate.reason == "failure" and not candidate.is_warning
         self.is_full = candidate.reason == "change" and candidate.rank >= NOTABLE
         """A change means little without its time."""
         self._source: tuple[Records, Candidate] | None = records, candidate
-        self._pattern = candidate.pattern
         self._said: dict[bool, CandidateText] = {}
 
     @property
@@ -95,32 +94,6 @@ class RankedCandidate:
         if self._source:
             self._said = {full: _storable(self._source[1].say(full)) for full in (True, False)}
             self.place, self._source = self.place, None
-
-    def finding(self) -> Finding:
-        said, place = self.said, self.place
-        lines = place.within or place
-        path = place.path and storable(place.path)
-        if path and not place.within:
-            span = Span(path=path)
-        else:
-            span = Span(
-                line=lines.line, last_line=lines.last_line if lines.last_line != lines.line else None, path=path or None
-            )
-        since, until = map(times.seconds, said.period[:2]) if said.period and said.period.is_ordered else (None, None)
-        return Finding(
-            text=said.text,
-            rank=round(min(max(self.rank, 0.0), 1.0), 4),
-            line=place.line,
-            count=self.count,
-            error=self._is_error,
-            reason=self.reason,
-            owner=said.owner or None,
-            span=span,
-            pattern=blake2b(ascii(self._pattern).encode(), digest_size=6).hexdigest() if self._pattern else None,
-            since=since,
-            until=until,
-            fields=said.fields or None,
-        )
 
 
 def _storable(said: CandidateText) -> CandidateText:

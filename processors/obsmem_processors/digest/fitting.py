@@ -6,6 +6,7 @@ from itertools import groupby
 
 from obsmem_processors.digest.choices import RankedCandidate, Ranking
 from obsmem_processors.digest.contrast.candidates import NOTABLE, ORDINARY, TRIVIAL
+from obsmem_processors.digest.drafts import DraftFinding
 from obsmem_processors.phrases import counted
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.findings import Finding
@@ -33,7 +34,7 @@ def fit_digest(title: str, ranking: Ranking, budget: int, ample: int | None) -> 
         kept = sorted(page.chosen, key=lambda each: -each.rank)
         text = "\n".join([*head, *_lines(kept), *_footer(ranking, kept, framed)])
         if (tokens := count_tokens(text)) <= budget:
-            return text, tokens, [each.finding() for each in kept[:MOST_FINDINGS]]
+            return text, tokens, [DraftFinding(each).finding() for each in kept[:MOST_FINDINGS]]
         page.drop(kept, tokens - budget)
     return _start_of_the_best(title, ranking, budget)
 
@@ -46,7 +47,7 @@ def _start_of_the_best(title: str, ranking: Ranking, budget: int) -> tuple[str, 
     best = ranking.best[0]
     text = clip(f"{best.label} {best.said.text}", budget - 2)
     text += "…" * bool(text)
-    return text, count_tokens(text), [best.finding()]
+    return text, count_tokens(text), [DraftFinding(best).finding()]
 
 
 class _Page:

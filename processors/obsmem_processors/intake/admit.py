@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from obsmem_processors.alerts import is_alert
-from obsmem_processors.digest import digest, findings, is_document
+from obsmem_processors.digest import digest, is_document
 from obsmem_processors.documents.reading import ReadFile
 from obsmem_processors.documents.wording import summary
 from obsmem_processors.intake.files import with_text
@@ -31,8 +31,6 @@ RECALL_TOOL = "recall"
 _OWN_TOOLS = (RECALL_TOOL, "search")
 _DIGEST_TOKENS = range(500, 8_001)
 _EDGE_CHARS = 1_000
-_INLINE_FINDINGS = 40
-_SMALL_TOKENS = 250  # The Observer keeps a smaller output whole.
 _FINDINGS_BYTES = MIB // 8
 _SAFE_CHARS = CONTENT_BYTES // 6  # A control character takes six bytes in JSON.
 _FILE_DATA = re.compile(rb'("file"\s*:\s*\{[^{}]{0,1000}?"data"\s*:\s*")[^"]*')
@@ -68,8 +66,6 @@ class Intake:
                 event = event.model_copy(update={"content": json.dumps(json.loads(content), **_ONE_VALUE_A_LINE)})
             content, found = self._digest(event, content_tokens)
             shown_tokens = count_tokens(content)
-        elif not document:
-            found = _inline_findings(event, content_tokens)
         calls, native = event.tool_calls, event.native
         if calls and (call_tokens > self._settings.document_tokens or len(to_json(calls)) > CONTENT_BYTES):
             calls = tuple(_shorten(call, len(calls)) for call in calls)
@@ -103,20 +99,18 @@ class Intake:
             findings=found,
         )
         is_whole = not digested and calls == event.tool_calls and entry.native is event.native
-        return Admitted(entry.model_copy(update={"size": len(entry.to_json())}), None if is_whole else event)
+        return Admitted(_sized(entry), None if is_whole else event)
 
     def findings_again(self, entry: Entry, original: str) -> tuple[Finding, ...] | None:
         """Works out again the findings that `admit` gave an entry, from its original.
 
         It goes by `entry.digested`, since the settings may have changed since.
         """
-        event = Event(session="-", role=entry.role, tool=entry.tool, content=original)
-        document, tokens = entry.document, count_tokens(original)
-        if document and (document.attached or not entry.digested or not document.reads_as_output):
+        document = entry.document
+        if not entry.digested or (document and (document.attached or not document.reads_as_output)):
             return None
-        if entry.digested:
-            return self._digest(event, tokens)[1]
-        return _inline_findings(event, tokens)
+        event = Event(session="-", role=entry.role, tool=entry.tool, content=original)
+        return _storable(self._digest(event, count_tokens(original))[1])
 
     def redact(self, event: Event) -> Event:
         """The event without its secrets, and with its content as text."""
@@ -166,7 +160,7 @@ class Intake:
         if event.role != "tool":
             # People put the question before or after what they paste.
             text = f"{event.content[:_EDGE_CHARS]}\n[…]\n{text}\n[…]\n{event.content[-_EDGE_CHARS:]}"
-        return text, _storable(made.findings)
+        return text, made.findings
 
 
 _ONE_VALUE_A_LINE: dict[str, Any] = {"ensure_ascii": False, "separators": (",\n", ":")}
@@ -179,10 +173,11 @@ def _is_machine_output(event: Event) -> bool:
     return not (is_document(event.content) or is_alert(event.content))
 
 
-def _inline_findings(event: Event, tokens: int) -> tuple[Finding, ...] | None:
-    if tokens > _SMALL_TOKENS and _is_machine_output(event):
-        return _storable(findings(event.content, tool=event.tool, most=_INLINE_FINDINGS))
-    return None
+def _sized(entry: Entry) -> Entry:
+    if (size := len(entry.to_json())) > _FINDINGS_BYTES and entry.findings:
+        entry = entry.model_copy(update={"findings": _storable(entry.findings)})
+        size = len(entry.to_json())
+    return entry.model_copy(update={"size": size})
 
 
 def _storable(best_first: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from obsmem_processors.digest import digest
+from obsmem_processors.digest import digest, findings, shape_of
 from obsmem_processors.model.checks.evidence import Evidence
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.prompts import defuse_tags
@@ -71,11 +71,13 @@ class ShownEntry:
 
     @cached_property
     def _places(self) -> list[tuple[set[str], Span | int]]:
-        findings = self.entry.findings or ()
+        entry, found = self.entry, self.entry.findings or ()
+        if entry.role == "tool" and not entry.digested and "\n" not in self.text and shape_of(entry.content) == "json":
+            found = tuple(findings(entry.content, tool=entry.tool))
         # In a digest or in minified JSON, only the findings know a place.
-        if self.first_line is None or (findings and "\n" not in self.text):
-            return [(Wording(each.statement).stems, each.span_in(self.entry.seq)) for each in findings]
-        lines = self.text.split("\n")[: None if self.entry.digested else self.entry.content.count("\n") + 1]
+        if self.first_line is None or (found and "\n" not in self.text):
+            return [(Wording(each.statement).stems, each.span_in(entry.seq)) for each in found]
+        lines = self.text.split("\n")[: None if entry.digested else entry.content.count("\n") + 1]
         return [(Wording(line).stems, number) for number, line in enumerate(lines, self.first_line)]
 
     def within(self, max_tokens: int) -> Sequence["ShownEntry"]:

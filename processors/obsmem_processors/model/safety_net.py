@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from obsmem_processors.alerts import is_alert
 from obsmem_processors.model.background import LogLine
 from obsmem_processors.model.checks.likeness import Wording
 from obsmem_processors.model.checks.observations import RANKS
 from obsmem_processors.model.excerpts import ShownEntry
 from obsmem_processors.observer import observe
+from obsmem_processors.observer.choice import is_small
+from obsmem_schemas.entries import Entry
 from obsmem_schemas.jobs import ObserverJob
 from obsmem_schemas.observations import Observation
 
@@ -29,7 +32,7 @@ def with_safety_net(written: Sequence[Observation], job: ObserverJob) -> list[Ob
     """
     cited = {seq for each in written for first, last in each.ranges for seq in range(first, last + 1)}
     lines = list(written)
-    entries = tuple(each for each in job.entries if not (each.findings and each.seq in cited))
+    entries = tuple(each for each in job.entries if not (each.seq in cited and _is_large_output(each)))
     for each in observe(job.model_copy(update={"entries": entries})) if entries else ():
         is_fatal = each.kind == "error" and bool(_FATAL.search(each.text))
         if each.kind == "alert" or ((is_fatal or each.kind == "instruction") and cited.isdisjoint(each.sources)):
@@ -48,6 +51,10 @@ def says_nothing(chunk: Sequence[ShownEntry], background: Sequence[LogLine]) -> 
         for sentence in excerpt.evidence.wording.sentences
         if len(sentence.text.split()) > 1 or len(sentence.text) > 12
     )
+
+
+def _is_large_output(entry: Entry) -> bool:
+    return bool(entry.findings) or (entry.role == "tool" and not is_small(entry) and not is_alert(entry.content))
 
 
 def _as_instruction(line: Observation, instruction: Observation) -> Observation:

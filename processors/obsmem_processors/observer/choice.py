@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from obsmem_processors.digest import findings, without_times
+from obsmem_processors.digest import Found, draft_findings, findings, without_times
 from obsmem_processors.observer.budget import LINE_TOKENS
 from obsmem_processors.observer.calls import Call, hashed
 from obsmem_processors.subjects.values import frame_of, timeless
@@ -16,6 +16,7 @@ from obsmem_schemas.findings import Finding
 
 _NOTABLE_RANK = 0.5
 _FILLER_RANK = 0.3
+_MOST_FOUND = 40
 _MOST_USUAL = 2
 _USUAL_TOKENS = 160
 _SMALL_TOKENS = 260
@@ -35,9 +36,9 @@ _LISTING_LINES = 5
 
 @dataclass(frozen=True, slots=True)
 class KeptFindings:
-    found: Sequence[Finding]
+    found: Sequence[Found]
     """All its findings, best first."""
-    kept: Sequence[Finding]
+    kept: Sequence[Found]
     whole: bool
     """One finding is kept, and it is the whole output."""
 
@@ -47,39 +48,41 @@ class Chooser:
         self._judged: dict[tuple[str | None, str], Sequence[Finding]] = {}
 
     def choose(self, entry: Entry, call: Call | None) -> KeptFindings:
-        found = entry.findings or (() if entry.digested else self._findings(entry))
+        found: Sequence[Found]
         if "\n" in entry.content and _is_listing(entry.content):
-            found = [each.model_copy(update={"error": False, "rank": min(each.rank, _FILLER_RANK)}) for each in found]
-        if not entry.digested and entry.raw_tokens <= _SMALL_TOKENS and not _is_repetitive(entry.content, found):
+            stored = entry.findings or (() if entry.digested else findings(entry.content, tool=entry.tool))
+            found = [each.model_copy(update={"error": False, "rank": min(each.rank, _FILLER_RANK)}) for each in stored]
+        else:
+            found = entry.findings or (() if entry.digested else self._findings(entry))
+        if is_small(entry) and not _is_repetitive(entry.content, found):
             return KeptFindings(found, [_whole(entry, found)], whole=True)
-        telling = [each for each in found if each.error or not (call and call.is_echo(each.statement))]
-        # Next to words, a line of bare numbers is a progress bar.
-        telling = [each for each in telling if each.error or _WORD.search(each.statement)] or telling
-        if max((each.count for each in found), default=0) > _BANNER_LINES:
-            telling = [each for each in telling if not _is_banner(each)]
-        return KeptFindings(found, _best(telling, entry.raw_tokens), whole=False)
+        return KeptFindings(found, _best(found, _telling(found, call), entry.raw_tokens), whole=False)
 
-    def _findings(self, entry: Entry) -> Sequence[Finding]:
+    def _findings(self, entry: Entry) -> Sequence[Found]:
         """An output's findings. One-line outputs that differ only in times and plain numbers are digested once."""
         text = entry.content
         if len(text) > _LINE_CHARS or not text.isprintable() or entry.call_id:
-            return findings(text, tool=entry.tool)
+            return draft_findings(text, tool=entry.tool, most=None if is_small(entry) else _MOST_FOUND)
         if (key := (entry.tool, _PLAIN_NUMBER.sub("1", without_times(text)))) not in self._judged:
             found = findings(text, tool=entry.tool)
             self._judged[key] = [each.model_copy(update={"fields": None}) for each in found]
         return self._judged[key]
 
 
-def is_notable(finding: Finding) -> bool:
+def is_small(entry: Entry) -> bool:
+    return not entry.digested and entry.raw_tokens <= _SMALL_TOKENS
+
+
+def is_notable(finding: Found) -> bool:
     return finding.error or (finding.rank >= _NOTABLE_RANK and finding.reason != "usual")
 
 
-def pattern_of(finding: Finding) -> str:
+def pattern_of(finding: Found) -> str:
     """A hash that is equal for findings that are alike. The first release stored no patterns, so its text serves."""
     return hashed(finding.owner, finding.pattern or timeless(finding.text))
 
 
-def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
+def _whole(entry: Entry, found: Sequence[Found]) -> Finding:
     lines = [" ".join(line.split()) for line in _LAYOUT.sub("", entry.content).splitlines()]
     joint = " " if entry.content.lstrip().startswith(("{", "[\n")) and len(lines) > 1 and len(lines[0]) < 3 else " | "
     text = joint.join(filter(None, lines)) or "no output"
@@ -92,27 +95,44 @@ def _whole(entry: Entry, found: Sequence[Finding]) -> Finding:
     )
 
 
-def _best(found: Sequence[Finding], raw_tokens: int) -> list[Finding]:
+def _telling(found: Sequence[Found], call: Call | None) -> Callable[[Found], bool]:
+    """A test for the findings that say something. It needs their words, so ask it only of those that may be kept."""
+
+    def is_own(each: Found) -> bool:
+        return each.error or not (call and call.is_echo(each.statement))
+
+    def is_worded(each: Found) -> bool:
+        return each.error or (is_own(each) and _WORD.search(each.statement) is not None)
+
+    # Next to words, a line of bare numbers is a progress bar.
+    tells = is_worded if any(map(is_worded, found)) else is_own
+    if max((each.count for each in found), default=0) > _BANNER_LINES:
+        return lambda each: tells(each) and not _is_banner(each)
+    return tells
+
+
+def _best(found: Sequence[Found], tells: Callable[[Found], bool], raw_tokens: int) -> list[Found]:
     """The findings to keep.
 
     Notable ones get room by the square root of the output's size, and usual ones part of that.
     """
     root = math.sqrt(raw_tokens)
-    if {"failure", "cause"} <= {each.reason for each in found if is_notable(each)}:
+    explained = (each for each in found if each.reason in ("failure", "cause") and is_notable(each) and tells(each))
+    if any(each.reason == "cause" for each in found) and len({each.reason for each in explained}) == 2:
         # Beside a failure and its cause, what is merely rare or usual in one thing's description is noise.
         owners = {each.owner for each in found if each.error} - {None}
-        found = [each for each in found if each.owner not in owners or each.reason not in ("rare", "usual")]
-    notable = [each for each in found if is_notable(each)]
+        found = [each for each in found if each.reason not in ("rare", "usual") or each.owner not in owners]
+    notable = filter(tells, filter(is_notable, found))
     kept, spent = _within(notable, max(min(6 * root, raw_tokens / 4), raw_tokens / 40, 150))
-    usual = [each for each in found if not is_notable(each) and each.rank >= _FILLER_RANK]
-    kept += _within(usual[:_MOST_USUAL], min(3 * root, _USUAL_TOKENS) - spent)[0]
-    return sorted(kept or found[:1], key=lambda each: each.line)
+    usual = (each for each in found if not is_notable(each) and each.rank >= _FILLER_RANK and tells(each))
+    kept += _within(islice(usual, _MOST_USUAL), min(3 * root, _USUAL_TOKENS) - spent)[0]
+    return sorted(kept or islice(filter(tells, found), 1), key=lambda each: each.line)
 
 
-def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
-    kept: list[Finding] = []
+def _within(found: Iterable[Found], room: float) -> tuple[list[Found], int]:
+    kept: list[Found] = []
     spent = misses = 0
-    for finding in found:
+    for finding in found if room > LINE_TOKENS else ():
         if kept and kept[-1].statement == finding.statement:
             continue
         if spent + (tokens := count_tokens(finding.statement) + LINE_TOKENS) <= room or (finding.error and not kept):
@@ -120,16 +140,18 @@ def _within(found: Sequence[Finding], room: float) -> tuple[list[Finding], int]:
             spent, misses = spent + tokens, 0
         elif (misses := misses + 1) == _MISSES:
             break
+        if room - spent <= LINE_TOKENS:
+            break
     return kept, spent
 
 
-def _is_banner(finding: Finding) -> bool:
+def _is_banner(finding: Found) -> bool:
     """Whether it is a program's start-up message, which is rare in its log but no news."""
     is_early = finding.reason in ("rare", "usual") and finding.count <= 2 and finding.line <= _BANNER_LINES
     return is_early and _STARTING.search(finding.text) is not None
 
 
-def _is_repetitive(text: str, found: Sequence[Finding]) -> bool:
+def _is_repetitive(text: str, found: Sequence[Found]) -> bool:
     """Mostly log lines of a few kinds, such as healthy requests. The rows of a table or a list each name a thing."""
     repeats = sum(each.count - 1 for each in found if each.since is not None or "<" not in each.text)
     return repeats >= max(_REPETITIVE_LINES, text.count("\n") / 2)

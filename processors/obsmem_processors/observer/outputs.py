@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from obsmem_processors.digest import Found
 from obsmem_processors.observer.calls import Call, hashed, look_of
 from obsmem_processors.observer.choice import Chooser, KeptFindings, is_notable, pattern_of
 from obsmem_processors.subjects.merging import merge_repeats
 from obsmem_processors.subjects.values import frame_of
 from obsmem_schemas.entries import Entry
-from obsmem_schemas.findings import Finding, Span
+from obsmem_schemas.findings import Span
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Reading, State
 
@@ -77,7 +78,7 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
     return observed
 
 
-def _line(output: _Output, finding: Finding, look: str | None) -> Observation:
+def _line(output: _Output, finding: Found, look: str | None) -> Observation:
     entry, call, whole = output.entry, output.call, output.choice.whole
     is_named = call is not None and finding.owner in call.values and (finding.owner or "") in call.brief
     text = " ".join((finding.text if is_named else finding.statement).split())
@@ -194,7 +195,7 @@ def _reading(look: str, output: _Output, since: Entry) -> Reading:
     )
 
 
-def _fields(found: Sequence[Finding], *, is_called: bool) -> dict[str, dict[str, str]]:
+def _fields(found: Sequence[Found], *, is_called: bool) -> dict[str, dict[str, str]]:
     """The values that a thing has, as against those of events. Without a call, only an owner tells which thing."""
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
     for finding in found:

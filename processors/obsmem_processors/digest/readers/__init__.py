@@ -86,7 +86,7 @@ def sample(text: str) -> str:
     return "\n".join([head, *whole])
 
 
-@lru_cache(maxsize=4)  # Intake asks for the shape of an output, and then reads it.
+@lru_cache(maxsize=32)  # Intake and the Observer ask for the shapes of outputs, and then read them.
 def detect(text: str) -> str:
     """Names the shape of an output. `text` is a sample of it."""
     for shape, reader in (("json", json_values), ("html", html), ("xml", xml_elements)):
