@@ -9,7 +9,7 @@ from obsmem_schemas.documents import Card
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
-from obsmem_schemas.observations import Block
+from obsmem_schemas.observations import Block, blocks_json
 from obsmem_schemas.subjects import OpenSubject, Subjects
 
 
@@ -70,6 +70,9 @@ class Log(Record):
     """The session's own table, from which `state` is made."""
     state: tuple[OpenSubject, ...] = ()
     """What is open as of `observed_through`. An order stays until a later block, so check its `valid_until`."""
+
+    def to_json(self) -> bytes:
+        return self._to_json_with("blocks", blocks_json(self.blocks))
 
 
 class Entries(Record):

@@ -10,7 +10,7 @@ from obsmem_schemas.entries import Entry
 from obsmem_schemas.erasure import Scrubbed, ScrubJob, Traced, TraceJob
 from obsmem_schemas.events import Time
 from obsmem_schemas.fields import Extracted
-from obsmem_schemas.observations import Block, Observation
+from obsmem_schemas.observations import Block, Observation, blocks_json
 from obsmem_schemas.subjects import Alert, OpenSubject, Reading
 
 
@@ -70,6 +70,9 @@ class ReflectorJob(Record):
     max_tokens: int
     use_model: bool = True
 
+    def to_json(self) -> bytes:
+        return self._to_json_with("blocks", blocks_json(self.blocks))
+
 
 class SweepJob(Record):
     """Deletes from the archive what an erasure covers."""
@@ -121,6 +124,9 @@ class Observed(Record):
     withdrawn: tuple[int, ...] = ()
     """Entries of earlier jobs that no longer count."""
     model: ModelUse | None = None
+
+    def to_json(self) -> bytes:
+        return self._to_json_with("block", self.block.to_json())
 
 
 class Reflected(Record):

@@ -24,6 +24,8 @@ class Arrival(Record):
     """Its position there, which goes on rising if the topic is created again."""
     thresholds: Thresholds
     """Settings travel in the journal, so that a replay cuts where the first run did."""
+    without_model: bool | None = None
+    """True if the process that took it in has no model set."""
     entry: Entry | None = None
     command: Command | None = None
     """With neither an entry nor a command the record was rejected, and only moves the mark."""

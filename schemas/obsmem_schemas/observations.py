@@ -1,5 +1,6 @@
 """The log: observations, in blocks."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import Literal
 
@@ -89,3 +90,15 @@ class Block(Record):
     author: Author
     """`fallback` is extractive work done because the model failed; `references` names the entries and no more."""
     observations: tuple[Observation, ...]
+
+    __slots__ = ("_json",)  # Unlike a field, a slot is not passed on to a changed copy.
+
+    def to_json(self) -> bytes:
+        """Encoded once, since every later version of the log holds it again."""
+        if (encoded := getattr(self, "_json", None)) is None:
+            object.__setattr__(self, "_json", encoded := super().to_json())
+        return encoded
+
+
+def blocks_json(blocks: Iterable[Block]) -> bytes:
+    return b"[%b]" % b",".join(block.to_json() for block in blocks)

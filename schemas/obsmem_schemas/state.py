@@ -23,6 +23,8 @@ class Head(Record):
 
     usage: Usage
     thresholds: Thresholds = Thresholds()
+    without_model: bool | None = None
+    """It arrives with the thresholds."""
     sent_through: int = 0
     unsent_tokens: int = 0
     unsent_bytes: int = 0

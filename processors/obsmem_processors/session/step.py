@@ -68,7 +68,8 @@ def _arrive(session: Session, arrival: Arrival) -> Stepped:
     # Commands and notes leave a session's settings as they are, since their sender may not know them.
     brings_settings = not usage.last_seq or (entry is not None and entry.remember is None)
     thresholds = arrival.thresholds if brings_settings else session.head.thresholds
-    session = session.with_head(usage=marked, thresholds=thresholds)
+    without_model = arrival.without_model if brings_settings else session.head.without_model
+    session = session.with_head(usage=marked, thresholds=thresholds, without_model=without_model)
     if isinstance(arrival, Restoring):
         return restoring.restore(session, arrival)
     if arrival.command:

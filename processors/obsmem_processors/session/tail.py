@@ -52,7 +52,7 @@ def send_out(session: Session, count: int, time: datetime, cause: Cause) -> Step
     if not count:
         return session, []
     jobs: list[Effect] = []
-    may_read_log = not (session.head.erasing and session.head.erasing.requests)
+    may_read_log = _may_reach_a_model(session) and not (session.head.erasing and session.head.erasing.requests)
     holds, rest = session.head.holds, session.unsent
     for run in job_runs(session.unsent[:count]):
         rest = rest[len(run) :]
@@ -87,6 +87,12 @@ def due(session: Session) -> int:
     if not count and head.unsent_bytes > JOB_BYTES:
         return len(session.unsent) - 1
     return count
+
+
+def _may_reach_a_model(session: Session) -> bool:
+    """Only a model reads the log beside a job. The job runner may have one although intake has none."""
+    is_extractive = all(block.author == "extractive" for block in session.log.blocks) and not session.usage.model_tokens
+    return not (session.head.without_model and is_extractive)
 
 
 def _for_job(entry: Entry) -> Entry:

@@ -38,9 +38,12 @@ def follow_look(
     newest = [line for line in lines if _state(line).entry == latest.entry]
     before = [line for line in (*shown, *news) if _state(line).entry < latest.entry]
     # A call's reading replaces the one before. Without a call, outputs only follow each other.
-    past = [each for each in before if _state(each).pattern not in (*latest.patterns, CHANGES)]
-    is_misleading = bool(past) if is_called else bool(before) and _ends_otherwise(before, latest)
-    if is_misleading and not any(_state(line).entry == latest.entry for line in news):
+    if not is_called:
+        last = max((_state(each).entry for each in before), default=0)
+        before = [each for each in before if _state(each).entry == last]
+    patterns = {*latest.patterns, CHANGES}
+    past = [each for each in before if _state(each).pattern not in patterns]
+    if past and not any(_state(line).entry == latest.entry for line in news):
         news.append(max(newest, key=lambda line: line.rank) if newest else _line_of(latest, latest.summary))
     news = [_following(line, by_pattern[_state(line).pattern]) for line in news]
 
@@ -67,15 +70,10 @@ def _is_repeat(line: Observation, alike: Sequence[Observation], is_called: bool)
     state = _state(line)
     if state.whole and state.open and not is_called:
         return False  # A stream's error has happened again.
-    latest = [old for old in alike if _state(old).entry == _state(alike[-1]).entry]
-    return any(covers(old, line) for old in (latest if state.until is None else alike))
-
-
-def _ends_otherwise(before: Sequence[Observation], latest: Reading) -> bool:
-    last = max(_state(each).entry for each in before)
-    return any(
-        _state(each).entry == last and _state(each).pattern not in (*latest.patterns, CHANGES) for each in before
-    )
+    if alike and state.until is None:
+        last = _state(alike[-1]).entry
+        alike = [old for old in alike if _state(old).entry == last]
+    return any(covers(old, line) for old in reversed(alike))
 
 
 def _following(line: Observation, alike: Sequence[Observation]) -> Observation:

@@ -143,7 +143,14 @@ class EmbeddedBackend(Reader):
     def _arrival(
         self, name: str, item: Admitted | Command, offset: int, thresholds: Thresholds, now: datetime
     ) -> JournalRecord:
-        arrival = Arrival(session=name, time=now, origin=_ORIGIN, offset=offset, thresholds=thresholds)
+        arrival = Arrival(
+            session=name,
+            time=now,
+            origin=_ORIGIN,
+            offset=offset,
+            thresholds=thresholds,
+            without_model=not self._has_model or None,
+        )
         if isinstance(item, Command):
             return with_restoration(self._archive, arrival.model_copy(update={"command": item}))
         entry = item.entry

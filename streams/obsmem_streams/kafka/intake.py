@@ -98,6 +98,7 @@ class IntakeAgent:
             origin=origin,
             offset=position,
             thresholds=incoming.thresholds,
+            without_model=not self._services.settings.model or None,
         )
         try:
             if isinstance(content, InvalidEvent):
