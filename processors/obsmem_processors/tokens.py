@@ -4,9 +4,9 @@ import binascii
 import gzip
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import compress, count, filterfalse, pairwise
+from itertools import chain, compress, count, filterfalse, pairwise
 from typing import TYPE_CHECKING
 
 from obsmem_processors.scanning import finder
@@ -44,7 +44,7 @@ _ZEROED = bytes.maketrans(b"123456789", b"000000000")
 _CUT, _CUT_TOKEN = "1", 250_000
 _RUN_CHARS = 50_000  # A far longer run of spaces overflows the stack of tiktoken's regex.
 _REMEMBERED_BYTES = 8_000_000
-_BYTES_PER_WORD = 100
+_BYTES_PER_TEXT = 100
 
 
 @cache
@@ -66,10 +66,11 @@ def count_tokens(text: str) -> int:
     if len(text) > _RUN_CHARS:
         return sum(map(count_tokens, _slices(text, _RUN_CHARS)))
     text = text.encode(errors="replace").translate(_ZEROED).decode()
-    text = _LAST_SPACE.sub(_CUT + " ", text) if _has_wide_gap(text) else text.replace(" ", _CUT + " ")
-    if "\n" in text:
-        text = _LINE_END.sub("\n" + _CUT, text)
-    return _word_sizes.total(text.split(_CUT))
+    lines = _LINE_END.sub("\n" + _CUT, text).split(_CUT) if "\n" in text else [text]
+    try:
+        return sum(map(_line_sizes.known.__getitem__, lines))
+    except KeyError:
+        return sum(map(_line_sizes.including(lines).__getitem__, lines))
 
 
 def clip(text: str, max_tokens: int) -> str:
@@ -86,32 +87,41 @@ def clip(text: str, max_tokens: int) -> str:
     return start if count_tokens(start) <= max_tokens else clip(start, max_tokens - 1)
 
 
-class _WordSizes:
-    """The tokens of each word that was counted lately. Looking one up is some twenty times quicker than encoding it."""
+class _Sizes:
+    """The tokens of texts that were counted lately. The same words and forms of line come all day."""
 
-    def __init__(self) -> None:
-        self._known: dict[str, int] = {}
+    def __init__(self, count_each: Callable[[list[str]], list[int]]) -> None:
+        self.known: dict[str, int] = {}
+        self._count_each = count_each
         self._bytes = 0
 
-    def total(self, words: list[str]) -> int:
-        known = self._known
-        try:
-            return sum(map(known.__getitem__, words))
-        except KeyError:
-            self._learn(set(filterfalse(known.__contains__, words)), known)
-            return sum(map(known.__getitem__, words))
-
-    def _learn(self, words: set[str], known: dict[str, int]) -> None:
-        # In one call, since each lets go of the GIL, and may then wait for it.
-        tokens = encoding().encode(_CUT.join([*words, ""]), allowed_special={_CUT}, disallowed_special=())
-        cuts = [-1, *compress(count(), map(_CUT_TOKEN.__eq__, tokens))]
-        known.update(zip(words, [end - start - 1 for start, end in pairwise(cuts)], strict=True))
-        self._bytes += sum(map(len, words)) + _BYTES_PER_WORD * len(words)
+    def including(self, texts: Iterable[str]) -> dict[str, int]:
+        known = self.known
+        if new := list(set(filterfalse(known.__contains__, texts))):
+            known.update(zip(new, self._count_each(new), strict=True))
+            self._bytes += sum(map(len, new)) + _BYTES_PER_TEXT * len(new)
         if self._bytes > _REMEMBERED_BYTES:
-            self._known, self._bytes = {}, 0  # Not cleared, as another thread may be reading it.
+            self.known, self._bytes = {}, 0  # Not cleared, as callers are still reading it.
+        return known
 
 
-_word_sizes = _WordSizes()
+def _count_lines(lines: list[str]) -> list[int]:
+    cut = [
+        (_LAST_SPACE.sub(_CUT + " ", line) if _has_wide_gap(line) else line.replace(" ", _CUT + " ")).split(_CUT)
+        for line in lines
+    ]
+    size_of = _word_sizes.including(chain.from_iterable(cut)).__getitem__
+    return [sum(map(size_of, words)) for words in cut]
+
+
+def _count_words(words: list[str]) -> list[int]:
+    """In one call, since each lets go of the GIL, and may then wait for it."""
+    tokens = encoding().encode(_CUT.join([*words, ""]), allowed_special={_CUT}, disallowed_special=())
+    cuts = [-1, *compress(count(), map(_CUT_TOKEN.__eq__, tokens))]
+    return [end - start - 1 for start, end in pairwise(cuts)]
+
+
+_line_sizes, _word_sizes = _Sizes(_count_lines), _Sizes(_count_words)
 
 
 def _slices(text: str, max_chars: int) -> Iterator[str]:

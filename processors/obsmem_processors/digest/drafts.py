@@ -1,6 +1,7 @@
 """A finding before it is stored. Most are never kept, so its words are written only when someone reads them."""
 
-from functools import cached_property
+from collections.abc import Hashable
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 
 from obsmem_processors.digest import times
@@ -39,8 +40,7 @@ class DraftFinding:
 
     @property
     def pattern(self) -> str | None:
-        pattern = self._choice.pattern
-        return blake2b(ascii(pattern).encode(), digest_size=6).hexdigest() if pattern else None
+        return _hashed(self._choice.pattern) if self._choice.pattern else None
 
     @property
     def since(self) -> float | None:
@@ -78,3 +78,8 @@ class DraftFinding:
 
 
 Found = Finding | DraftFinding
+
+
+@lru_cache(maxsize=1_024)
+def _hashed(pattern: Hashable) -> str:
+    return blake2b(ascii(pattern).encode(), digest_size=6).hexdigest()

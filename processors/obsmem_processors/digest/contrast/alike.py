@@ -50,7 +50,7 @@ class Alike:
             ordered = column if is_in_order else Column(column.label, [column.values[place] for place in order])
             column.story = "" if column.is_filler else changes.story(ordered, when)
         if stamps and with_rhythm:
-            ending = (extent[0][0] for extent in map(time_extent, reversed(self.lines.texts[-20:])) if extent)
+            ending = (extent.time[0] for extent in map(time_extent, reversed(self.lines.texts[-20:])) if extent)
             self.rhythm = changes.rhythm(stamps, next(ending, ""))
 
     def say(self, full: bool, focus: str = "") -> CandidateText:
@@ -66,7 +66,7 @@ class Alike:
         text = message(line) if extent and not full else line
         at = text.find(focus) if focus else alarm_at(text) if len(text) > chars else 0
         return CandidateText(
-            excerpt(text, chars + 200 * (BREAK in text), at), owner, extent and times.period([extent[0][0]])
+            excerpt(text, chars + 200 * (BREAK in text), at), owner, extent and times.period([extent.time[0]])
         )
 
     def _counted(self, full: bool, chars: int) -> str:

@@ -1,6 +1,6 @@
 """A candidate is a possible finding, with a rank. Its text is written only if the digest may have room for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from obsmem_processors.digest.records import FieldName
@@ -33,7 +33,7 @@ class Candidate:
     """The records that it stands for, in order."""
     say: Callable[[bool], CandidateText]
     """In full or in brief. Both are true."""
-    pattern: object = None
+    pattern: Hashable = None
     """Equal for records of the same kind in any output."""
     adjacent: bool = False
     """The members are lines that follow each other, and not repeats."""

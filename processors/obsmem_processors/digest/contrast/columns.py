@@ -9,13 +9,14 @@ from itertools import filterfalse, islice, takewhile
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import numbers
 from obsmem_processors.digest.text import BREAK, excerpt, short_ids, zeroed
+from obsmem_processors.scanning import finder
 
 ABSENT = "(none)"
 
-_ID_LABEL = re.compile(
+_is_id_label = finder(
     r"(?:^|[^a-z])(?i:[ptugn]?id|port|seq|line|thread|version|no|index|key|hash)\W*$|[a-z](?:I[dD]|Port|Version)\W*$"
 )
-_MEASURE_LABEL = re.compile(
+_is_measure_label = finder(
     r"(?i)time|took|laten|durat|elaps|\brt\b|\bin\b|after|_m?s\b|mem|heap|rss|size|lag|depth|us(?:ed|age)|free|queue"
     r"|load|cpu|temp|rate|pct|percent|amount|price|cost|value|conn|restart|bytes"
 )
@@ -42,7 +43,7 @@ class Column:
         self.values = values
         """One for each record, and empty where it has none."""
         self.counts = Counter(values)
-        self.is_id = is_id or bool(_ID_LABEL.search(label))
+        self.is_id = is_id or _is_id_label(label)
         self.story = ""
         """How it changed in time, once that is found."""
 
@@ -69,7 +70,7 @@ class Column:
     def is_measure(self) -> bool:
         """A number that says how much, by its unit or its name."""
         example = next(iter(self.sizes), "")
-        return bool(example) and not self.is_time and (example[-1].isalpha() or bool(_MEASURE_LABEL.search(self.label)))
+        return bool(example) and not self.is_time and (example[-1].isalpha() or _is_measure_label(self.label))
 
     def range_of(self, values: Iterable[str]) -> str:
         known = self.sizes if values is self.counts else list(filter(self.sizes.__contains__, values))

@@ -27,7 +27,6 @@ _NOT_MARKS = bytes(set(range(256)) - set(_MARKS + b"\n"))
 _HEX_ZEROED = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _COMMA = re.compile(rb",(?!(?<=\d,)\d)")  # Between digits it is part of a number.
 _WIDE_SPACE = re.compile(rb"\xc2[\x85\xa0]|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xe1\x9a\x80")
-FIELD = re.compile(rf"(?:[^\s,{re.escape(_MARKS.decode())}-]+|-(?!>)|,(?<=[0-9],)(?=[0-9]))+")
 _VALUE = re.compile(rb"[0/@\\]|\.[^.]+\.\w|^[a-f]{6,}$")
 _CALENDAR = frozenset(name.encode() for name in (*MONTHS, "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
 _NAMED_ID = re.compile(rb'[=:](?<=.I[Dd].|_id.)[ "]?(?=[a-z]{8,}\b)')  # Random, and now and then without a digit.
@@ -135,7 +134,7 @@ def _tells(word: bytes) -> bool:
 
 
 def columns(texts: Sequence[str], members: Sequence[int]) -> list[list[str]]:
-    """The values of each FIELD, for lines of one kind."""
+    """The values of each field, for lines of one kind."""
     found: list[list[str]] = []
     for start in range(0, len(members), _BATCH_LINES):
         batch = members[start : start + _BATCH_LINES]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, compress, count
+from itertools import chain, compress, count, islice
 
 from obsmem_processors.digest import times
 from obsmem_processors.digest.contrast import causes, kinds, standouts
@@ -49,7 +49,9 @@ class _Contrast:
         self._total = sum(len(kind.members) for kind, _ in self._kinds)
         self._rare_is_odd = sum(len(kind.members) <= 2 for kind, _ in self._kinds) <= min(self._total / 5, 25)
         examples = [lines.texts[kind.members[0]] for kind, _ in self._kinds[:: len(self._kinds) // 12 + 1]]
-        self._timed = lines.layout == "log" and 4 * sum(map(bool, map(time_extent, examples))) >= len(examples)
+        enough = math.ceil(len(examples) / 4)
+        timed = islice(filter(time_extent, examples), enough)
+        self._timed = lines.layout == "log" and len(list(timed)) == enough
 
     def _by_severity(self) -> dict[Severity, list[int]]:
         """Every line is judged by itself, so a failure never hides among lines that look like it."""

@@ -118,8 +118,14 @@ def detect(text: str) -> str:
 
 def _is_timed(lines: list[str]) -> bool:
     """The quick answer for most logs."""
-    few = list(filter(None, lines))[:: len(lines) // 7 + 1]
-    return sum(bool(TIME.search(line, 0, 80)) for line in few) >= 0.7 * len(few)
+    written = list(filter(None, lines))
+    share = _timed_share(written[:: len(lines) // 7 + 1])
+    # A line or two from elsewhere weigh too much in so few.
+    return share >= 0.7 or (share >= 0.4 and _timed_share(written[:: len(lines) // 24 + 1]) >= 0.7)
+
+
+def _timed_share(lines: list[str]) -> float:
+    return sum(bool(TIME.search(line, 0, 80)) for line in lines) / len(lines) if lines else 1
 
 
 def _is_service_log(text: str) -> bool:

@@ -37,11 +37,11 @@ class Columns:
 
 def columns(header: str, below: list[str]) -> Columns | None:
     """None unless `header` names the columns of the lines below it."""
-    rows = [row for row in below[: [*below, "", ""].index("", 1)] if not RULE.fullmatch(row)][:_JUDGED_ROWS]
     words = header.split()
-    if len(rows) < 2 or len(words) < 2 or len(header) > _LINE_CHARS or _NOT_A_NAME.search(header) or time_in(header):
+    if len(words) < 2 or len(header) > _LINE_CHARS or time_in(header) or _NOT_A_NAME.search(header):
         return None
-    found = _by_words(words, rows) or _by_gaps(header, rows)
+    rows = [row for row in below[: [*below, "", ""].index("", 1)] if not RULE.fullmatch(row)][:_JUDGED_ROWS]
+    found = len(rows) >= 2 and (_by_words(words, rows) or _by_gaps(header, rows))
     if not found or len(found.names) < (2 if header.isupper() else 3):
         return None
     cells = [cut for row in rows if len(cut := found.cut(row)) == len(found.names)]

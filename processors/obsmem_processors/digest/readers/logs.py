@@ -114,21 +114,16 @@ def _trace_end(texts: list[str], frame: int) -> int:
 
 def _quoted(texts: list[str]) -> set[int]:
     """Lines without a time of their own that go on from a routine entry, as a prompt or a query does."""
-    spread = list(filter(None, texts[:: len(texts) // 8 + 1]))
-    timed = sum(bool(time_in(line)) for line in spread)
-    if 4 * timed < len(spread):
-        return set()
     quoted, is_routine = set(), False
     for index in compress(count(), map(_is_untimed, texts)):
         if index and not _is_untimed(texts[index - 1]) and texts[index - 1]:
             above = texts[index - 1]
-            is_routine = is_quiet(above) and judge(above) < Severity.TROUBLE and not above.endswith(".")
-            is_routine = is_routine and (
-                above.endswith((":", "{", "[")) or above.count('"') % 2 == 1 or texts[index][0].isspace()
-            )
+            goes_on = above.endswith((":", "{", "[")) or above.count('"') % 2 == 1 or texts[index][0].isspace()
+            is_routine = goes_on and not above.endswith(".") and is_quiet(above) and judge(above) < Severity.TROUBLE
         if is_routine:
             quoted.add(index)
-    return quoted
+    spread = list(filter(None, texts[:: len(texts) // 8 + 1])) if quoted else []
+    return quoted if 4 * sum(bool(time_in(line)) for line in spread) >= len(spread) else set()
 
 
 _is_untimed = finder(r"^[^0-9]{6}|^[ \t]")

@@ -5,19 +5,21 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from obsmem_processors.digest.readers import aligned
 from obsmem_processors.digest.readers.aligned import RULE
 from obsmem_processors.digest.records import MOST_ROWS, FieldName, RecordPlace, Records, Rows
 from obsmem_processors.digest.text import numbered
+from obsmem_processors.scanning import finder
 
 _TITLE_ROWS = 8
 _JUDGED_ROWS = 12
 _JUDGED_LINES = 50
 _JUDGED_CHARS = 12_000
 _NOT_A_NAME = re.compile(r"\d:\d\d|^[\d.-]{5,}$|^0x|[={}]|^\s*(?:INFO|DEBUG|WARN)\b|^.{70}|(?: \w+){3}\.$")
+_has_values = finder(r"[0-9]:[0-9][0-9]|[={}]")  # However it is cut, such a line is no header.
 _EMPTY = frozenset(["", "-", "<none>", "NULL", "null", "N/A"])
 
 Cells = Iterator[tuple[int, list[str]]]
@@ -33,7 +35,7 @@ def layout(text: str) -> TableLayout | None:
     start = len(text) - len(text.lstrip("\n"))
     head = text[start : start + _JUDGED_CHARS]
     lines = [line.rstrip() for line in head.split("\n", _JUDGED_LINES)[:_JUDGED_LINES]]
-    top = "\n".join(lines[: _TITLE_ROWS + 1])
+    top = "\n".join(filterfalse(_has_values, lines[: _TITLE_ROWS + 1]))
     if not all(_NOT_A_NAME.search(line, 0, 40) for line in lines[: _TITLE_ROWS + 1] if line):
         fits = [(*fit, each) for each in ",\t;|│" if each in top and (fit := _header(head, each))]
         if fits:
