@@ -1,7 +1,7 @@
 """`Objects` in an object store, such as S3."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, ClassVar
@@ -26,9 +26,10 @@ class Bucket:
         with self._reaching():
             self._store = from_url(url, retry_config=_RETRY)
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, objects: Mapping[str, bytes]) -> None:
         with self._reaching():
-            self._store.put(path, data, use_multipart=False)
+            for path, data in objects.items():
+                self._store.put(path, data, use_multipart=False)
 
     def get(self, path: str) -> bytes | None:
         with self._reaching(), suppress(FileNotFoundError):

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,8 +12,8 @@ from typing import Protocol
 class Objects(Protocol):
     """Its methods block, and raise `OSError` when the store fails."""
 
-    def put(self, path: str, data: bytes) -> None:
-        """Writes the object durably, and either whole or not at all."""
+    def put(self, objects: Mapping[str, bytes]) -> None:
+        """Writes each object to its path durably, and either whole or not at all."""
 
     def get(self, path: str) -> bytes | None: ...
 
@@ -36,17 +36,23 @@ class Folder:
         self._root = root
         root.mkdir(parents=True, exist_ok=True)
 
-    def put(self, path: str, data: bytes) -> None:
-        file = self._file(path)
-        draft = file.with_name(f"{file.name}#{secrets.randbits(48)}")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(data)
-            _sync(draft)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
-        _sync(file.parent)
+    def put(self, objects: Mapping[str, bytes]) -> None:
+        """Makes few system calls, since each passes the GIL to a busy thread and back."""
+        files = {self._file(path): data for path, data in objects.items()}
+        folders = {file.parent for file in files}
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        mark = secrets.randbits(48)
+        for file, data in files.items():
+            draft = Path(f"{file}#{mark}")
+            try:
+                _write_durably(draft, data)
+                draft.replace(file)
+            except BaseException:
+                draft.unlink(missing_ok=True)
+                raise
+        for folder in folders:
+            _sync(folder)
 
     def get(self, path: str) -> bytes | None:
         with suppress(FileNotFoundError):
@@ -74,6 +80,15 @@ class Folder:
         if path.startswith("/") or ".." in path.replace("\\", "/").split("/") or "\0" in path:
             raise OSError(f"{path!r} is not a path within it")
         return self._root / path
+
+
+def _write_durably(path: Path, data: bytes) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_SYNC, 0o666)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)
 
 
 def _sync(path: Path) -> None:

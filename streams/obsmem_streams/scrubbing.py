@@ -8,7 +8,7 @@ Whichever of the two comes second therefore cleans up. A bar holds no words, and
 <session hash>/bars/generations/all/<generation>          no earlier generation may be written any more
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from obsmem_processors.blocks import make_block
@@ -46,11 +46,12 @@ def scrub(archive: Archive, job: ScrubJob) -> None:
         archive.after_sweep(session, None)
 
 
-def put_body(archive: Archive, name: str, event: Event) -> None:
-    archive.put_body(name, event)
-    bars = archive.bars(event.session, f"bodies/{name}")
-    if bars and _fingerprint(event) in bars:
-        archive.discard(event.session, "bodies", name)
+def put_bodies(archive: Archive, events: Mapping[str, Event]) -> None:
+    archive.put_bodies(events)
+    for name, event in events.items():
+        bars = archive.bars(event.session, f"bodies/{name}")
+        if bars and _fingerprint(event) in bars:
+            archive.discard(event.session, "bodies", name)
 
 
 def put_input(archive: Archive, job: ObserverJob | ReflectorJob) -> ObserverJob | ReflectorJob:

@@ -40,7 +40,7 @@ class Tokens:
         token = f"obsmem_{tenant.name}_{secrets.token_hex(24)}"
         stored = StoredToken(tenant=tenant, created_at=datetime.now(UTC), sha256=_hash(token.encode()))
         with self._reaching():
-            self._store.put(_path(tenant.name), stored.to_json())
+            self._store.put({_path(tenant.name): stored.to_json()})
         return token
 
     def revoke(self, name: str) -> None:

@@ -76,7 +76,7 @@ def test_an_object_store_fails_at_once_after_a_fork_and_says_why():
     said = run("""
         from obsmem_streams.objects import open_objects
 
-        open_objects("memory:///").put("a", b"")
+        open_objects("memory:///").put({"a": b""})
 
         def child():
             try:

@@ -219,10 +219,10 @@ def test_a_scrub_that_is_cut_short_is_finished_by_the_next(writes):
     world.finish(world.out[0])
     put, left = world.objects.put, iter(range(writes))
 
-    def failing(path, data):
+    def failing(objects):
         if next(left, None) is None:
             raise OSError("killed")
-        put(path, data)
+        put(objects)
 
     with patch.object(world.objects, "put", failing), suppress(Unavailable):
         world.result_of(world.out[0])

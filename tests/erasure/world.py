@@ -24,8 +24,7 @@ JOBS = (ObserverJob, ReflectorJob, SweepJob, TraceJob, ScrubJob)
 
 
 class Objects(dict):
-    def put(self, path, data, *, replace=True):
-        self[path] = data
+    put = dict.update
 
     def walk(self, folder):
         return [(path, datetime.now(UTC)) for path in self if path.startswith(f"{folder}/" if folder else "")]
@@ -101,7 +100,7 @@ class World:
     def feed(self, record):
         """An arrival's body is written first, as intake does each time that it reads the event."""
         if isinstance(record, Arrival) and record.entry and record.entry.body:
-            scrubbing.put_body(self.archive, record.entry.body, self.bodies[record.entry.body])
+            scrubbing.put_bodies(self.archive, {record.entry.body: self.bodies[record.entry.body]})
         self.journal.append(record)
         self.session, effects = step(self.session, record)
         self.entries |= {each.seq: each for each in effects if isinstance(each, Entry)}

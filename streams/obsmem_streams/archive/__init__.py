@@ -1,6 +1,6 @@
 """The complete redacted originals, in a folder or an object store. `layout.py` lists what is kept where."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from uuid import uuid4
 
@@ -41,7 +41,10 @@ class Archive(Storage):
         self.after_expiry: Callable[[], None] = lambda: None
 
     def put_body(self, name: str, event: Event) -> None:
-        self._put(event.session, "bodies", name, event)
+        self.put_bodies({name: event})
+
+    def put_bodies(self, events: Mapping[str, Event]) -> None:
+        self._put_all({path_of(event.session, "bodies", name): event for name, event in events.items()})
 
     def body(self, session: str, name: str) -> Event | None:
         stored = self._get(session, "bodies", name)
@@ -115,7 +118,7 @@ class Archive(Storage):
 
     def bar(self, session: str, name: str, generation: int, value: bytes) -> None:
         with self._reaching():
-            self._store.put(f"{folder_of(session)}/bars/{name}/{generation}", value)
+            self._store.put({f"{folder_of(session)}/bars/{name}/{generation}": value})
 
     def barred_at(self, session: str, name: str) -> list[int]:
         """The generations in which an object was barred."""
@@ -182,7 +185,7 @@ class Archive(Storage):
         finally:
             if newest:
                 with self._reaching():
-                    self._store.put(EXPIRED, _Expiry(time=datetime.now(UTC)).to_json())
+                    self._store.put({EXPIRED: _Expiry(time=datetime.now(UTC)).to_json()})
         if newest:
             self.after_expiry()
 

@@ -1,6 +1,6 @@
 """Reads and writes the archive's objects. Records are compressed, and a failure of the store is `Unavailable`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from uuid import uuid4
@@ -23,7 +23,7 @@ class Storage:
         """Writes, reads, lists and deletes one object, to check that each is allowed."""
         path = f"probe/{uuid4().hex}"
         with self._reaching():
-            self._store.put(path, b"probe")
+            self._store.put({path: b"probe"})
             try:
                 if self._store.get(path) != b"probe" or path not in dict(self._store.walk("probe")):
                     raise OSError("what was written could not be found again")
@@ -36,8 +36,12 @@ class Storage:
             yield from (each for each in self._store.walk(folder) if ORIGINAL.fullmatch(each[0]))
 
     def _put(self, session: str, kind: str, name: str, record: Record) -> None:
+        self._put_all({path_of(session, kind, name): record})
+
+    def _put_all(self, records: Mapping[str, Record]) -> None:
+        packed = {path: bytes(cramjam.zstd.compress(each.to_json(), level=1)) for path, each in records.items()}
         with self._reaching():
-            self._store.put(path_of(session, kind, name), bytes(cramjam.zstd.compress(record.to_json(), level=1)))
+            self._store.put(packed)
 
     def _get(self, session: str, kind: str, name: str) -> bytes | None:
         with self._reaching():

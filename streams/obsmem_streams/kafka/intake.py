@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -37,6 +37,7 @@ class _Taken:
 
     arrival: Arrival | None = None
     dead_letter: Outgoing | None = None
+    bodies: dict[str, Event] = field(default_factory=dict)
 
 
 class IntakeAgent:
@@ -71,12 +72,14 @@ class IntakeAgent:
         services = self._services
         taken: list[_Taken] = []
         turn_began = time.monotonic()
-        # 1. Each original goes to the archive first, so that no entry names a body that is not there.
         for each in parsed:
             taken.append(await self._take_one(each))
             if time.monotonic() - turn_began > _TURN_SECONDS:
                 await asyncio.sleep(0)  # Other partitions get their turn.
                 turn_began = time.monotonic()
+        # 1. The originals go to the archive first, so that no entry names a body that is not there.
+        if bodies := {name: event for each in taken for name, event in each.bodies.items()}:
+            await _archiving(scrubbing.put_bodies, services.archive, bodies)
         # 2. Dead letters before the journal, whose marks tell a sender that its record has been dealt with.
         await services.publisher.publish([each.dead_letter for each in taken if each.dead_letter])
         # 3. The journal. If this fails the worker stops, and the records are read again.
@@ -114,12 +117,10 @@ class IntakeAgent:
             return _Taken(arrive() if session else None, self._services.to_dead_letters(record, str(error), session))
         if admitted is None:
             return _Taken()
-        entry = admitted.entry
-        if admitted.original:
-            await _archiving(scrubbing.put_body, self._services.archive, body, admitted.original)
-            entry = entry.model_copy(update={"body": body})
-        metrics.count_entry(entry)
-        return _Taken(arrive(entry=entry))
+        metrics.count_entry(entry := admitted.entry)
+        if not admitted.original:
+            return _Taken(arrive(entry=entry))
+        return _Taken(arrive(entry=entry.model_copy(update={"body": body})), bodies={body: admitted.original})
 
     def _admit(self, record: Any, event: Event) -> Admitted:
         sent = datetime.fromtimestamp(min(max(record.timestamp or 0, 0) / 1000 or time.time(), time.time()), UTC)
