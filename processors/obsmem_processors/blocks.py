@@ -152,9 +152,9 @@ def _names(observation: Observation) -> tuple[str | None, ...]:
 
 
 def _repeats(observation: Observation) -> str:
-    first, last = observation.time, observation.until or observation.time
+    first, last = observation.time, observation.until
     times = f" ×{observation.count}" if observation.count > 1 else ""
-    return times if moment(first, last) == _clock(last) else f"{times} since {moment(first, last)}"
+    return times if not last or moment(first, last) == _clock(last) else f"{times} since {moment(first, last)}"
 
 
 def _clock(time: datetime) -> str:

@@ -1,23 +1,25 @@
 """Observes machine output: a line for each finding that is kept, and a reading with the look's latest state."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from obsmem_processors.digest import Found
 from obsmem_processors.observer.calls import Call, hashed, look_of
 from obsmem_processors.observer.choice import Chooser, KeptFindings, is_notable, pattern_of
+from obsmem_processors.scanning import finder
 from obsmem_processors.subjects.merging import merge_repeats
 from obsmem_processors.subjects.values import frame_of
 from obsmem_schemas.entries import Entry
 from obsmem_schemas.findings import Span
-from obsmem_schemas.observations import Observation
+from obsmem_schemas.observations import Observation, Priority
 from obsmem_schemas.subjects import Reading, State
 
-_FATAL = re.compile(
-    r"fatal|panic|critical|emerg|seg(?:mentation )?fault|out ?of ?memory|oomkill|core dump|corrupt|data loss|deadlock"
+_is_fatal = finder(
+    r"(?i)fatal|panic|critical|emerg|seg(?:mentation )?fault|out ?of ?memory|oomkill|core dump|corrupt"
+    r"|data loss|deadlock"
 )
 _MOST_FATAL = 8
 _MOST_READINGS = 4
@@ -59,7 +61,7 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
     for entry, call in outputs:
         output = _Output(entry, call, chooser.choose(entry, call))
         look = None if entry.role != "tool" or (call and call.changes_something) else look_of(entry, call)
-        lines = [_line(output, finding, look) for finding in output.choice.kept]
+        lines = _lines(output, look)
         if _are_examples(output.choice):
             lines[-1] = lines[-1].model_copy(update={"remark": "among others"})
         if call and look and not entry.digested and entry.raw_tokens > _LEAST_REFERRED_TOKENS:
@@ -68,7 +70,7 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
                 # The same thing, asked for in another way, adds nothing at all.
                 is_other_thing = not (call.values <= first.values or first.values <= call.values)
                 lines = [_same_as(seq, max(lines, key=lambda line: line.rank))] if lines and is_other_thing else []
-        observed.lines += _ranked(lines) if len(lines) > 1 else lines
+        observed.lines += lines
         if look:
             histories[look].append(output)
             observed.looks[entry.seq] = look
@@ -78,27 +80,58 @@ def observe_outputs(outputs: Sequence[tuple[Entry, Call | None]]) -> Outputs:
     return observed
 
 
-def _line(output: _Output, finding: Found, look: str | None) -> Observation:
-    entry, call, whole = output.entry, output.call, output.choice.whole
+class _Standing(NamedTuple):
+    rank: float
+    priority: Priority
+
+
+def _lines(output: _Output, look: str | None) -> list[Observation]:
+    kept = output.choice.kept
+    texts = [_text(finding, output.call) for finding in kept]
+    standings = _spread([_standing(output, finding, text) for finding, text in zip(kept, texts, strict=True)])
+    return [_line(output, look, *each) for each in zip(kept, texts, standings, strict=True)]
+
+
+def _text(finding: Found, call: Call | None) -> str:
     is_named = call is not None and finding.owner in call.values and (finding.owner or "") in call.brief
-    text = " ".join((finding.text if is_named else finding.statement).split())
-    fatal = finding.error and bool(_FATAL.search(text.lower()))
-    is_change = call is not None and call.changes_something
+    return " ".join((finding.text if is_named else finding.statement).split())
+
+
+def _standing(output: _Output, finding: Found, text: str) -> _Standing:
+    call, whole = output.call, output.choice.whole
+    fatal = finding.error and _is_fatal(text)
     notable = finding.error or (is_notable(finding) and not whole)
-    rank = (
-        0.25 + 0.45 * finding.rank + 0.12 * fatal
-        if notable
-        else 0.3 + (0.08 * bool(call) if whole else 0.1 * finding.rank)
-    )
+    is_change = call is not None and call.changes_something
     if finding.reason == "failure" and not finding.error and finding.count > _RARE_WARNINGS:
         rank = _STEADY_WARNING_RANK
+    elif notable:
+        rank = 0.25 + 0.45 * finding.rank + 0.12 * fatal
+    else:
+        rank = 0.3 + (0.08 * bool(call) if whole else 0.1 * finding.rank)
+    priority: Priority = "high" if fatal else "medium" if notable or is_change else "low"
+    return _Standing(round(max(rank, 0.55 * is_change), 3), priority)
+
+
+def _spread(standings: list[_Standing]) -> list[_Standing]:
+    """Lowers the rank of each further finding of one output, so that every output's best comes first."""
+    for place, number in enumerate(sorted(range(len(standings)), key=lambda n: -standings[n].rank)):
+        rank, priority = standings[number]
+        if place and (priority != "high" or place >= _MOST_FATAL):
+            lowered = round(rank - 0.02 * min(place, 8), 3)
+            standings[number] = _Standing(lowered, "medium" if priority == "high" else priority)
+    return standings
+
+
+def _line(output: _Output, look: str | None, finding: Found, text: str, standing: _Standing) -> Observation:
+    entry, call, whole = output.entry, output.call, output.choice.whole
+    is_change = call is not None and call.changes_something
     times = {} if whole else {"since": finding.since, "until": finding.until}
     state = State(open=finding.error, entry=entry.seq, pattern=pattern_of(finding), whole=whole, **times)
     return Observation(
         text=text,
         kind="error" if finding.error else "action" if call else "output",
         actor="tool" if entry.role == "system" else entry.role,
-        priority="high" if fatal else "medium" if notable or is_change else "low",
+        priority=standing.priority,
         time=entry.time,
         count=finding.count,
         sources=(call.entry.seq, entry.seq) if call else (entry.seq,),
@@ -111,7 +144,7 @@ def _line(output: _Output, finding: Found, look: str | None) -> Observation:
         subject=look,
         state=state if look else None,
         marks=("change",) if is_change and (whole or finding is output.choice.kept[0]) else (),
-        rank=round(max(rank, 0.55 * is_change), 3),
+        rank=standing.rank,
     )
 
 
@@ -121,17 +154,6 @@ def _are_examples(choice: KeptFindings) -> bool:
     return (
         is_part and not is_notable(choice.kept[-1]) and all(each.count == 1 and not each.error for each in choice.kept)
     )
-
-
-def _ranked(lines: list[Observation]) -> list[Observation]:
-    """Lowers the rank of each further finding of one output, so that every output's best comes first."""
-    for place, number in enumerate(sorted(range(len(lines)), key=lambda n: -lines[n].rank)):
-        line = lines[number]
-        if place and (line.priority != "high" or place >= _MOST_FATAL):
-            priority = "medium" if line.priority == "high" else line.priority
-            rank = round(line.rank - 0.02 * min(place, 8), 3)
-            lines[number] = line.model_copy(update={"rank": rank, "priority": priority})
-    return lines
 
 
 def _same_as(seq: int, best: Observation) -> Observation:

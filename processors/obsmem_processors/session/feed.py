@@ -108,7 +108,8 @@ def _observations(old: Log, record: JournalRecord, new: Log) -> Iterator[_News]:
 
 def _states(old: Log, new: Log) -> Iterator[_News]:
     changed = list(turns(old, new))
-    lines = {line.id: line for line in _lines_not_in((*old.blocks, *new.blocks), ())} if changed else {}
+    has_orders = any(subject.kind == "order" for subject, _ in changed)
+    lines = {line.id: line for line in _lines_not_in((*old.blocks, *new.blocks), ())} if has_orders else {}
     for subject, status in changed:
         entries = origins(lines[subject.subject]) if subject.kind == "order" else _only(subject.entry)
         yield {"type": "state", "state": subject, "status": status, "entries": entries}

@@ -22,7 +22,19 @@ def current_lines(blocks: Iterable[Block]) -> list[Observation]:
     """The log without what is out of date."""
     lines = [line for block in blocks for line in block.observations]
     outdated = {name for line in lines for name in line.supersedes}
-    return [line for line in lines if line.id not in outdated]
+    return [line for line in lines if line.id not in outdated] if outdated else lines
+
+
+def latest_ids(newest_first: Iterable[Observation], subjects: Iterable[str]) -> dict[str, str]:
+    """The id of the latest line about each subject that has one. It reads no further back than it must."""
+    ids, wanted = {}, set(subjects)
+    for line in newest_first:
+        if not wanted:
+            break
+        if line.subject in wanted:
+            wanted.remove(line.subject)
+            ids[line.subject] = line.id
+    return ids
 
 
 def reconciled(log: Log, result: Observed, ignored_alerts: Sequence[str] = ()) -> tuple[Block, Subjects]:
@@ -49,7 +61,7 @@ def reconciled(log: Log, result: Observed, ignored_alerts: Sequence[str] = ()) -
         named = with_ids(block.id, lines, taken=places)
         block = make_block(block.id, block.first, block.last, named, block.author)
     replaced = {name for line in lines if "note" in line.marks for name in line.supersedes}
-    return block, without_subjects(table, [line for line in current if line.id in replaced])
+    return block, without_subjects(table, [line for line in current if line.id in replaced] if replaced else [])
 
 
 def without_subjects(table: Subjects, lines: Collection[Observation]) -> Subjects:

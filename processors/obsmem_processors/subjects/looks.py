@@ -28,19 +28,21 @@ def follow_look(
     """The look's latest state, and the lines to append. `shown` are the log's current lines about it."""
     latest = readings[-1]
     by_pattern: dict[str | None, list[Observation]] = defaultdict(list)
+    by_entry: dict[int, list[Observation]] = defaultdict(list)
     for old in shown:
-        by_pattern[_state(old).pattern].append(old)
+        by_pattern[(state := _state(old)).pattern].append(old)
+        by_entry[state.entry].append(old)
     is_called = latest.arguments is not None
     history = [known, *readings] if known else readings
     troubled = [each.entry for each in history if each.trouble]
 
     news = [line for line in lines if not _is_repeat(line, by_pattern[_state(line).pattern], is_called)]
     newest = [line for line in lines if _state(line).entry == latest.entry]
-    before = [line for line in (*shown, *news) if _state(line).entry < latest.entry]
+    for line in news:
+        by_entry[_state(line).entry].append(line)
+    earlier = sorted(entry for entry in by_entry if entry < latest.entry)
     # A call's reading replaces the one before. Without a call, outputs only follow each other.
-    if not is_called:
-        last = max((_state(each).entry for each in before), default=0)
-        before = [each for each in before if _state(each).entry == last]
+    before = [line for entry in (earlier if is_called else earlier[-1:]) for line in by_entry[entry]]
     patterns = {*latest.patterns, CHANGES}
     past = [each for each in before if _state(each).pattern not in patterns]
     if past and not any(_state(line).entry == latest.entry for line in news):

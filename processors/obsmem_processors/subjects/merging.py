@@ -101,14 +101,13 @@ def _as_one(alike: Sequence[Observation]) -> Observation:
     distinct = alike if state.whole else list({(_state(e).since, e.text): e for e in alike}.values())
     if not state.whole and len(distinct) > 1 and state.since is None:
         distinct = [distinct[0], *(each for each in distinct[1:-1] if not _is_listed(each, distinct[0])), distinct[-1]]
+    if (count := sum(each.count for each in distinct)) == 1:
+        return latest
     words, varying = split_words(latest), varying_in(alike)
     times = [time for each in alike for time in (_state(each).since, _state(each).until) if time is not None]
-    count = sum(each.count for each in distinct)
     changes = {"latest": "".join(words), "varying": varying or None}
     changes_in_time = {"since": min(times, default=None), "until": max(times, default=None)}
     text = with_values(words, varying, mark_last=not state.open or latest.arguments is not None)
-    if count == 1:
-        return latest
     return _spanning(alike, latest, text=text, count=count, state=state.model_copy(update=changes | changes_in_time))
 
 

@@ -6,7 +6,7 @@ It compares the session's own table, since `Log.state` is cut to a length, and w
 from collections.abc import Iterator, Mapping
 
 from obsmem_processors.subjects.alerts import subject_of
-from obsmem_processors.subjects.appending import current_lines
+from obsmem_processors.subjects.appending import current_lines, latest_ids
 from obsmem_processors.subjects.open import alert_subject, look_subject, order_subject, orders_in_force
 from obsmem_schemas.context import Log
 from obsmem_schemas.feed import Status
@@ -17,7 +17,9 @@ StatusChange = tuple[OpenSubject, Status]
 
 def turns(old: Log, new: Log) -> Iterator[StatusChange]:
     if old.subjects is not new.subjects:
-        lines = {line.subject: line.id for block in new.blocks for line in block.observations if line.subject}
+        newest_first = (line for block in reversed(new.blocks) for line in reversed(block.observations))
+        subjects = [*map(subject_of, new.subjects.alerts), *(each.subject for each in new.subjects.looks)]
+        lines = latest_ids(newest_first, subjects)
         yield from _alerts(old, new, lines)
         yield from _looks(old, new, lines)
     if _listed_orders(old) != _listed_orders(new):
