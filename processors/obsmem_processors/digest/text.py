@@ -10,7 +10,7 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-9;:?]*[ -/]?[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1
 _CARET_COLOUR = re.compile(r"\^\[\[[0-9;]*[mK]")
 _LONG_ID = re.compile(r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{16,})")
 _may_have_long_id = finder(r"[0-9a-f-]{24}")
-_PARTICULARS = re.compile(r"\"[^\"]*\"|(?<!\w)'[^']*'|`[^`]*`|(?<!\S)(?:[^\s\d/_.]++|\.(?!\w))*+[\d/_.]\S*+")
+_PARTICULARS = re.compile(r"\"[^\"]*\"|(?<!\w)'[^']*'|`[^`]*`|(?<!\S)(?>[^\s\d/_.]++|\.(?!\w))*+[\d/_.]\S*+")
 _WINDOW_CHARS = 1 << 18
 
 ZEROED = bytes.maketrans(b"123456789", b"000000000")

@@ -13,7 +13,7 @@ from obsmem_schemas.limits import CONTENT_BYTES, NESTING_LEVELS
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"?', re.DOTALL)
 _MOST_CONTAINERS = 1_000_000
 _BYTES_PER_CONTAINER = 10
 _TOO_DEEP = f"the event is nested more than {NESTING_LEVELS} levels deep"

@@ -27,7 +27,7 @@ _REPLY_CHARS = 200_000
 _REPEATS = 3
 _LONGEST_RANGE = 1_000
 _START = re.compile(r"\{|\[(?=\s*[{\]])")
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
+_TRAILING_COMMA = re.compile(r'("(?>[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
 _RANGE = re.compile(r"(\d{1,15})(?:\s*(?:-|–|\.\.|to)\s*[#L]?(\d{1,15}))?")
 
 

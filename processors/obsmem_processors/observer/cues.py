@@ -101,7 +101,7 @@ CLAUSE_START = rf"(?:^|[,;:.!…–—-] |\b(?:so|and) ){_OPENER}{{0,4}}(?:actua
 PERMISSION = re.compile(
     rf"{CLAUSE_START}(?:(?:you|we) (?:can|may)(?! say| not)|you(?:'re| are) (?:now )?(?:free|allowed|clear) to"
     r"|(?:it's |it is )?(?:now )?(?:ok|okay|fine|safe) (?:now )?to|feel free to|go ahead(?: and|,| with))"
-    r" (?:go ahead and )?(?P<thing>(?:[^,;:!?.…]|[.:](?=\w))++)(?!\?)"
+    r" (?:go ahead and )?(?P<thing>(?>[^,;:!?.…]|[.:](?=\w))++)(?!\?)"
 )
 LIMITED = re.compile(
     r"\b(?:once|(?:this|one)(?: one| more)? time|one-(?:off|time)|exception|except|only|if|unless|when|after|until|till"

@@ -14,22 +14,22 @@ _PREFIXES = (
     r"|hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/"
 )
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9]m)")
-_KEY = re.compile(r"[\w-]++(?:[./+][\w-]{8,}+)*+=*+", re.ASCII)
-_JWT = re.compile(r"[\w-]{8,2000}+\.[\w-]*+(?:\.[\w-]*+){1,3}+", re.ASCII)
+_KEY = re.compile(r"[\w-]++(?>[./+][\w-]{8,}+)*+=*+", re.ASCII)
+_JWT = re.compile(r"[\w-]{8,2000}+\.[\w-]*+(?>\.[\w-]*+){1,3}+", re.ASCII)
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]++")
 _KEY_CHARS = 20_000
-_KEY_TEXT = r"(?:[A-Za-z0-9+/=]|\\{1,4}/)"
+_KEY_TEXT = r"(?>[A-Za-z0-9+/=]|\\{1,4}/)"
 # Headers or a log's prefix may stand between a key's lines. Only the last lines may be short.
 _KEY_LINE = re.compile(
     rf"(?:(?!-----)(?>\\+u\w{{4}}|\\+[^/]|{_KEY_TEXT}++|.)){{0,150}}?({_KEY_TEXT}{{40,}}+)", re.DOTALL
 )
 _LAST_KEY_LINES = re.compile(
-    rf"(?:{LINE_BREAK}|[ \t]){{1,80}}+({_KEY_TEXT}++)(?=(?:{LINE_BREAK}|[ \t]|{_KEY_TEXT}){{0,500}}+-----END)"
+    rf"(?>{LINE_BREAK}|[ \t]){{1,80}}+({_KEY_TEXT}++)(?=(?>{LINE_BREAK}|[ \t]|{_KEY_TEXT}){{0,500}}+-----END)"
 )
 _USER = r"""[^\s/:@"'`\\<>()\[\]{},]"""
 _PASSWORD = r"""[^\s"'`\\]"""
 _URL_PASSWORD = re.compile(
-    rf"""(?:{_USER}|@){{0,128}}+:(?!\d{{1,5}}[/?,])((?:(?!://){_PASSWORD}){{1,256}}?)@(?=[\w\[/$%{{])(?![^\s"'/,]{{0,64}}@)"""
+    rf"""(?>{_USER}|@){{0,128}}+:(?!\d{{1,5}}[/?,])((?:(?!://){_PASSWORD}){{1,256}}?)@(?=[\w\[/$%{{])(?![^\s"'/,]{{0,64}}@)"""
 )
 _URL_TOKEN = re.compile(r"([\w-]{20,256}+):?@", re.ASCII)
 _DSN_PASSWORD = re.compile(rf"(?<!{_USER}){_USER}{{1,64}}+:((?!//){_PASSWORD}+)\Z")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from obsmem_processors.redaction.rule import LINE_BREAK, QUOTE, Rule, Secret
 
-_GAP = rf"(?:{LINE_BREAK}|[ ,{{])*+"
+_GAP = rf"(?>{LINE_BREAK}|[ ,{{])*+"
 _DATA = re.compile(rf"(?:(?<![\w.-])|(?<=\\n))data{QUOTE}?:")
 _ITEM = re.compile(
     rf"{_GAP}{QUOTE}?(?!(?:kind|type|metadata|immutable){QUOTE}?:)[\w.-]{{1,253}}+{QUOTE}?: ?{QUOTE}?"

@@ -40,7 +40,7 @@ _LINE_OR_WORD_END = re.compile(rf'\s|{LINE_BREAK}|\Z|\\*"[,}}]')
 _PROMPT = re.compile(r"(?i)pass(?:word|phrase)\b.*[ :]| .*pass(?:word|phrase)|^ ")
 _VARIABLE = re.compile(r"(?i)pass|pw|secret|key|token|cred|auth|value|_|^.{,5}$")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
-_CREDENTIALS = re.compile(r"(?:[\w+/=.~:%-]|\\{1,4}/)++", re.ASCII)
+_CREDENTIALS = re.compile(r"(?>[\w+/=.~:%-]|\\{1,4}/)++", re.ASCII)
 _COOKIE = re.compile(r"""[ ]?([\w.-]{1,100}+)=([^\s;"'\\]*+);?""")
 
 

@@ -9,7 +9,7 @@ from obsmem_processors.redaction.rule import MARKER, Secret
 
 _BETWEEN_BREAKS = re.compile(r"[^\r\n]+")
 # The runs of a JSON text that hold no quote, and the quotes. An escape is never cut in two.
-_JSON_RUN = re.compile(r'(?:[^"\\]++|\\u\w{4}|\\[^"])++|\\?"')
+_JSON_RUN = re.compile(r'(?>[^"\\]++|\\u\w{4}|\\[^"])++|\\?"')
 _ESCAPE = re.compile(r"\\++(?:u[0-9a-fA-F]{4}|[bfnrt/])?")
 _NUMBER = re.compile(r"-?\d[\d.eE+-]*+")
 _ESCAPE_CHARS = 16

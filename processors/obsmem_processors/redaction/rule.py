@@ -14,9 +14,9 @@ _OPENING = re.compile(r"""(\\{7}|\\{3}|\\|)"|'|`""")
 _STRING_END = r"""(?:[ \t]*+(?:[,:}\]\r\n]|\Z)|\\++["nr]|")"""
 _AFTER_STRING = re.compile(_STRING_END)
 _QUOTE_OR_BREAK = re.compile(r'(?<!\\)(\\*+)"|[\r\n]|\Z')
-_SINGLE_QUOTED = re.compile(rf"""(?![),])(?:(?!{LINE_BREAK})[^'`"\r]|"(?!{_STRING_END})){{0,4096}}+(?=['`])""")
+_SINGLE_QUOTED = re.compile(rf"""(?![),])(?>(?!{LINE_BREAK})[^'`"\r]|"(?!{_STRING_END})){{0,4096}}+(?=['`])""")
 _BARE = re.compile(
-    r"""(?:[^\s"'`\\\x1b&;,<]++|\\++(?:/|u(?!00[0-7])[0-9a-f]{4})|[&;,<](?![\w .-]{1,40}=|[\s"'\\/]|\Z))++"""
+    r"""(?>[^\s"'`\\\x1b&;,<]++|\\++(?:/|u(?!00[0-7])[0-9a-f]{4})|[&;,<](?![\w .-]{1,40}=|[\s"'\\/]|\Z))++"""
 )
 
 

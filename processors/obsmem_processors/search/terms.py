@@ -15,7 +15,7 @@ from obsmem_processors.search.english import BASE_FORMS
 _UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])++"  # To `\w`, Indic vowel signs are no letters.
+_LETTERS = rf"(?>[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])++"  # To `\w`, Indic vowel signs are no letters.
 _NAME = re.compile(rf"[{_UNSPACED}]+|[0-9]+(?:\.[0-9]+)+|{_LETTERS}(?:[-_]{_LETTERS})*")
 _ASCII_NAME = re.compile(r"[0-9]+(?:\.[0-9]+)+|[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")

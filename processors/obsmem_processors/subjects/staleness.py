@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from obsmem_schemas.observations import Observation
 
-_NAME = re.compile(r"(?<![\w-])[A-Za-z][A-Za-z0-9]*+(?:-[A-Za-z0-9]++)++")
+_NAME = re.compile(r"(?<![\w-])[A-Za-z][A-Za-z0-9]*+(?>-[A-Za-z0-9]++)++")
 _OF_TOOLS = ("error", "output", "action", "alert")
 _NAMES_FOLLOWED = 2
 _A_LITTLE = 1e-6

@@ -9,7 +9,7 @@ from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Varying
 
 # It starts with a plain set of characters, which `re` finds twice as fast as alternatives.
-_BETWEEN_WORDS = re.compile(r'([\s={}\[\]()|,"](?<!,(?=\d))(?:[\s={}\[\]()|"]|,(?!\d)|(?<="):)*+)')
+_BETWEEN_WORDS = re.compile(r'([\s={}\[\]()|,"](?<!,(?=\d))(?:[\s={}\[\]()|"]|,(?!\d)|(?<="):)*)')
 _COUNTER = re.compile(r"(?i)\b(seq|sequence|uptime|age|tick|heartbeat)\b[\"=: #]{1,3}\d\w*(?![\w:-])")
 _MOMENT = re.compile(r"(?<![\w.,])1?\d?\d(?:\.\d+)? ?ms\b|(?<=ms)[\"=: ]{1,3}1?\d?\d(?:\.\d+)?(?![\w.])")
 _DIGIT = re.compile(r"\d")

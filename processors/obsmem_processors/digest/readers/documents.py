@@ -25,7 +25,7 @@ _FIELD = re.compile(r"\s*[\w ./-]{1,30}:\s{2,}\S|\s+[\w./-]{1,40}:(?: \S*)?$|\S+
 _DIGITS_AND_HEX = re.compile(r"\d[\da-fx]*")
 _COMMENT = re.compile(r"\s*(?:#(?![a-z!])|//|/?\*|--|\"\"\")")
 _SOURCE_START = re.compile(
-    r"#!/|(?:\s|#(?: .*+|\n))*+(?:/\*|//|<\?php|r?\"\"\"|package [\w.:]+;?\n|from [\w.]+ import |import \w+\n"
+    r"#!/|(?>\s|#(?: .*+|\n))*+(?:/\*|//|<\?php|r?\"\"\"|package [\w.:]+;?\n|from [\w.]+ import |import \w+\n"
     r"|#(?:include|ifndef|pragma) )"
 )
 _CLEAR_STATEMENT = re.compile(

@@ -15,7 +15,7 @@ _HTML = re.compile(
     r"(?is)\s*+(?:<\?xml[^>]*>\s*+)?(?:<!--.*?-->\s*+)?"
     r"<(?:!doctype html|html|head|body|div|article|main|section|table|p|h1|meta|script)\b"
 )
-_TAG = re.compile(r"""<!--|<(/?)([a-zA-Z][\w:-]*+)(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>|<[!?][^<>]*+>""")
+_TAG = re.compile(r"""<!--|<(/?)([a-zA-Z][\w:-]*+)(?>[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>|<[!?][^<>]*+>""")
 _HIDDEN_ENDS = {
     name: re.compile(rf"</{name}\s*>", re.IGNORECASE) for name in ("script", "style", "svg", "template", "select")
 } | {"": re.compile("-->")}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from obsmem_processors.model.checks.evidence import Evidence, Grounds
 from obsmem_processors.model.checks.likeness import stem
 
-_TOKEN = re.compile(r"(?<![\w/])/?\w++(?:(?:[-./:@]|(?<=\d),(?=\d))\w++)*+", re.ASCII)
-_AMOUNT = r"x?\d++(?:[.,]\d++)*+(?:[a-z]{1,7}|(?:[dhm]\d+)+[hms])?"
+_TOKEN = re.compile(r"(?<![\w/])/?\w++(?>(?:[-./:@]|(?<=\d),(?=\d))\w++)*+", re.ASCII)
+_AMOUNT = r"x?\d++(?>[.,]\d++)*+(?:[a-z]{1,7}|(?:[dhm]\d+)+[hms])?"
 _PLAIN = re.compile(rf"{_AMOUNT}(?:-(?:{_AMOUNT}|[a-z]+))*|[a-z]+(?:-(?:19|20)\d\d)?|\d{{4}}-[\dt-]+z?")
 _MARKED = re.compile(r"\d|_|@|^/|\w\w\.\w\w|/.+/|[a-z]{2}[A-Z]")
 _VERSION = re.compile(r"v(\d+(?:\.\d+)*)|(?!\d{1,3}(?:\.\d{3})+\Z|\d\d?\.\d\d?\.\d{4}\Z)(\d+(?:\.\d+){2,})")

@@ -55,7 +55,7 @@ _SCALES = {
     1e8: "[亿億억]",
     1e9: "billions?|bn|milliard[a-z]*|mrd|млрд",
 }
-NUMBER = r"\d{1,3}(?:[ \u00a0\u202f']\d{3})+(?![\d.:])(?:,\d+)?|\d++(?:[.,]\d++)*+"
+NUMBER = r"\d{1,3}(?:[ \u00a0\u202f']\d{3})+(?![\d.:])(?:,\d+)?|\d++(?>[.,]\d++)*+"
 _QUANTITY = re.compile(
     rf"(?:(?P<currency>[$€£¥]) ?|(?<![a-z0-9_])(?<!\d\.)x?)(?P<number>{NUMBER})"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES.values())})(?![{LETTER}])\.?)?(?=[ \u00a0-]?(?P<rest>[^\d\n]{{0,14}}))"
