@@ -19,8 +19,8 @@ BREAK = " ⏎ "
 
 
 def clean(text: str) -> str:
-    """Without a BOM, CRLF, terminal codes or half a surrogate pair. Every line keeps its number."""
-    text = text.removeprefix("\ufeff")
+    """Without a BOM, CRLF, terminal codes, no-break spaces or half a surrogate pair. Every line keeps its number."""
+    text = text.removeprefix("\ufeff").replace("\xa0", " ")
     if "\x1b" in text:
         text = "".join(_ESCAPE.sub("", window) for window in windows(text))
     if "^" in text:

@@ -89,6 +89,35 @@ def test_aligned_columns():
     assert (best.statement, best.line) == ("ledger-0: READY=0/1 STATUS=CrashLoopBackOff RESTARTS=14 (2m ago)", 42)
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "queue,failed\nmail,{}\n",
+        " queue | failed \n-------+--------\n mail  |      {}\n(1 row)\n",
+        " queue | failed \n-------+--------\n mail  |      {}\n sms   |      0\n(2 rows)\n",
+        "+-------+--------+\n| queue | failed |\n+-------+--------+\n| mail  |      {} |\n+-------+--------+\n",
+    ],
+)
+def test_a_short_table_fails_by_its_values_and_not_by_its_names(answer):
+    assert [each.text for each in findings(answer.format(0)) if each.error] == []
+    [failure] = [each for each in findings(answer.format(7)) if each.error]
+    assert "failed=7" in failure.statement and "mail" in answer.split("\n")[failure.line - 1]
+
+
+@pytest.mark.parametrize("times", [("Sep 19  2022", "Dec 18 07:20"), ("19 Sep  2022", "18 Dec 07:20")])
+def test_a_long_listing_is_of_files_and_their_sizes(times):
+    lines = [f"-rw-r--r-- 1 app app {900 + n:9} {times[n == 7]} part-{n}.log" for n in range(200)]
+    lines[120] = f"-rw-r--r-- 1 app app 912345678 {times[0]} error.log"
+    found = findings("\n".join(["total 891234", *lines]))
+    assert [each.line for each in found if each.reason == "odd"] == [122]
+    assert not any(each.error for each in found)
+
+
+def test_no_break_spaces_change_nothing():
+    log = "".join(f"2026-03-02 09:{n // 60:02}:{n % 60:02} INFO served order {n} in {n % 9} ms\n" for n in range(900))
+    assert digest(log.replace(" ", "\xa0")).text == digest(log).text
+
+
 def test_a_diff_names_every_file_and_prefers_what_people_wrote():
     lock = "".join(f"+dependency-{n} 1.{n}\n" for n in range(500))
     text = (

@@ -1,4 +1,4 @@
-"""Lists of paths, with or without a mark before each, and the matches of a search."""
+"""Lists of paths, bare, after a mark or as `ls -l` has them, and the matches of a search."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,10 @@ from obsmem_processors.digest.times import time_in
 _PATH = r"(?P<path>(?:[^\s:/]*/)+[^\s:]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,9})"
 _LISTED = re.compile(rf"\s*(?:(?:(?P<size>[\d.,]+[KMGTB]?)|(?P<mark>[A-Z?!]{{1,2}}|[a-z]+(?: [a-z]+)?:))\s+)?{_PATH}")
 _MATCH = re.compile(rf"{_PATH}:(?:\d+:)?(?:\d+:)?(?P<match>.*)")
+_LONG = re.compile(
+    r"(?P<mode>[-dlps][-rwxsStT]{9})[.+@]? +\d+ (?P<user>\S+) +\S+ +(?P<size>[\d.,]+[KMGTB]?)"
+    r" (?:\S+ +\S+ +\d\d:?\d\d|\d{4}-\d\d-\d\d \d\d:\d\d) (?P<path>.+?)(?: -> .*)?"
+)
 _DIAGNOSTIC = re.compile(r" *(?:error|warning|note|fatal|[A-Z]{1,4}\d{3,4})\b")
 
 
@@ -50,7 +54,7 @@ def _run(rows: list[dict[FieldName, str]], sources: list[str], numbers: list[int
 
 
 def _fields(line: str) -> dict[FieldName, str] | None:
-    found = len(line) < 2_000 and (_LISTED.fullmatch(line) or _MATCH.fullmatch(line))
+    found = len(line) < 2_000 and (_LISTED.fullmatch(line) or _MATCH.fullmatch(line) or _LONG.fullmatch(line))
     if not found or "://" in line[: found.end("path") + 3]:
         return None
     parts = found.groupdict()
@@ -58,5 +62,8 @@ def _fields(line: str) -> dict[FieldName, str] | None:
         return None
     folder, _, file = parts["path"].rstrip("/").rpartition("/")
     ending = file.rpartition(".")[2] if "." in file[1:] else ""
-    named = {"mark": parts.get("mark"), "size": parts.get("size"), "under": folder or ".", "named": file}
+    named = {name: parts.get(name) for name in ("mark", "mode", "user", "size")} | {
+        "under": folder or ".",
+        "named": file,
+    }
     return {(name,): value.strip() for name, value in (named | {"ending": ending, "match": match}).items() if value}

@@ -20,6 +20,7 @@ _JUDGED_LINES = 50
 _JUDGED_CHARS = 12_000
 _NOT_A_NAME = re.compile(r"\d:\d\d|^[\d.-]{5,}$|^0x|[={}]|^\s*(?:INFO|DEBUG|WARN)\b|^.{70}|(?: \w+){3}\.$")
 _has_values = finder(r"[0-9]:[0-9][0-9]|[={}]")  # However it is cut, such a line is no header.
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.()*]*")
 _EMPTY = frozenset(["", "-", "<none>", "NULL", "null", "N/A"])
 
 Cells = Iterator[tuple[int, list[str]]]
@@ -52,15 +53,25 @@ def _header(text: str, delimiter: str) -> tuple[int, int] | None:
         rows = list(islice(_delimited(text, delimiter), _TITLE_ROWS + _JUDGED_ROWS))
     except csv.Error:
         return None
-    if len(rows) < 3:
+    if not rows:
         return None
     width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0]
     for place, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if len(cells) == width > 1 and sum(map(bool, cells)) > max(1, width // 2):
+        borders = 2 * (delimiter in "|│" and cells[0] == cells[-1] == "")
+        if len(cells) == width > 1 and sum(map(bool, cells)) > max(1, (width - borders) // 2):
             named = not any(map(_NOT_A_NAME.search, cells))
             terse = width > 2 or all(cell.count(" ") < 3 for cell in cells)
-            return (width, line) if named and terse and count >= max(3, 0.8 * (len(rows) - place)) else None
+            below = [each for _, each in rows[place + 1 :]]
+            is_steady = count >= max(3, 0.8 * (len(below) + 1)) or (not place and _is_short_answer(cells, below))
+            return (width, line) if named and terse and is_steady else None
     return None
+
+
+def _is_short_answer(names: list[str], below: list[list[str]]) -> bool:
+    """A row or two with a number in each, under plain names, as a query gives. A footer may follow."""
+    rows = below[:-1] if len(below) > 1 and len(below[-1]) == 1 else below
+    has_numbers = all(len(cells) == len(names) and any(map(str.isdigit, cells)) for cells in rows)
+    return bool(rows) and has_numbers and all(not name or _PLAIN_NAME.fullmatch(name) for name in names)
 
 
 def _delimited(text: str, delimiter: str) -> Cells:
