@@ -327,3 +327,11 @@ def test_users_extend_the_prompt(model, run):
     prompt = model.requests[0]["messages"][0]["content"]
     assert prompt.startswith(OBSERVER)
     assert prompt.endswith("Keep every ticket number.\n")
+
+
+def test_a_line_from_json_on_one_line_is_placed_by_its_path(model, run):
+    pods = [{"name": f"web-{n}", "status": "Running", "restarts": 0} for n in range(40)]
+    pods[31] = {"name": "ledger-0", "status": "CrashLoopBackOff", "restarts": 14}
+    model.next = [reply(observation("ledger-0 is in CrashLoopBackOff.", 1, actor="tool", kind="error"))]
+    [made] = run(job_of(("tool", json.dumps({"items": pods})))).block.observations
+    assert made.spans == (Span(entry=1, path="/items/31"),)

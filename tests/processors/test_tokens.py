@@ -1,10 +1,14 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from obsmem_processors import tokens
 from obsmem_processors.tokens import clip, count_tokens, encoding
 
 PIECES = ["error", "Ab", " ", "  ", "\n", "\r\n", "/", "7", "20451", ":", "'s", "\t", "한국어", "<|endoftext|>", '"']
+PIECES += ["1", ".", "\xa0", "\u2003", "\x1c", "\x85"]
 texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
 
@@ -12,6 +16,12 @@ texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 def test_counts_equal_tiktokens(line, end, repeats):
     text = line * repeats + end
     assert count_tokens(text) == len(encoding().encode_ordinary(text))
+
+
+@given(texts, texts)
+def test_counts_stay_right_when_what_was_remembered_is_dropped(line, end):
+    with patch.object(tokens, "_REMEMBERED_BYTES", 300):
+        assert count_tokens(line + end) == len(encoding().encode_ordinary(line + end))
 
 
 def test_known_tokens():
