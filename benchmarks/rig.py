@@ -33,7 +33,7 @@ def small_messages():
 
 
 def tool_outputs(tokens, logs, distinct=200):
-    """They repeat after `distinct`. Nothing in a worker caches by content."""
+    """They repeat after `distinct`. A worker keeps no digest, but does remember small things such as token counts."""
     return cycle(
         [{"role": "tool", "tool": "logs", "content": each} for each in islice(log_outputs(tokens, logs), distinct)]
     )
