@@ -36,7 +36,7 @@ class Finding(Value):
     owner: str | None = None
     """The pod, test, file or thread that all its records belong to."""
     span: Span | None = None
-    """Its first record, with `entry` left at 0."""
+    """Its first record, with `entry` left at 0. None if that is just `line`."""
     pattern: str | None = None
     """A hash that is equal for records of the same kind in any output, whatever their values."""
     since: float | None = None
@@ -57,4 +57,4 @@ class Finding(Value):
         return f"{owner}: {text}" if count == 1 else f"{text}  [in {owner.replace('[', '(').replace(']', ')')}]"
 
     def span_in(self, entry: int) -> Span:
-        return (self.span or Span(line=self.line)).model_copy(update={"entry": entry})
+        return self.span.model_copy(update={"entry": entry}) if self.span else Span(entry=entry, line=self.line)

@@ -61,6 +61,8 @@ class DraftFinding:
         return Span(entry=entry, line=line, last_line=last_line if last_line != line else None, path=path)
 
     def finding(self) -> Finding:
+        place = self._choice.place
+        is_one_line = not place.path and not place.within and place.last_line in (None, place.line)
         return Finding(
             text=self.text,
             rank=self.rank,
@@ -69,7 +71,7 @@ class DraftFinding:
             error=self.error,
             reason=self.reason,
             owner=self.owner,
-            span=self.span_in(0),
+            span=None if is_one_line else self.span_in(0),
             pattern=self.pattern,
             since=self.since,
             until=self.until,
