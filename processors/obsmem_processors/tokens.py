@@ -36,6 +36,8 @@ _PIECES = (
 _LINE_END = re.compile(r"\n(?=[^\s/])")
 _LAST_SPACE = re.compile(r" (?=\S)")
 _LAST_BREAK = re.compile(r".*(?:\n(?=[^\s/])|\S(?= )|[A-Za-z](?=[\",:]))", re.DOTALL)
+_has_joined_lines = finder(r"\n[\s/\x1c-\x1f]")
+"""Without them, the text can be cut after every line."""
 _has_wide_gap = finder(r"\s (?:\s|$)")
 """Without one, the text can be cut before every space."""
 
@@ -66,7 +68,7 @@ def count_tokens(text: str) -> int:
     if len(text) > _RUN_CHARS:
         return sum(map(count_tokens, _slices(text, _RUN_CHARS)))
     text = text.encode(errors="replace").translate(_ZEROED).decode()
-    lines = _LINE_END.sub("\n" + _CUT, text).split(_CUT) if "\n" in text else [text]
+    lines = _lines_of(text) if "\n" in text else [text]
     try:
         return sum(map(_line_sizes.known.__getitem__, lines))
     except KeyError:
@@ -103,6 +105,11 @@ class _Sizes:
         if self._bytes > _REMEMBERED_BYTES:
             self.known, self._bytes = {}, 0  # Not cleared, as callers are still reading it.
         return known
+
+
+def _lines_of(text: str) -> list[str]:
+    cut = _LINE_END.sub("\n" + _CUT, text) if _has_joined_lines(text) else text.replace("\n", "\n" + _CUT)
+    return cut.split(_CUT)
 
 
 def _count_lines(lines: list[str]) -> list[int]:

@@ -14,7 +14,7 @@ from obsmem_processors.digest.contrast.numbers import quantity
 from obsmem_processors.digest.custom import custom_findings, register_digester, run_digester
 from obsmem_processors.digest.drafts import DraftFinding, Found
 from obsmem_processors.digest.fitting import fit_digest
-from obsmem_processors.digest.text import clean, line_count, windows
+from obsmem_processors.digest.text import clean, line_count, windows, zeroed
 from obsmem_processors.digest.times import without_times
 from obsmem_processors.tokens import clip, count_tokens
 from obsmem_schemas.findings import Finding
@@ -30,6 +30,7 @@ __all__ = [
     "register_digester",
     "shape_of",
     "without_times",
+    "zeroed",
 ]
 
 _MOST_TOKENS = 8_000

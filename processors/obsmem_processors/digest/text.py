@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from obsmem_processors.scanning import finder
 
@@ -74,4 +75,9 @@ def zeroed(text: str) -> str:
 
 def wording(text: str) -> str:
     """What a message says, apart from the names and numbers in it."""
-    return " ".join(_PARTICULARS.sub("", text[:400]).split()) if " " in text else text
+    return _without_particulars(zeroed(text[:400])) if " " in text else text
+
+
+@lru_cache(maxsize=4_096)
+def _without_particulars(text: str) -> str:
+    return " ".join(_PARTICULARS.sub("", text).split())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from obsmem_processors.digest import quantity, without_times
+from obsmem_processors.digest import quantity, without_times, zeroed
 from obsmem_schemas.observations import Observation
 from obsmem_schemas.subjects import Varying
 
@@ -38,6 +38,11 @@ def _split(text: str) -> tuple[str, ...]:
 
 def frame_of(text: str) -> str:
     """The text with each word that has a digit masked. Only lines with the same frame are merged."""
+    return _frame(zeroed(text))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _frame(text: str) -> str:
     words = _BETWEEN_WORDS.split(text)
     return "".join([word if word.isalpha() or not _DIGIT.search(word) else "\0" for word in words])
 
