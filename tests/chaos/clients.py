@@ -31,6 +31,8 @@ class Sender:
         self._topic = deployment.topic
         settings = {"bootstrap.servers": deployment.settings["brokers"], "enable.idempotence": True}
         settings["message.max.bytes"] = 4_000_000
+        # With more, librdkafka itself now and then writes a batch twice when brokers die, idempotent or not.
+        settings["max.in.flight"] = 1
         self._producer = Producer(settings | _QUIET)
         self._deployment = deployment
         self._errors = []
