@@ -7,6 +7,7 @@ import pytest
 from obsmem import Memory, ObsmemError, Timeout
 from obsmem_streams.archive import Archive
 from obsmem_streams.settings import Settings
+from tests.behaviour.histories import History, about, timeouts
 from tests.cluster import wait_for
 from tests.erasure.support import files_holding
 from tests.formats.samples import unpack_embedded
@@ -80,3 +81,13 @@ def test_a_run_that_was_written_again_expires_with_the_next(tmp_path):
     archive = Archive(Settings(data_dir=tmp_path), "embedded")
     archive.expire(between + timedelta(microseconds=2))
     assert archive.ranges("s") == []
+
+
+def test_a_growing_log_is_counted_once_after_its_first_reading_is_erased(tmp_path):
+    with Memory(data_dir=tmp_path) as memory:
+        history = History(memory, "s")
+        for end in (301, 350, 350):
+            history.observe(*history.call("logs", timeouts(0, end), pod="api"))
+        memory.erase("s", entry=2)
+        [line] = about(history.lines(), "timed out")
+        assert "350 in all" in line
