@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from obsmem_processors.digest import Found, draft_findings, findings, without_times
+from obsmem_processors.digest import Found, draft_findings, findings, shape_of, without_times
 from obsmem_processors.observer.budget import LINE_TOKENS
 from obsmem_processors.observer.calls import Call, hashed
 from obsmem_processors.subjects.values import frame_of, timeless
@@ -59,10 +59,15 @@ class Chooser:
         return KeptFindings(found, _best(found, _telling(found, call), entry.raw_tokens), whole=False)
 
     def _findings(self, entry: Entry) -> Sequence[Found]:
-        """An output's findings. One-line outputs that differ only in times and plain numbers are digested once."""
+        """An output's findings. Small one-line outputs that differ only in times and plain numbers are digested once.
+
+        Those findings only judge an output that is kept whole. Their words may be another output's.
+        """
         text = entry.content
+        if not is_small(entry):
+            return draft_findings(text, tool=entry.tool, most=_MOST_FOUND)
         if len(text) > _LINE_CHARS or not text.isprintable() or entry.call_id:
-            return draft_findings(text, tool=entry.tool, most=None if is_small(entry) else _MOST_FOUND)
+            return draft_findings(text, tool=entry.tool)
         if (key := (entry.tool, _PLAIN_NUMBER.sub("1", without_times(text)))) not in self._judged:
             found = findings(text, tool=entry.tool)
             self._judged[key] = [each.model_copy(update={"fields": None}) for each in found]
@@ -160,4 +165,5 @@ def _is_repetitive(text: str, found: Sequence[Found]) -> bool:
 def _is_listing(text: str) -> bool:
     """Whether it is a file shown with line numbers. There, `except ValueError` is no error."""
     numbers = [int(number) for number in _LINE_NUMBER.findall(text, 0, _LISTING_CHARS)]
-    return sum(after == before + 1 for before, after in pairwise(numbers)) >= _LISTING_LINES
+    is_numbered = sum(after == before + 1 for before, after in pairwise(numbers)) >= _LISTING_LINES
+    return is_numbered and shape_of(text) != "table"  # A table's ids may be consecutive too.

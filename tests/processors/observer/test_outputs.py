@@ -196,3 +196,15 @@ def test_a_block_stays_within_its_bytes_whatever_its_tokens():
     many = [noted(made_up_words(rng, 3), seq, source="é" * 500) for seq in range(1, 1_500)]
     block = make_block("r1", 1, 1_500, reflect(many, 10**7), "extractive")
     assert BLOCK_BYTES / 2 < len(block.to_json()) <= BLOCK_BYTES
+
+
+def test_a_long_line_of_numbers_is_told_with_its_own_values():
+    readings = [tool(f"intr {total} " + "0 " * 170 + "7", tool="stat", source=str(total)) for total in (4101, 4388)]
+    assert [each.text.split()[1] for each in block_of(readings).observations] == ["4101", "4388"]
+
+
+@pytest.mark.parametrize("rows", [8, 120])
+def test_a_table_with_consecutive_ids_is_no_numbered_file(rows):
+    lines = [f"{n:>5}  {'FAILED' if n == 6 else 'done':<8} {3 * n % 7:>7}  export" for n in range(1, rows + 1)]
+    block = block_of([tool("\n".join(["   ID  STATUS   SECONDS  JOB", *lines]))])
+    assert any(each.kind == "error" and "FAILED" in each.text for each in block.observations)
