@@ -60,13 +60,14 @@ _QUIET_LEVEL = (
     r"|(?:^|: |= )(?:note|hint|help):|^ *[0-9]* *\| "
     rf"|^(?:[0-9:. -]*[0-9] )?[VDI]{_LETTER_LEVEL}"
 )
-# A count of none, and a setting that only says what to do about failures.
+# A count of none, a setting that only says what to do about failures, and the legend of dpkg's columns.
 _HARMLESS = (
     r"(?i)(?:^|[ (,])(?:0|no|without|zero) (?:tests? )?(?:errors?|fail[a-z]*|warnings?|exceptions?)(?:$|[,.;)]| [^ti])"
     r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"? ?[:=] ?"
     r"(?:(?:0|null|nil|none|false)(?:$|[,;)}\]]|\.$| +(?:$|[^a-z ]|[a-z_]+[=:]))|<nil>|\"\"|\[\])"
     r"|(?:^|[^a-z])(?:on|ignore|max(?:imum)?|min|allow(?:ed)?)[-_ ](?:errors?|fail[a-z]*|unavailable)"
     r"|timeout\"? ?[=:]|(?:error|failure)[-_ ](?:threshold|policy|handler|page|log)"
+    r"|err\?=\(none\).*"
 )
 _QUOTE = re.compile(r'"(?:[^"\\]|\\.){40,}"')
 _ANY_ALARM = re.compile(r"(?i)fatal|panic|error|exception|fail|denied|refused|killed")

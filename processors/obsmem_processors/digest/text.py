@@ -21,14 +21,16 @@ BREAK = " ⏎ "
 
 def clean(text: str) -> str:
     """Without a BOM, CRLF, terminal codes, no-break spaces or half a surrogate pair. Every line keeps its number."""
-    text = text.removeprefix("\ufeff").replace("\xa0", " ")
-    if "\x1b" in text:
-        text = "".join(_ESCAPE.sub("", window) for window in windows(text))
+    text = without_codes(text.removeprefix("\ufeff").replace("\xa0", " "))
     if "^" in text:
         text = "".join(_CARET_COLOUR.sub("", window) for window in windows(text))
     if "\r" in text:
         text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     return storable(text)
+
+
+def without_codes(text: str) -> str:
+    return "".join(_ESCAPE.sub("", window) for window in windows(text)) if "\x1b" in text else text
 
 
 def storable(text: str) -> str:

@@ -21,7 +21,7 @@ _DATE = (
     rf"|(?:\w{{3}},? )?(?:{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d? {_MONTH} \d{{4}} )"
 )
 TIME = re.compile(
-    rf"(?=[\dADEFIJMNOSTW ])(?<![\w.:/-])(?:(?:{_DATE})?{_CLOCK}(?: 20\d\d(?=\]| [+-]|$))?"
+    rf"(?=[\dADEFIJMNOSTW ])(?<![\w.:/-])(?:(?:{_DATE})?{_CLOCK}(?: 20\d\d(?: [+-]\d{{4}}\b|(?=\]| [+-]|$)))?"
     rf"|\d{{4}}-\d\d-\d\d-\d\d\.\d\d\.\d\d[.\d]*|^\d{{6}} \d{{6}}\b|(?<=^\[){_UPTIME.pattern}(?=\])"
     rf"|(?:^|(?<=\bts=)|(?<=\btime=)|(?<=audit\()){_EPOCH}\b)"
 )
@@ -32,7 +32,7 @@ COARSE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|(?:[01]\d|2[0-3]):[0-5]\
 _TIME_WITHIN_CHARS = 100
 _PARTS = re.compile(
     r"(?P<day>\d\d/\w{3}/\d{4}:|\d{6} (?=\d{6}$)|.*?(?<!\d))(\d\d?(?=[:.])|\d\d)[:.]?(\d\d?(?=[:.])|\d\d)[:.]?(\d\d?)"
-    r"(?:[.,:](\d+))?(?: ?([AP])M| ?([+-]\d\d):?(\d\d)| UTC|Z)?(?: (\d{4}))?(?: [+-]\d{4})?"
+    r"(?:[.,:](\d+))?(?: ?([AP])M| ?([+-]\d\d:?\d\d)| UTC|Z)?(?: (\d{4}))?(?: ([+-]\d{4}))?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)?)?")
 _DATE_THEN_CLOCK = re.compile(r".*[T _:-](?=\d\d?:\d\d?:\d\d?(?:[.,:]\d+)?(?:$|[ Z+-]))")
@@ -74,11 +74,11 @@ def seconds(stamp: str) -> float | None:
         return float(stamp.removesuffix("s"))
     if not (parts := _PARTS.fullmatch(stamp)):
         return None
-    day, hour, minute, second, fraction, half, zone_hours, zone_minutes, year = parts.groups()
+    day, hour, minute, second, fraction, half, offset, year, late_offset = parts.groups()
     if (start := _day_seconds(f"{day} {year or ''}")) is None:
         return None
     hours = int(hour) % 12 + 12 * (half == "P") if half else int(hour)
-    zone = int(zone_hours) * 3600 + int(zone_hours[0] + zone_minutes) * 60 if zone_hours else 0
+    zone = int(offset[:3]) * 3600 + int(offset[0] + offset[-2:]) * 60 if (offset := offset or late_offset) else 0
     return start + hours * 3600 + int(minute) * 60 + int(second) + float(f"0.{fraction or 0}") - zone
 
 

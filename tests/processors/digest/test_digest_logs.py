@@ -6,6 +6,7 @@ import pytest
 
 from obsmem_processors.digest import digest, findings
 from obsmem_processors.digest.severity import Severity, judge
+from obsmem_processors.digest.times import TIME, seconds
 from obsmem_processors.tokens import count_tokens
 
 ROUTINE = (
@@ -225,3 +226,69 @@ def test_a_build_names_its_job(title):
 def test_a_clock_that_tells_only_minutes_shows_no_pause():
     log = "\n".join(f"08:{n // 100:02}:00 INFO GET /cart/{n} 200 in {20 + n % 30}ms" for n in range(6_000))
     assert "[08:00:00 to 08:59:00]" in digest(log).text
+
+
+def failures(text):
+    return [each.text for each in findings(text) if each.error]
+
+
+def test_the_subjects_of_commits_are_no_failures():
+    subjects = ["Fix the crash on start", "Handle TypeError: in the parser", "Retry when the upload failed", "Bump"]
+    lines = [f"{0xA1B2C3D + 977 * n:07x} {subject}" for n, subject in enumerate(subjects)]
+    assert failures("\n".join(lines)) == []
+    assert failures("\n".join(["* " + lines[0], "|\\", *("| * " + line for line in lines[1:])])) == []
+
+
+def test_lines_that_start_with_the_id_of_a_request_can_fail():
+    levelled = ["a1b2c3d4 INFO started", "b2c3d4e5 ERROR disk is gone", "c3d4e5f6 INFO started"]
+    repeated = ["a1b2c3d4 started", "a1b2c3d4 connection refused", "c3d4e5f6 started", "d4e5f6a7 started"]
+    assert failures("\n".join(levelled)) == [levelled[1]]
+    assert failures("\n".join(repeated)) == [repeated[1]]
+
+
+def test_the_legend_of_dpkg_is_no_failure():
+    assert judge("|/ Err?=(none)/Reinst-required (Status,Err: uppercase=bad)") == Severity.NONE
+
+
+def test_traced_calls_are_no_source_code():
+    calls = [f'openat(AT_FDCWD, "/usr/lib/{name}.so", O_RDONLY) = 3' for name in NAMES]
+    missing = 'openat(AT_FDCWD, "/etc/app.conf", O_RDONLY) = -1 ENOENT (No such file or directory)'
+    text = "\n".join([*calls, "brk(NULL) = 0x5573d6076000", "close(3)  = 0", missing, "+++ exited with 1 +++"])
+    assert digest(text).shape != "code"
+    assert set(failures(text)) == {missing, "+++ exited with 1 +++"}
+
+
+def test_an_odd_line_is_told_once_and_with_its_own_value():
+    rows = [(0, 0)] * 60 + [(-60, 54), (0, 3)]
+    text = "\n".join(f"seek in file 3 by {by} ends at {end}" for by, end in rows)
+    odd = [each.text for each in findings(text) if each.reason == "odd"]
+    assert sum("-60 ends" in each for each in odd) == 1
+    assert not any("3 to 54" in each for each in odd)
+
+
+def test_a_compilers_first_error_leads_and_keeps_to_its_function():
+    text = "".join(
+        f"q.c: In function 'step{n}':\nq.c:{n}:9: error: {message}\n    {n} | return x;\n      |        ^\n"
+        for n, message in enumerate(["no member named prio", "too many arguments", "expected a declaration"], 1)
+    )
+    assert failures(text)[0] == "q.c:1:9: error: no member named prio ⏎ 1 | return x;"
+
+
+def test_a_passing_run_keeps_its_verdict():
+    passed = "".join(f"test_{name} (suite.Bill.test_{name}) ... ok\n" for name in NAMES)
+    best = findings(f"{passed}\nRan 30 tests in 0.001s\n\nOK (skipped=1)")[:2]
+    assert "OK (skipped=1)" in [each.text for each in best]
+
+
+def test_the_zone_after_a_year_counts():
+    stamps = ["Thu Dec 31 07:00:00 2026 +0900", "Thu Dec 31 01:00:00 2026 -0030"]
+    assert [TIME.search(f"Date:   {each}")[0] for each in stamps] == stamps
+    assert seconds(stamps[1]) - seconds(stamps[0]) == 3.5 * 3_600
+
+
+def test_colour_codes_that_json_spells_are_left_out():
+    def jobs(failed):
+        return json.dumps([{"id": n, "status": failed if n == 3 else "ok", "steps": [failed]} for n in range(20)])
+
+    assert failures(jobs("FAILED"))
+    assert findings(jobs("\x1b[31mFAILED\x1b[0m")) == findings(jobs("FAILED"))

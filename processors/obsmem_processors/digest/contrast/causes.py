@@ -16,6 +16,7 @@ _VERDICT = (
     r"(?:^|[ (=])[0-9]+ (?:[a-z]+ )?(?:passed|failed|failing|passing|failures?|errors?|problems?|offenses?)(?:$|[^a-z])"
     r"|Tests run:|BUILD (?:FAIL|SUCCE)|^[#ℹ] (?:fail|pass) [0-9]|[Ee]xit(?:ed)? (?:with )?(?:code|status)"
     r"|exited with [1-9]|##\[error\]|: \*\*\* |Finished: |Job (?:failed|succeeded)|^Successfully |^Ran [0-9]+ tests"
+    r"|^OK(?: \(.*\))?$"
 )
 _TITLE = r"^(?i:[a-z ]{0,12}(?:job|workflow|stage|pipeline)(?: name)?): [^ ]"
 _DIAGNOSTIC = r"^ *(?:\[[A-Za-z]+\] )?[A-Za-z0-9_./][A-Za-z0-9_./-]*\.[a-z]+(?::[0-9]+:|\([0-9]+,[0-9]+\):)"
@@ -29,7 +30,9 @@ _explains = finder(
 _is_aside = finder(r"(?:warning|note):")
 _is_note = finder(r": note: ")
 _is_warning = finder(r"^(?:[^ ]+: )?warning[:\[]")
-_is_located = finder(r"^ +(?:--> |[0-9]+ \| )")
+_is_located = finder(r"^ +(?:--> |[0-9]* \| )")
+_is_compilers = finder(r"^[^ ]+:[0-9]+:[0-9]+: (?:fatal )?error: ")
+_starts_scope = finder(r"^[^ ]+: (?:In |At (?:top|global) )")
 _DIGITS = re.compile(r"\d+")
 _WORDY = re.compile(r"\w")
 _MOST_EXPLAINED = 40
@@ -42,11 +45,12 @@ _LINE_CHARS = 240
 
 
 def rank_in_build(lines: Lines, members: Sequence[int], severity: Severity, unusual: float) -> float:
-    """The rank of a kind of line in a build's output. Errors near the end rank highest."""
+    """The rank of a kind of line in a build's output. Errors near the end rank highest, but a compiler's first."""
     text, lateness = lines.texts[members[0]], members[-1] / len(lines.texts)
     if members[0] in lines.quoted:
         return 0.0
     if severity >= Severity.ERROR:
+        lateness = 1 - members[0] / len(lines.texts) if _is_compilers(text) else lateness
         return 0.76 + 0.01 * severity + 0.07 * _is_verdict(text) + 0.07 * unusual + 0.05 * lateness
     if severity == Severity.TROUBLE:
         return FAILURE + 0.05 * unusual + 0.02 * lateness
@@ -146,7 +150,8 @@ class _Surroundings:
             if not 0 <= index < len(lines.texts) or (lines.owners and lines.owners(index) != step):
                 return
             text = lines.texts[index]
-            if index > anchor and (_is_warning(text) or (lines.layout != "build" and not text[:1].isspace())):
+            is_other = _is_warning(text) or _starts_scope(text) or (lines.layout != "build" and not text[:1].isspace())
+            if index > anchor and is_other:
                 return
             if index > anchor and (notes := notes + _is_note(text)) > _MOST_NOTES:
                 return

@@ -27,22 +27,26 @@ def odd_lines(kind: Alike, pattern: object) -> Iterator[Candidate]:
     found = [(oddity, column) for column in kind.template.columns for oddity in oddities(column)]
     taken: set[int] = set()
     for oddity, column in sorted(found, key=lambda pair: -pair[0].strength)[:FEW]:
-        members = list(compress(kind.members, map(set(oddity.values).__contains__, column.values)))
+        are_odd = list(map(set(oddity.values).__contains__, column.values))
+        values = dict(zip(compress(kind.members, are_odd), compress(column.values, are_odd), strict=True))
+        members = list(values)
         is_one_of_several = len(column.counts) <= FEW and sum(each is column for _, each in found) > 1
         is_listed = is_one_of_several or (kind.matters and len(column.counts) == 2)
         if taken.issuperset(members) or (is_listed and len(members) > _SEPARATELY):
             continue  # The kind's own line lists those.
+        parts = [[each] for each in members if each not in taken] if len(members) <= _SEPARATELY else [members]
         taken.update(members)
         odd_pattern = pattern, kind.template.columns.index(column)
         rank = odd_rank(oddity.strength * (0.3 if column.is_time else 1))
-        for part in [[index] for index in members] if len(members) <= _SEPARATELY else [members]:
-            yield Candidate(rank, "odd", part, partial(_say_odd, kind.some(part), column, oddity), odd_pattern)
+        for part in parts:
+            own = oddity if len(part) > 1 else oddity._replace(values=[values[part[0]]])
+            yield Candidate(rank, "odd", part, partial(_say_odd, kind.some(part), column, own), odd_pattern)
 
 
 def _say_odd(odd: Alike, column: Column, oddity: Oddity, full: bool) -> CandidateText:
-    own = [value for value in oddity.values if len(odd.members) > 1 or value in odd.lines.texts[odd.members[0]]]
-    said = odd.say(full, focus=own[0] if own else "")
-    if oddity.usual and own:
+    own = oddity.values
+    said = odd.say(full, focus=own[0])
+    if oddity.usual:
         values = column.range_of(own) if own[0] in column.sizes else spelled(own[0], 40)
         said.text += note(f"usually {oddity.usual}, not {values}")
     return said

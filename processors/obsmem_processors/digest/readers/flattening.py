@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from obsmem_processors.digest.records import VALUE, FieldName
+from obsmem_processors.digest.text import without_codes
 from obsmem_processors.pointers import escape
 
 MOST_DEPTH = 60
@@ -54,7 +55,7 @@ class Flattener:
         for key, part in value.items() if isinstance(value, dict) else [(OWN, value)]:
             path = (name or VALUE) if key is OWN else (*name, key)
             if isinstance(part, str):
-                if text := part.strip():
+                if text := without_codes(part).strip():
                     row[path] = text
                 if len(text) <= (_LONG_CHARS // 3 if text.startswith(("[{", '{"')) else _LONG_CHARS):
                     continue
@@ -112,4 +113,6 @@ def is_map(value: dict[str, Any]) -> bool:
 
 
 def cell(value: Any) -> str:
+    if isinstance(value, str):
+        return without_codes(value)
     return ("true" if value else "false") if isinstance(value, bool) else "" if value is None else str(value)

@@ -18,6 +18,10 @@ _COLLECTED = re.compile(r"(?:[\w.-]+ +\| )?(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[
 _may_be_frame = finder(r"(?:\t|  )(?:at [^ ]|File \"|from [^ ]+:[0-9]|[^ ]+\.go:[0-9])|#[0-9]+ +(?:0x|/)")
 _NOT_WORDS = re.compile(r"\d[\w.]*|\W")
 _TRACE_LINES = 2_000
+_COMMIT = re.compile(r"[*|\\/ ]*([0-9a-f]{7,12}|[0-9a-f]{40}) ")
+_has_words = finder(r"[0-9A-Za-z]")
+_has_level = finder(r"^[^ ]+ +[\[(]?(?:INFO|DEBUG|WARN|ERROR|FATAL)|level=|[0-9]:[0-9]{2}:[0-9]{2}[.,][0-9]")
+_LEAST_COMMITS = 3
 
 
 def read(text: str, first_line: int = 1) -> Iterator[Lines]:
@@ -25,6 +29,8 @@ def read(text: str, first_line: int = 1) -> Iterator[Lines]:
         if _may_be_frame(text):
             _fold_traces(lines)
         lines.quoted = _quoted(lines.texts)
+        if _are_commits(lines.texts):
+            lines.severity = None
         yield lines
 
 
@@ -110,6 +116,15 @@ def _trace_end(texts: list[str], frame: int) -> int:
         elif line:
             break
     return end
+
+
+def _are_commits(texts: list[str]) -> bool:
+    """A history with a line for each commit. Its authors' words tell of what was mended, not of what fails."""
+    if not _COMMIT.match(texts[0]):
+        return False
+    written = list(filter(_has_words, texts))
+    hashes = {found[1] for line in written if (found := _COMMIT.match(line)) and not _has_level(line)}
+    return len(hashes) == len(written) >= _LEAST_COMMITS and not all(map(str.isdigit, hashes))
 
 
 def _quoted(texts: list[str]) -> set[int]:
