@@ -33,7 +33,8 @@ _OUTCOME = (
     rf"|{_STATUS_IS}5[0-9][0-9]{_END})"
 )
 _ERROR = (
-    rf"^[ \t]*(?:[Ee]rror |Failures?{_EDGE}|not ok |[✕✖✗✘×❌] |● [^C])|^E  |^(?:[0-9:. -]*[0-9] )?E{_LETTER_LEVEL}"
+    rf"^[ \t]*(?:[Ee]rror |Failures?{_EDGE}|not ok |[✕✖✗✘×❌] |● [^C])|^E  |^curl: \([0-9]+\) "
+    rf"|^(?:[0-9:. -]*[0-9] )?E{_LETTER_LEVEL}"
     rf"|{_START}(?:(?:ERRORS?|ERR|SEVERE|FAIL(?:ED|URES?)?|Traceback|Caused by){_END}"
     r"|[Ee]rror(?: ?[:\[\]]| [A-Z]+[0-9])|undefined reference|(?:Failures|Errors): [1-9]|Assertion .{0,80}failed"
     r"|[0-9]+:[0-9]+ +error |make(?:\[[0-9]+\])?: \*\*\*)"
@@ -45,7 +46,7 @@ _TROUBLE = (
     rf"|{_START}(?i-u:err(?:or|ors|ored)?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception|abort(?:ed|ing)?|crash(?:ed)?"
     r"|can(?:not|'t)|could(?: not|n't)|unable to|denied|refused|rejected|forbidden|timed out|deadlock|deadline exceeded"
     r"|corrupt[a-z]*|violat[a-z]+|un(?:available|reachable|healthy|authorized|handled|caught|resolved|expected)"
-    r"|unschedulable|is undefined|not (?:found|set|defined)"
+    r"|unschedulable|have unmerged paths|merge conflict in|is undefined|not (?:found|set|defined)"
     r"|no such|no space|out of (?:memory|disk)|oom|killed|evicted|expired|insufficient"
     rf"|reset by peer|segfault|broken pipe|core dumped|went wrong|notready|firing|e(?:conn[a-z]+|noent|acces|timedout))"
     rf"{_END}|错误|失败|异常|エラー|失敗|오류|실패|[Оо]шибк|[Ff]ehler|fehlgeschlagen|[Éé]chec"
@@ -60,14 +61,14 @@ _QUIET_LEVEL = (
     r"|(?:^|: |= )(?:note|hint|help):|^ *[0-9]* *\| "
     rf"|^(?:[0-9:. -]*[0-9] )?[VDI]{_LETTER_LEVEL}"
 )
-# A count of none, a setting that only says what to do about failures, and the legend of dpkg's columns.
+# A count of none, a setting that only says what to do about failures, dpkg's legend and git's hints.
 _HARMLESS = (
     r"(?i)(?:^|[ (,])(?:0|no|without|zero) (?:tests? )?(?:errors?|fail[a-z]*|warnings?|exceptions?)(?:$|[,.;)]| [^ti])"
     r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"? ?[:=] ?"
     r"(?:(?:0|null|nil|none|false)(?:$|[,;)}\]]|\.$| +(?:$|[^a-z ]|[a-z_]+[=:]))|<nil>|\"\"|\[\])"
     r"|(?:^|[^a-z])(?:on|ignore|max(?:imum)?|min|allow(?:ed)?)[-_ ](?:errors?|fail[a-z]*|unavailable)"
     r"|timeout\"? ?[=:]|(?:error|failure)[-_ ](?:threshold|policy|handler|page|log)"
-    r"|err\?=\(none\).*"
+    r"|^[^a-z0-9]*(?:errors?|fail[a-z]*) +0$|err\?=\(none\).*|^ *\(use \".*"
 )
 _QUOTE = re.compile(r'"(?:[^"\\]|\\.){40,}"')
 _ANY_ALARM = re.compile(r"(?i)fatal|panic|error|exception|fail|denied|refused|killed")

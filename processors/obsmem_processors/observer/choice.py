@@ -30,6 +30,7 @@ _WORD = re.compile(r"^[^\[]*[^\W\d_]{3}|^\[")
 _BANNER_LINES = 10
 _STARTING = re.compile(r"(?i)\b(?:(?:listening|running|serving) (?:on|at)|start-?up|started server)\b")
 _LINE_NUMBER = re.compile(r"\n {0,6}(\d{1,6})[:\t ]")
+_UNDERLINED = re.compile(r"\n *+\|[ _|]*+[\^~]")
 _LISTING_CHARS = 3_000
 _LISTING_LINES = 5
 
@@ -166,4 +167,5 @@ def _is_listing(text: str) -> bool:
     """Whether it is a file shown with line numbers. There, `except ValueError` is no error."""
     numbers = [int(number) for number in _LINE_NUMBER.findall(text, 0, _LISTING_CHARS)]
     is_numbered = sum(after == before + 1 for before, after in pairwise(numbers)) >= _LISTING_LINES
-    return is_numbered and shape_of(text) != "table"  # A table's ids may be consecutive too.
+    # So are a table's ids, and the lines that a compiler quotes.
+    return is_numbered and not _UNDERLINED.search(text) and shape_of(text) != "table"

@@ -216,3 +216,20 @@ def test_json_with_lines_around_it_is_still_json(above):
     result = digest(f"{above}\n{body}\n```\nerror: the watch was closed")
     assert result.shape == "json"
     assert (result.findings[0].text, result.findings[0].line) == ("error: the watch was closed", body.count("\n") + 4)
+
+
+@pytest.mark.parametrize("header", ["region,2023,2024", "team,1,2"])
+def test_numbers_may_name_columns(header):
+    assert shape_of("\n".join([header, *(f"north-{n},{n % 3},{n % 4}" for n in range(20))])) == "table"
+
+
+def test_the_first_of_many_changed_files_is_no_header():
+    text = "".join(f" f{n:02}.conf | {'4 ++--' if n == 7 else '2 +-'}\n" for n in range(40))
+    assert {each.text for each in findings(text)} == {"<f*.conf> | 2 +-", "f07.conf | 4 ++--"}
+
+
+def test_a_response_outranks_its_handshake_and_fields_outrank_encoded_data():
+    handshake = "".join(f"* TLSv1.3 (IN), TLS handshake ({n}):\n{{ [{n} bytes data]\n" for n in range(20))
+    assert findings(f"{handshake}* old session is stale\n< HTTP/1.1 200 OK\n")[0].text == "< HTTP/1.1 200 OK"
+    encoded = "\n".join(["-----BEGIN CERTIFICATE-----", *["MIIDRTCC" * 8] * 9, "-----END CERTIFICATE-----"])
+    assert "expires" in findings(f"{encoded}\nThe certificate expires on Friday")[0].text

@@ -30,6 +30,11 @@ _tells_of_change = finder(
 )
 _says_something = finder(r"\w.*[^:]$|\w.* |^\w$")  # And is no bare label, such as `stdout:`.
 
+_is_encoded = finder(
+    r"^(?:[0-9A-Za-z+/]{64}|[0-9A-Za-z+/]{16,}==?|(?:[0-9a-f]{2}:){3,}[0-9a-f]{0,2}|-----(?:BEGIN|END) [A-Z ]+-----)$"
+)
+_is_response = finder(r"^[< ]*HTTP/[0-9.]+ [0-9]{3}")
+
 
 def contrast(lines: Lines) -> list[Candidate]:
     return _Contrast(lines).candidates()
@@ -106,8 +111,14 @@ class _Contrast:
             unusual = (unusual + rarity) / 2  # A line that breaks the log's format came from somewhere else.
         if severity >= Severity.TROUBLE:
             return _FAILURE_RANKS[severity] + 0.2 * unusual
-        if not _says_something(example) or (layout == "edits" and members[0] in self._lines.quoted):
+        if (
+            not _says_something(example)
+            or _is_encoded(example)
+            or (layout == "edits" and members[0] in self._lines.quoted)
+        ):
             return 0.0
+        if len(members) <= 2 and _is_response(example):
+            return NOTABLE + 0.18
         is_banner = layout == "log" and members[0] < FEW
         if len(members) <= 2 and self._rare_is_odd and not is_banner:
             return NOTABLE + 0.05 + 0.05 * unusual + 0.08 * _tells_of_change(example)

@@ -7,6 +7,7 @@ from itertools import compress, count
 
 from obsmem_processors.digest.readers import logs
 from obsmem_processors.digest.records import Lines
+from obsmem_processors.digest.severity import Severity, judge
 from obsmem_processors.digest.text import excerpt
 from obsmem_processors.scanning import finder
 
@@ -18,7 +19,7 @@ _MARKS = (
     *("error: could not compile", "Exited with code exit status", "Build step '", "ninja: build stopped"),
 )
 _COMPILER_ERROR = (
-    r"(?m)^[^ \n]+(?::[0-9]+){2}: (?:fatal )?error|^error(?:\[E[0-9]+\])?: .*\n +--> |^Ran [0-9]+ tests? in "
+    r"(?m)^[^ \n]+(?::[0-9]+){2}: (?:fatal )?error|^(?:error|[A-Z]+[0-9]+ ).*\n +--> |^Ran [0-9]+ tests? in "
 )
 _has_mark = finder("|".join([*map(re.escape, _MARKS), _COMPILER_ERROR]))
 _MARKS_WITHIN_CHARS = 20_000
@@ -29,6 +30,8 @@ _STEP = (
 _MARKUP = r"travis_(?:time|fold)|section_(?:start|end):|##\[endgroup|\[Pipeline\] (?:[{}]|//)"
 _is_framing = finder(rf"^(?:{_STEP}|{_MARKUP})")
 _is_markup = finder(rf"^(?:{_MARKUP})")
+_is_place = finder(r"^ +--> ")
+_starts_with_rule = finder(r"^[A-Z]+[0-9]+ ")
 _STEP_CHARS = 100
 _SCRIPT_LINES = 500
 
@@ -41,6 +44,7 @@ def recognises(text: str) -> bool:
 def read(text: str) -> Iterator[Lines]:
     for lines in logs.runs(text):
         _strip_stamps(lines.texts)
+        _mark_broken_rules(lines)
         yield _with_steps(lines)
 
 
@@ -51,6 +55,13 @@ def _strip_stamps(texts: list[str]) -> None:
         texts[:] = [
             line[width:] if line[width - 2 : width - 1] == mark and line[:1] in "2[" else line for line in texts
         ]
+
+
+def _mark_broken_rules(lines: Lines) -> None:
+    """A linter's message may have no word of failure: only its rule's code, and the place on the next line."""
+    above = (lines.texts[index] for index in compress(count(), map(_is_place, lines.texts[1:])))
+    if messages := set(filter(_starts_with_rule, above)):
+        lines.severity = lambda text: Severity.ERROR if text in messages else judge(text)
 
 
 def _with_steps(lines: Lines) -> Lines:

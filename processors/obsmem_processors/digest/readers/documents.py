@@ -10,6 +10,7 @@ _LOG_LINE = re.compile(
     r"(?:\S+ ){0,4}?\W?(?:INFO|DEBUG|TRACE|WARN|WARNING|ERROR|FATAL)\b(?! = )|\W?(?:info|debug|warn(?:ing)?|error)[]:]"
     r"|.{0,60}\blevel=|\s+at \S+ ?\(|\s+File \".*\", line \d|\S+:\d+:(?:\d+:)? |Traceback "
     r"|(?:\[pid +\d+\] |\d+ +)?[a-z]\w{2,}\(.*\) += (?:-?\d|\?)[^;]*$"  # A traced call, with its result.
+    r"|[{}] \[\d+ bytes data\]|\* +(?:TLSv|ALPN|Trying |Connected to )|[<>] (?:HTTP/|[A-Z][\w-]+: )"  # `curl -v`
 )
 _STATEMENT = re.compile(
     r"\s*(?:(?:async |pub |export |public |private |protected |static )*"

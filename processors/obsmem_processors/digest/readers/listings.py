@@ -15,7 +15,7 @@ _LONG = re.compile(
     r"(?P<mode>[-dlps][-rwxsStT]{9})[.+@]? +\d+ (?P<user>\S+) +\S+ +(?P<size>[\d.,]+[KMGTB]?)"
     r" (?:\S+ +\S+ +\d\d:?\d\d|\d{4}-\d\d-\d\d \d\d:\d\d) (?P<path>.+?)(?: -> .*)?"
 )
-_DIAGNOSTIC = re.compile(r" *(?:error|warning|note|fatal|[A-Z]{1,4}\d{3,4})\b")
+_DIAGNOSTIC = re.compile(r" *(?:error|warning|note|fatal|[A-Z]{1,4}\d{3,4})\b| (?:FAILED|ERROR)(?:$| open)")
 
 
 def recognises(lines: list[str]) -> bool:

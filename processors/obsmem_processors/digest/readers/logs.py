@@ -22,13 +22,16 @@ _COMMIT = re.compile(r"[*|\\/ ]*([0-9a-f]{7,12}|[0-9a-f]{40}) ")
 _has_words = finder(r"[0-9A-Za-z]")
 _has_level = finder(r"^[^ ]+ +[\[(]?(?:INFO|DEBUG|WARN|ERROR|FATAL)|level=|[0-9]:[0-9]{2}:[0-9]{2}[.,][0-9]")
 _LEAST_COMMITS = 3
+_is_usage = finder(r"^(?i:usage):")
+_is_option = finder(r"^[ \t]+--?[0-9A-Za-z]")
+_LEAST_OPTIONS = 3
 
 
 def read(text: str, first_line: int = 1) -> Iterator[Lines]:
     for lines in runs(text, first_line):
         if _may_be_frame(text):
             _fold_traces(lines)
-        lines.quoted = _quoted(lines.texts)
+        lines.quoted = _options(lines.texts) or _quoted(lines.texts)
         if _are_commits(lines.texts):
             lines.severity = None
         yield lines
@@ -125,6 +128,13 @@ def _are_commits(texts: list[str]) -> bool:
     written = list(filter(_has_words, texts))
     hashes = {found[1] for line in written if (found := _COMMIT.match(line)) and not _has_level(line)}
     return len(hashes) == len(written) >= _LEAST_COMMITS and not all(map(str.isdigit, hashes))
+
+
+def _options(texts: list[str]) -> set[int]:
+    """The lines of a help page that describe its options."""
+    if not any(map(_is_usage, texts[:5])) or sum(map(_is_option, texts)) < _LEAST_OPTIONS:
+        return set()
+    return {index for index, line in enumerate(texts) if line[:1].isspace()}
 
 
 def _quoted(texts: list[str]) -> set[int]:

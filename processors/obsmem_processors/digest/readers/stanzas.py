@@ -11,11 +11,12 @@ from obsmem_processors.digest import traces
 from obsmem_processors.digest.readers import nested
 from obsmem_processors.digest.readers.by_line import LinedDocument, add, node, passage
 from obsmem_processors.digest.readers.flattening import MOST_DEPTH, OWN, Node
-from obsmem_processors.digest.records import Records
+from obsmem_processors.digest.records import Records, Rows
 from obsmem_processors.digest.text import numbered
 
 _NAME_WORDS = 7
 _MOST_LINES = 700_000
+_JUDGED_CHARS = 6_000
 _LATER_WORD = r"(?:[^\s:=(]{1,30}|\([^\s:=()]{1,30}\))"
 _KEY = rf"""(?:"([^"]{{1,100}})"|((?!at |Caused by|\d+:)[^\s:="'{{#-][^\s:=]{{0,99}}(?: {_LATER_WORD}){{0,3}}?))"""
 _PAIR = re.compile(rf"{_KEY}(?: *:(?: +|\t+|$|(?<=[a-z]:)(?=[\w.-]+$))| += +|=(?=[^=]*$))(.*)")
@@ -23,6 +24,8 @@ _TWO_CELLS = re.compile(r"([A-Za-z][\w.-]*) {2,}(\S+)")
 _NOTHING = re.compile(r"[\s\]\[}{,=-]*|#(?: .*)?|\.\.\.")
 _BLOCK_TEXT = re.compile(r"[|>][-+]?")
 _QUOTED_NAME = re.compile(r'"([^"]+)" *(.*)')
+_SPACED_NAME = re.compile(r"^( *+)\w[\w.()*-]*+(?>(?: [\w.()*-]++)*)(?=(?: ?:| =)(?: |$))", re.MULTILINE)
+_SECTION = re.compile(r"\[[^\]]+\]")
 _EMPTY = ("<none>", "{", "[", "{}", "[]", "null", "~")
 
 
@@ -63,13 +66,30 @@ def read(text: str, read_text: Callable[[str], Iterable[Records]]) -> Iterator[R
         return None
     joint = "=" if text.count("=") > 2 * text.count(":") else ": "
     blocks = [_record(block) for block in _blocks(tops)]
-    return nested.read(blocks if len(blocks) > 1 else blocks[0], LinedDocument(joint, read_text))
+    runs = nested.read(blocks if len(blocks) > 1 else blocks[0], LinedDocument(joint, read_text))
+    return map(_as_settings, runs) if joint == "=" and _SECTION.fullmatch(tops[0].text) else runs
+
+
+def _as_settings(records: Records) -> Records:
+    """An INI file says what to do about failures, and reports none."""
+    if isinstance(records, Rows):
+        records.is_judged = False
+    return records
+
+
+def _names_end(text: str) -> int | None:
+    """The column at which names end, if they are aligned to the right. Their indentation then means nothing."""
+    pairs = list(_SPACED_NAME.finditer(text, 0, _JUDGED_CHARS))
+    ends = Counter(len(found[0]) for found in pairs)
+    end, count = max(ends.items(), key=lambda item: item[1], default=(0, 0))
+    indents = {len(found[1]) for found in pairs if len(found[0]) == end}
+    return end if count >= max(6, 0.9 * len(pairs)) and len(indents) > 1 else None
 
 
 def _outline(text: str) -> list[_Line]:
     """The unindented lines, each with those under it."""
     stack = [root := _Line(0, -1, "")]
-    after_blank = True
+    after_blank, names_end = True, _names_end(text)
     for number, whole in numbered(text):
         whole = whole.expandtabs().rstrip()
         content = whole.lstrip()
@@ -77,6 +97,8 @@ def _outline(text: str) -> list[_Line]:
             after_blank = True
             continue
         indent = len(whole) - len(content)
+        if names_end and (named := _SPACED_NAME.match(whole)) and named.end() == names_end:
+            indent = 1
         if content.startswith("- ") and _PAIR.fullmatch(content[2:]):
             _attach(stack, _Line(number, indent + 1, "", is_item=True))
             indent, content = indent + 2, content[2:]

@@ -18,9 +18,10 @@ _TITLE_ROWS = 8
 _JUDGED_ROWS = 12
 _JUDGED_LINES = 50
 _JUDGED_CHARS = 12_000
-_NOT_A_NAME = re.compile(r"\d:\d\d|^[\d.-]{5,}$|^0x|[={}]|^\s*(?:INFO|DEBUG|WARN)\b|^.{70}|(?: \w+){3}\.$")
+_NOT_A_NAME = re.compile(r"\d:\d\d|^[\d.-]{5,}$|^0x|^\d+ [-+]+$|[={}]|^\s*(?:INFO|DEBUG|WARN)\b|^.{70}|(?: \w+){3}\.$")
 _has_values = finder(r"[0-9]:[0-9][0-9]|[={}]")  # However it is cut, such a line is no header.
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.()*]*")
+_PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 _EMPTY = frozenset(["", "-", "<none>", "NULL", "null", "N/A"])
 
 Cells = Iterator[tuple[int, list[str]]]
@@ -63,8 +64,19 @@ def _header(text: str, delimiter: str) -> tuple[int, int] | None:
             terse = width > 2 or all(cell.count(" ") < 3 for cell in cells)
             below = [each for _, each in rows[place + 1 :]]
             is_steady = count >= max(3, 0.8 * (len(below) + 1)) or (not place and _is_short_answer(cells, below))
-            return (width, line) if named and terse and is_steady else None
+            return (width, line) if named and terse and is_steady and not _is_row(cells, below) else None
     return None
+
+
+def _is_row(first: list[str], below: list[list[str]]) -> bool:
+    """Whether the first line is a row like the others, in a table without a header."""
+    rows = [cells for cells in below if len(cells) == len(first) and cells != first]
+    if not rows or not any(_PLAIN_NUMBER.fullmatch(cell) for cell in first):
+        return False
+    # Numbers such as years may name columns, but not the first. No other name comes again as a value.
+    is_id = all(cells[0].isdigit() for cells in (first, *rows))
+    columns = zip(first, *rows, strict=True)
+    return is_id or any(name in values for name, *values in columns if name and not _PLAIN_NUMBER.fullmatch(name))
 
 
 def _is_short_answer(names: list[str], below: list[list[str]]) -> bool:
