@@ -33,7 +33,8 @@ _OUTCOME = (
     rf"|{_STATUS_IS}5[0-9][0-9]{_END})"
 )
 _ERROR = (
-    rf"^[ \t]*(?:[Ee]rror |Failures?{_EDGE}|not ok |[✕✖✗✘×❌] |● [^C])|^E  |^curl: \([0-9]+\) "
+    rf"^[ \t]*(?:[Ee]rror |Failures?{_EDGE}|not ok |[✕✖✗✘×❌] |● [^C])|^E  "
+    r"|^(?:curl: \([0-9]+\)|npm error|\(error\)) "
     rf"|^(?:[0-9:. -]*[0-9] )?E{_LETTER_LEVEL}"
     rf"|{_START}(?:(?:ERRORS?|ERR|SEVERE|FAIL(?:ED|URES?)?|Traceback|Caused by){_END}"
     r"|[Ee]rror(?: ?[:\[\]]| [A-Z]+[0-9])|undefined reference|(?:Failures|Errors): [1-9]|Assertion .{0,80}failed"
@@ -61,14 +62,14 @@ _QUIET_LEVEL = (
     r"|(?:^|: |= )(?:note|hint|help):|^ *[0-9]* *\| "
     rf"|^(?:[0-9:. -]*[0-9] )?[VDI]{_LETTER_LEVEL}"
 )
-# A count of none, a setting that only says what to do about failures, dpkg's legend and git's hints.
+# A count of none, a setting that only says what to do about failures, a legend, a hint, and a changelog's fix.
 _HARMLESS = (
     r"(?i)(?:^|[ (,])(?:0|no|without|zero) (?:tests? )?(?:errors?|fail[a-z]*|warnings?|exceptions?)(?:$|[,.;)]| [^ti])"
     r"|(?:err(?:or)?s?|fail(?:ed|ures?)?|exception|warnings?)(?:_?count|_?code)?\"? ?[:=] ?"
     r"(?:(?:0|null|nil|none|false)(?:$|[,;)}\]]|\.$| +(?:$|[^a-z ]|[a-z_]+[=:]))|<nil>|\"\"|\[\])"
     r"|(?:^|[^a-z])(?:on|ignore|max(?:imum)?|min|allow(?:ed)?)[-_ ](?:errors?|fail[a-z]*|unavailable)"
     r"|timeout\"? ?[=:]|(?:error|failure)[-_ ](?:threshold|policy|handler|page|log)"
-    r"|^[^a-z0-9]*(?:errors?|fail[a-z]*) +0$|err\?=\(none\).*|^ *\(use \".*"
+    r"|^[^a-z0-9]*(?:errors?|fail[a-z]*) +0$|err\?=\(none\).*|^ *\(use \".*|^ *[-*] fix(?:e[ds])? .*"
 )
 _QUOTE = re.compile(r'"(?:[^"\\]|\\.){40,}"')
 _ANY_ALARM = re.compile(r"(?i)fatal|panic|error|exception|fail|denied|refused|killed")

@@ -292,3 +292,9 @@ def test_colour_codes_that_json_spells_are_left_out():
 
     assert failures(jobs("FAILED"))
     assert findings(jobs("\x1b[31mFAILED\x1b[0m")) == findings(jobs("FAILED"))
+
+
+def test_a_server_that_is_back_outranks_its_shutdown():
+    said = ["database system was shut down", "database system is ready to accept connections"]
+    lines = [*log_lines(200), *(f"2026-03-02T10:00:00Z LOG {each}" for each in said)]
+    assert next(each.text for each in findings("\n".join(lines)) if "database" in each.text).endswith("connections")

@@ -233,3 +233,16 @@ def test_a_response_outranks_its_handshake_and_fields_outrank_encoded_data():
     assert findings(f"{handshake}* old session is stale\n< HTTP/1.1 200 OK\n")[0].text == "< HTTP/1.1 200 OK"
     encoded = "\n".join(["-----BEGIN CERTIFICATE-----", *["MIIDRTCC" * 8] * 9, "-----END CERTIFICATE-----"])
     assert "expires" in findings(f"{encoded}\nThe certificate expires on Friday")[0].text
+
+
+def test_a_long_name_is_not_cut_within_a_number():
+    name = "scan of 1244.77 rows " * 6 + "in all"
+    [found] = findings(json.dumps({name: {"kept": 3}}))
+    assert found.text.startswith("…")
+    assert set(found.text[1:].split()[:-1]) <= set(name.split())
+
+
+def test_a_query_plan_keeps_its_lines():
+    node = "   ->  Scan on t{0}  (cost=0.00..1161.60 rows=9)\n         Buffers: hit=7\n         Sort Key: c{0}\n"
+    plan = " Sort  (cost=9.00..2237.85 rows=3)\n" + "".join(map(node.format, range(4))) + " Execution Time: 27.350 ms"
+    assert "Execution Time: 27.350 ms" in [each.text for each in findings(plan)]

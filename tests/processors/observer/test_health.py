@@ -21,6 +21,11 @@ def right_aligned(joint, heading=""):
     )
 
 
+def expanded(job):
+    fields = "".join(f"{name:<7} | {value}\n" for name, value in zip(NAMES, job, strict=True))
+    return f"-[ RECORD {job[0]} ]---+-----\n{fields}"
+
+
 def linted(line):
     quoted = "".join(f"{n:>2} |     total += step_{n}\n" for n in range(line, line + 4))
     return f"F821 Undefined name `step_{line}`\n  --> bill.py:{line}:14\n   |\n{quoted}   |     ^^^^^^\n\n"
@@ -34,11 +39,18 @@ HEALTHY = {
     "counts after their names": "TAP version 13\nok 1 - cart\n1..1\n# pass 1\n# fail 0\n# cancelled 0\n",
     "a help page": "Usage: fetch [options] URL\n" + "".join(f"  {each}\n" for each in OPTIONS),
     "an INI file": "\n".join(map(POOL.format, range(20))),
+    "a changelog": "2.1.0\n  * Fix TypeError: in the parser\n  * Fixed a crash when the upload failed\n",
     "a hint": 'On branch main\nAll conflicts fixed.\n  (use "git merge --abort" to abort the merge)\n',
 }
 FAILED = {
     "names aligned to the right": (right_aligned(" = "), "backup-37"),
     "the same under headings": (right_aligned(": ", "****** {}. row ******\n"), "backup-37"),
+    "a line for each field": ("".join(map(expanded, JOBS)), "backup-37"),
+    "replies to a script": (
+        "INSERT 0 1\n" * 60 + "psql:m.sql:61: ERROR:  key is missing\nROLLBACK\n",
+        "key is missing",
+    ),
+    "a package manager": ("".join(f"npm error {each} of the tree failed to resolve.\n" for each in NAMES), "npm error"),
     "rows without a header": ("\n".join("|".join(map(str, job)) for job in JOBS), "37|backup-37|failed|21.0"),
     "a count after its name": ("TAP version 13\n1..3\n# pass 1\n# fail 2\n", "fail 2"),
     "a help page with an error": (HEALTHY["a help page"] + "fetch: error: no URL was given\n", "no URL was given"),

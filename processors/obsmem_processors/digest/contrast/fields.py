@@ -63,6 +63,7 @@ _WARNINGS = frozenset({"warn", "warning", "40"})
 _LEVELS = frozenset({"level", "levelname", "severity", "type"})
 _FRACTION = re.compile(r"(\d+)/(\d+)")
 _WRAPPERS = frozenset({"metadata", "spec", "data", "attributes", "properties", "tags", "fields", "metric", "labels"})
+_NAME_CHARS = 80
 _TENSE = re.compile(r"(?i)last|prev|before|after|old|new|desired")
 
 
@@ -172,5 +173,10 @@ def short_names(names: Collection[FieldName]) -> dict[FieldName, str]:
         if length == 1 < len(name) and name[-2] not in _WRAPPERS and role_of(name) != FieldRole.STATE:
             length = 2
         kept = [part for part in name[:-length] if _TENSE.match(part)] + list(name[-length:])
-        short[name] = ".".join(filter(None, kept))[-80:]
+        short[name] = _end_of(".".join(filter(None, kept)))
     return short
+
+
+def _end_of(name: str) -> str:
+    """Cut between words, since the end of a number would pass for another number."""
+    return name if len(name) <= _NAME_CHARS else "…" + re.sub(r"^\S* ", "", name[-_NAME_CHARS:])

@@ -33,7 +33,7 @@ _says_something = finder(r"\w.*[^:]$|\w.* |^\w$")  # And is no bare label, such 
 _is_encoded = finder(
     r"^(?:[0-9A-Za-z+/]{64}|[0-9A-Za-z+/]{16,}==?|(?:[0-9a-f]{2}:){3,}[0-9a-f]{0,2}|-----(?:BEGIN|END) [A-Z ]+-----)$"
 )
-_is_response = finder(r"^[< ]*HTTP/[0-9.]+ [0-9]{3}")
+_is_outcome = finder(r"^[< ]*HTTP/[0-9.]+ [0-9]{3}|[Rr]eady (?:to accept|for) connections")
 
 
 def contrast(lines: Lines) -> list[Candidate]:
@@ -117,7 +117,7 @@ class _Contrast:
             or (layout == "edits" and members[0] in self._lines.quoted)
         ):
             return 0.0
-        if len(members) <= 2 and _is_response(example):
+        if len(members) <= 2 and _is_outcome(example):
             return NOTABLE + 0.18
         is_banner = layout == "log" and members[0] < FEW
         if len(members) <= 2 and self._rare_is_odd and not is_banner:

@@ -92,6 +92,8 @@ def detect(text: str) -> str:
     for shape, reader in (("json", json_values), ("html", html), ("xml", xml_elements)):
         if reader.recognises(text):
             return shape
+    if stanzas.is_expanded(text):
+        return "stanzas"
     lines = [line[:400] for line in text.split("\n")]
     if _is_timed(lines) and not tables.layout(text):
         return "log"

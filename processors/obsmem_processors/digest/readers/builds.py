@@ -17,6 +17,7 @@ _MARKS = (
     *("test session starts", "short test summary", "Tests run:", "Test Suites:", "--- FAIL", "\nFAIL", "TAP version"),
     *("test result:", " examples, ", " assertions, ", " passing (", "\nℹ tests ", 'The command "', "failed to solve"),
     *("error: could not compile", "Exited with code exit status", "Build step '", "ninja: build stopped"),
+    "Installing collected packages: ",
 )
 _COMPILER_ERROR = (
     r"(?m)^[^ \n]+(?::[0-9]+){2}: (?:fatal )?error|^(?:error|[A-Z]+[0-9]+ ).*\n +--> |^Ran [0-9]+ tests? in "

@@ -11,6 +11,8 @@ _LOG_LINE = re.compile(
     r"|.{0,60}\blevel=|\s+at \S+ ?\(|\s+File \".*\", line \d|\S+:\d+:(?:\d+:)? |Traceback "
     r"|(?:\[pid +\d+\] |\d+ +)?[a-z]\w{2,}\(.*\) += (?:-?\d|\?)[^;]*$"  # A traced call, with its result.
     r"|[{}] \[\d+ bytes data\]|\* +(?:TLSv|ALPN|Trying |Connected to )|[<>] (?:HTTP/|[A-Z][\w-]+: )"  # `curl -v`
+    r"|(?:INSERT \d+|UPDATE|DELETE|COPY) \d+$|(?:CREATE|ALTER|DROP) [A-Z ]+$"  # A database's replies to a script.
+    r"|npm (?:error|warn|ERR!)|Collecting \S+(?:$| \(from )| +(?:Downloading|Using cached) \S+ \("
 )
 _STATEMENT = re.compile(
     r"\s*(?:(?:async |pub |export |public |private |protected |static )*"

@@ -12,7 +12,7 @@ from obsmem_processors.digest.readers import nested
 from obsmem_processors.digest.readers.by_line import LinedDocument, add, node, passage
 from obsmem_processors.digest.readers.flattening import MOST_DEPTH, OWN, Node
 from obsmem_processors.digest.records import Records, Rows
-from obsmem_processors.digest.text import numbered
+from obsmem_processors.digest.text import excerpt, numbered
 
 _NAME_WORDS = 7
 _MOST_LINES = 700_000
@@ -25,6 +25,8 @@ _NOTHING = re.compile(r"[\s\]\[}{,=-]*|#(?: .*)?|\.\.\.")
 _BLOCK_TEXT = re.compile(r"[|>][-+]?")
 _QUOTED_NAME = re.compile(r'"([^"]+)" *(.*)')
 _SPACED_NAME = re.compile(r"^( *+)\w[\w.()*-]*+(?>(?: [\w.()*-]++)*)(?=(?: ?:| =)(?: |$))", re.MULTILINE)
+_RECORD_RULE = re.compile(r"^-\[ RECORD \d+ \][-+]*$", re.MULTILINE)
+_BAR_AFTER_NAME = re.compile(r"^([^\s|]++) ++\|", re.MULTILINE)
 _SECTION = re.compile(r"\[[^\]]+\]")
 _EMPTY = ("<none>", "{", "[", "{}", "[]", "null", "~")
 
@@ -54,14 +56,22 @@ def recognises(lines: list[str]) -> bool:
     heads = sum(not before[:1].isspace() and line[:1].isspace() for before, line in pairwise(written))
     heads *= indented >= 0.5 * len(written)
     terse = sum(len(found[3]) < 60 for found in pairs)
-    if is_one_label or len(written) < 6:
+    is_query_plan = any("  (cost=" in line for line in written)  # Its nodes are too long to be names.
+    if is_one_label or is_query_plan or len(written) < 6:
         return False
     return terse >= 0.5 * len(written) or (
         indented >= 0.3 * len(written) and (blocks >= 3 or heads >= 8 or terse >= 0.25 * len(written))
     )
 
 
+def is_expanded(text: str) -> bool:
+    """Whether it is a query's answer with a line for each field, as `psql -x` prints it."""
+    return _RECORD_RULE.search(text, 0, 500) is not None
+
+
 def read(text: str, read_text: Callable[[str], Iterable[Records]]) -> Iterator[Records] | None:
+    if is_expanded(text):
+        text = _BAR_AFTER_NAME.sub(r"\1:", _RECORD_RULE.sub("", text))
     if text.count("\n") > _MOST_LINES or not (tops := _outline(text)):
         return None
     joint = "=" if text.count("=") > 2 * text.count(":") else ": "
@@ -181,7 +191,7 @@ def _object(lines: list[_Line]) -> Node:
         elif cells := _TWO_CELLS.fullmatch(line.text):
             add(made, cells[1], "" if line is lines[0] and cells[0].istitle() and cells[2] != "False" else cells[2])
         elif any(_PAIR.fullmatch(child.text) for child in line.children):
-            add(made, line.text.rstrip(":{ ")[:100], _object(line.children))
+            add(made, excerpt(line.text.rstrip(":{ "), 100), _object(line.children))
         else:
             text += _with_descendants(line)
     if text:
