@@ -14,6 +14,7 @@ from obsmem_processors.erasure.quoting import telling, words_in
 from obsmem_processors.erasure.states import States
 from obsmem_processors.observer import observe
 from obsmem_processors.observer.budget import fit_block
+from obsmem_processors.subjects.appending import without_outdated
 from obsmem_processors.subjects.merging import covers, merge_repeats
 from obsmem_processors.tokens import AMPLE_TOKENS
 from obsmem_schemas.erasure import Ranges, Remade
@@ -27,11 +28,7 @@ _SAID_ALREADY = 0.8
 class Remaker:
     def __init__(self, history: SessionPast, erased: Ranges, states: States, kept: Sequence[Observation]) -> None:
         self._history, self._erased, self._states, self._kept = history, erased, states, kept
-        outdated = {name for line in kept for name in line.supersedes}
-        self._current: dict[object, list[Observation]] = defaultdict(list)
-        for line in kept:
-            if line.state and line.state.until is not None and line.id not in outdated:
-                self._current[_kind_of(line)].append(line)
+        self._timed = [line for line in without_outdated(list(kept)) if line.state and line.state.until is not None]
         self._observed = lru_cache(_CACHED_RUNS)(self._observe)
 
     def remade(self, gone: Sequence[Observation]) -> tuple[Remade, ...]:
@@ -95,7 +92,7 @@ class Remaker:
         return [line for share, line in shares if share >= least]
 
     def _is_said(self, line: Observation) -> bool:
-        if line.state and any(covers(each, line) for each in self._current[_kind_of(line)]):
+        if line.state and any(covers(each, line) for each in self._timed if _kind_of(each) == _kind_of(line)):
             return True  # Another reading counted the same records.
         ranges, words = origins(line), _words(line)
         beside = [each for each in self._kept if draws_on(each, ranges) and each.actor == line.actor]

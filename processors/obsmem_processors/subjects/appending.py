@@ -20,7 +20,10 @@ _MOST_NAMED = 4
 
 def current_lines(blocks: Iterable[Block]) -> list[Observation]:
     """The log without what is out of date."""
-    lines = [line for block in blocks for line in block.observations]
+    return without_outdated([line for block in blocks for line in block.observations])
+
+
+def without_outdated(lines: list[Observation]) -> list[Observation]:
     outdated = {name for line in lines for name in line.supersedes}
     return [line for line in lines if line.id not in outdated] if outdated else lines
 

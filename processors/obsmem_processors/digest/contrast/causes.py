@@ -29,10 +29,10 @@ _explains = finder(
 )
 _is_aside = finder(r"(?:warning|note):")
 _is_note = finder(r": note: ")
-_is_warning = finder(r"^(?:[^ ]+: )?warning[:\[]")
+_starts_another = finder(r"^(?:[^ ]+: )?warning[:\[]|^[^ ]+: (?:In |At (?:top|global) )")
+"""A warning, or the heading of a compiler's next function."""
 _is_located = finder(r"^ +(?:--> |[0-9]* \| )")
 _is_compilers = finder(r"^[^ ]+:[0-9]+:[0-9]+: (?:fatal )?error: ")
-_starts_scope = finder(r"^[^ ]+: (?:In |At (?:top|global) )")
 _DIGITS = re.compile(r"\d+")
 _WORDY = re.compile(r"\w")
 _MOST_EXPLAINED = 40
@@ -150,8 +150,7 @@ class _Surroundings:
             if not 0 <= index < len(lines.texts) or (lines.owners and lines.owners(index) != step):
                 return
             text = lines.texts[index]
-            is_other = _is_warning(text) or _starts_scope(text) or (lines.layout != "build" and not text[:1].isspace())
-            if index > anchor and is_other:
+            if index > anchor and (_starts_another(text) or (lines.layout != "build" and not text[:1].isspace())):
                 return
             if index > anchor and (notes := notes + _is_note(text)) > _MOST_NOTES:
                 return

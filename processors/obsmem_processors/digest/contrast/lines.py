@@ -29,7 +29,6 @@ _tells_of_change = finder(
     r"|failover|drain|revok|turned|toggl|paus|recover|delet|remov|destroy|replac)"
 )
 _says_something = finder(r"\w.*[^:]$|\w.* |^\w$")  # And is no bare label, such as `stdout:`.
-
 _is_encoded = finder(
     r"^(?:[0-9A-Za-z+/]{64}|[0-9A-Za-z+/]{16,}==?|(?:[0-9a-f]{2}:){3,}[0-9a-f]{0,2}|-----(?:BEGIN|END) [A-Z ]+-----)$"
 )

@@ -20,7 +20,7 @@ _NOT_WORDS = re.compile(r"\d[\w.]*|\W")
 _TRACE_LINES = 2_000
 _COMMIT = re.compile(r"[*|\\/ ]*([0-9a-f]{7,12}|[0-9a-f]{40}) ")
 _has_words = finder(r"[0-9A-Za-z]")
-_has_level = finder(r"^[^ ]+ +[\[(]?(?:INFO|DEBUG|WARN|ERROR|FATAL)|level=|[0-9]:[0-9]{2}:[0-9]{2}[.,][0-9]")
+_is_log_entry = finder(r"^[^ ]+ +[\[(]?(?:INFO|DEBUG|WARN|ERROR|FATAL)|level=|[0-9]:[0-9]{2}:[0-9]{2}[.,][0-9]")
 _LEAST_COMMITS = 3
 _is_usage = finder(r"^(?i:usage):")
 _is_option = finder(r"^[ \t]+--?[0-9A-Za-z]")
@@ -126,7 +126,7 @@ def _are_commits(texts: list[str]) -> bool:
     if not _COMMIT.match(texts[0]):
         return False
     written = list(filter(_has_words, texts))
-    hashes = {found[1] for line in written if (found := _COMMIT.match(line)) and not _has_level(line)}
+    hashes = {found[1] for line in written if (found := _COMMIT.match(line)) and not _is_log_entry(line)}
     return len(hashes) == len(written) >= _LEAST_COMMITS and not all(map(str.isdigit, hashes))
 
 
