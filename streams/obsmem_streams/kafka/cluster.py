@@ -94,7 +94,13 @@ class Cluster:
 
     async def ends(self, places: list[TopicPartition]) -> dict[TopicPartition, int]:
         """Every acknowledged record is before these offsets."""
-        return dict(await _patiently(lambda: self._consumer.end_offsets(places)))
+        leader_of = self._consumer._client.cluster.leader_for_partition
+        while True:
+            asked = {place: leader_of(place) for place in places}
+            ends = dict(await _patiently(lambda: self._consumer.end_offsets(places)))
+            # A frozen broker wakes believing that it still leads, and answers with the ends that it last knew.
+            if all(leader in (None, leader_of(place)) for place, leader in asked.items()):
+                return ends
 
     async def committed(self, group: str, places: list[TopicPartition]) -> dict[TopicPartition, tuple[int, str]]:
         """Each offset, or -1, with the note that was committed beside it."""
